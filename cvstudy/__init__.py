@@ -1,0 +1,41 @@
+"""Measure the bias and variance of cross-validation against the true error."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cvstudy.errors import InputError as InputError
+    from cvstudy.metrics import FoldMean as FoldMean
+    from cvstudy.metrics import Metric as Metric
+    from cvstudy.results import Results as Results
+    from cvstudy.schemes import k_sweep as k_sweep
+    from cvstudy.study import Study as Study
+
+# Imported on first use, so that the command line starts without scikit-learn or pandas.
+_HOMES = {
+    "FoldMean": "metrics",
+    "InputError": "errors",
+    "Metric": "metrics",
+    "Results": "results",
+    "Study": "study",
+    "advise": "advice",
+    "cross_val_predict": "cross_val",
+    "cross_val_score": "cross_val",
+    "k_sweep": "schemes",
+    "load": "results",
+}
+_SUBPACKAGES = ("generators", "intervals", "learners", "schemes")
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"cvstudy.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"cvstudy.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'cvstudy' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_SUBPACKAGES]

@@ -1,0 +1,115 @@
+"""Drawn data: a batch of training samples, and the test points of one sample."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cvstudy.core.arrays import Array, FloatArray, IntArray
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """B samples of n rows each.
+
+    `X` is a (B, n, p) array, or a sequence of B tables that reach the learner as they are.
+    `y` (B, n) holds responses, or positions in the sorted `classes`. `state` (B, ...) is whatever
+    else the generator needs for the truth, such as where a series ended.
+    """
+
+    X: Any
+    y: Array
+    classes: Array | None = None
+    groups: Array | None = None
+    state: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, part: slice) -> "Samples":
+        return replace(
+            self,
+            X=self.X[part],
+            y=self.y[part],
+            groups=None if self.groups is None else self.groups[part],
+            state=None if self.state is None else self.state[part],
+        )
+
+    @property
+    def n(self) -> int:
+        return int(self.y.shape[1])
+
+    @property
+    def p(self) -> int:
+        return int(self.X[0].shape[1])
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes; 0 for regression."""
+        return 0 if self.classes is None else len(self.classes)
+
+    def targets(self, sample: int) -> Array:
+        """Return one sample's y as the user wrote it."""
+        return np.asarray(self.y[sample] if self.classes is None else self.classes[self.y[sample]])
+
+    def groups_of(self, sample: int) -> Array | None:
+        return None if self.groups is None else self.groups[sample]
+
+    @cached_property
+    def matrix(self) -> FloatArray | None:
+        """X as a (B, n, p) array, if it is finite and scikit-learn would compute in float64."""
+        return as_matrix(self.X) if is_plain(self.X[0]) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Test points for one sample's truth. They unpack as `X, y`.
+
+    Where the generator knows the law of y given x, the label noise is integrated out with
+    `probabilities` (one column a class) or with `mean` and `noise_variance`. Rows that share
+    one of `groups` are dependent, which the truth's standard error allows for.
+    """
+
+    X: Any
+    y: Array
+    probabilities: FloatArray | None = None
+    mean: FloatArray | None = None
+    noise_variance: FloatArray | float = 0.0
+    normal_noise: bool = False
+    groups: Array | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.X, self.y))
+
+
+def is_plain(table: Any) -> bool:
+    """Say whether every column of a dense table is float64, integer or boolean."""
+    if isinstance(table, np.ndarray):
+        dtypes = {table.dtype}
+    elif hasattr(table, "iloc"):
+        dtypes = set(table.dtypes)
+    else:
+        return False
+    return all(isinstance(d, np.dtype) and (d == np.float64 or d.kind in "iub") for d in dtypes)
+
+
+def as_matrix(tables: Any) -> FloatArray | None:
+    matrix = np.ascontiguousarray(tables, dtype=np.float64)
+    return matrix if np.isfinite(matrix).all() else None
+
+
+def take_rows(table: Any, rows: IntArray) -> Any:
+    """Return those rows of an array, sparse matrix or DataFrame."""
+    return table.iloc[rows] if hasattr(table, "iloc") else table[rows]
+
+
+def class_positions(labels: Array, classes: Array) -> IntArray:
+    """Return each label's position in the sorted classes."""
+    positions = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
+    unknown = classes[positions] != labels
+    if unknown.any():
+        stray = np.asarray(labels)[unknown].tolist()[0]
+        raise ValueError(f"the label {stray!r} is not among the classes {classes.tolist()}")
+    return positions

@@ -1,0 +1,193 @@
+"""Training and test sets for a batch of samples, as flat arrays."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from cvstudy.core.arrays import Array, BoolArray, FloatArray, IntArray, segment_sums, starts_of
+
+IndexPair = tuple[IntArray, IntArray]
+
+
+@dataclass(frozen=True, eq=False)
+class RowSets:
+    """Sets of row numbers laid end to end: set i is rows[starts[i]:starts[i + 1]]."""
+
+    rows: IntArray
+    starts: IntArray
+
+    @classmethod
+    def of(cls, sets: Sequence[Array]) -> "RowSets":
+        rows = np.concatenate(sets).astype(np.int64, copy=False)
+        return cls(rows, starts_of(np.array([len(one) for one in sets])))
+
+    @classmethod
+    def where(cls, chosen: BoolArray) -> "RowSets":
+        """Make one set from each line of a (sets, n) mask."""
+        return cls(np.flatnonzero(chosen) % chosen.shape[1], starts_of(chosen.sum(axis=1)))
+
+    def __getitem__(self, index: int) -> IntArray:
+        return self.rows[self.span(index)]
+
+    def span(self, index: int) -> slice:
+        return slice(self.starts[index], self.starts[index + 1])
+
+    @cached_property
+    def sizes(self) -> IntArray:
+        return np.diff(self.starts)
+
+    def tiled(self, times: int) -> "RowSets":
+        return RowSets(np.tile(self.rows, times), starts_of(np.tile(self.sizes, times)))
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """F splits of B samples; those of sample b are first[b]:first[b + 1].
+
+    A training set is a count for each row, stored as its difference from the whole sample: row
+    `removed.rows[j]` has the count 1 - `removals[j]`, and any other row the count 1. So
+    leave-one-out takes O(n) memory, and a row drawn three times by a bootstrap has removal -2.
+    """
+
+    n: int
+    first: IntArray
+    test: RowSets
+    removed: RowSets
+    removals: FloatArray
+    # Each sample's splits form this many equal runs, which are pooled separately.
+    repeats: int = 1
+    # Whether each run tests every row once and trains on all the others.
+    is_partition: bool = False
+    # Training rows in the splitter's own order, which some learners are sensitive to.
+    ordered_train: Sequence[IntArray] | None = None
+    # By sample. One that could not be split holds placeholder splits.
+    failures: Mapping[int, str] = field(default_factory=dict)
+    warnings: Mapping[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def holding_out(
+        cls, n: int, test: RowSets, per_sample: int, repeats: int = 1, is_partition: bool = False
+    ) -> "Splits":
+        """Train each split on every row outside its test set."""
+        first = np.arange(0, len(test.starts), per_sample)
+        return cls(n, first, test, test, np.ones(len(test.rows)), repeats, is_partition)
+
+    @classmethod
+    def from_counts(cls, counts: Array, tested: BoolArray) -> "Splits":
+        """Build from (B, splits, n) training counts and a test mask of the same shape."""
+        size, per_sample, n = counts.shape
+        changed = counts != 1
+        return cls(
+            n,
+            np.arange(size + 1) * per_sample,
+            RowSets.where(tested.reshape(-1, n)),
+            RowSets.where(changed.reshape(-1, n)),
+            1.0 - counts[changed].astype(np.float64),
+        )
+
+    @classmethod
+    def from_pairs(cls, n: int, pairs: Sequence[Sequence[IndexPair]], repeats: int = 1) -> "Splits":
+        """Build from each sample's (train, test) indices, as a splitter yields them."""
+        flat = [pair for of_sample in pairs for pair in of_sample]
+        removed, removals = [], []
+        for train, _ in flat:
+            counts = np.bincount(train, minlength=n)
+            removed.append(np.flatnonzero(counts != 1))
+            removals.append(1.0 - counts[removed[-1]])
+        in_order = all((train[1:] >= train[:-1]).all() for train, _ in flat)
+        splits = cls(
+            n,
+            starts_of(np.array([len(of_sample) for of_sample in pairs])),
+            RowSets.of([test for _, test in flat]),
+            RowSets.of(removed),
+            np.concatenate(removals),
+            repeats,
+            ordered_train=None if in_order else [train for train, _ in flat],
+        )
+        return replace(splits, is_partition=splits._tests_each_row_once())
+
+    @classmethod
+    def whole(cls, size: int, n: int) -> "Splits":
+        """Train on each whole sample, and test on it too."""
+        everything = np.ones((size, 1, n), dtype=bool)
+        return cls.from_counts(everything, everything)
+
+    @classmethod
+    def leave_one_out(cls, size: int, n: int) -> "Splits":
+        test = RowSets(np.tile(np.arange(n), size), np.arange(size * n + 1))
+        return cls.holding_out(n, test, n, is_partition=True)
+
+    def tiled(self, times: int) -> "Splits":
+        """Give one sample's splits to `times` samples."""
+        return replace(
+            self,
+            first=np.arange(times + 1) * len(self),
+            test=self.test.tiled(times),
+            removed=self.removed.tiled(times),
+            removals=np.tile(self.removals, times),
+            ordered_train=None if self.ordered_train is None else [*self.ordered_train] * times,
+            failures=dict.fromkeys(range(times), self.failures[0]) if self.failures else {},
+            warnings=dict.fromkeys(range(times), self.warnings[0]) if self.warnings else {},
+        )
+
+    def __len__(self) -> int:
+        return int(self.first[-1])
+
+    def of_sample(self, sample: int) -> range:
+        return range(self.first[sample], self.first[sample + 1])
+
+    @cached_property
+    def per_sample(self) -> IntArray:
+        return np.diff(self.first)
+
+    @cached_property
+    def sample(self) -> IntArray:
+        """The sample that each split belongs to."""
+        return np.repeat(np.arange(len(self.per_sample)), self.per_sample)
+
+    @cached_property
+    def runs(self) -> IntArray:
+        """The first split of each repeat of each sample, then F."""
+        return starts_of(np.repeat(self.per_sample // self.repeats, self.repeats))
+
+    @cached_property
+    def test_positions(self) -> IntArray:
+        """Each test row's position in a flattened (B, n) array."""
+        offsets = np.arange(len(self.per_sample)) * self.n
+        return self.test.rows + np.repeat(offsets, np.diff(self.test.starts[self.first]))
+
+    @cached_property
+    def train_sizes(self) -> FloatArray:
+        if self.removed is self.test:
+            return (self.n - self.test.sizes).astype(np.float64)
+        return self.n - segment_sums(self.removals, self.removed.starts)
+
+    def counts(self, split: int) -> IntArray:
+        """Return how often each row is in one split's training set."""
+        counts = np.ones(self.n, dtype=np.int64)
+        counts[self.removed[split]] = 1 - self.removals[self.removed.span(split)]
+        return counts
+
+    def train(self, split: int) -> IntArray:
+        if self.ordered_train is not None:
+            return self.ordered_train[split]
+        return np.repeat(np.arange(self.n), self.counts(split))
+
+    def pairs(self, sample: int) -> Iterator[IndexPair]:
+        """Yield one sample's splits as a scikit-learn splitter would."""
+        for split in self.of_sample(sample):
+            yield self.train(split), np.sort(self.test[split])
+
+    def _tests_each_row_once(self) -> bool:
+        rows = self.test.rows
+        if not (np.diff(self.test.starts[self.runs]) == self.n).all():
+            return False
+        offsets = np.repeat(np.arange(len(self)) * self.n, self.test.sizes)
+        return bool(
+            (np.sort(rows.reshape(-1, self.n)) == np.arange(self.n)).all()
+            and (self.removals == 1).all()
+            and np.array_equal(self.removed.starts, self.test.starts)
+            and np.array_equal(self.removed.rows + offsets, np.sort(rows + offsets))
+        )

@@ -1,0 +1,1 @@
+"""Draw, split, fit and score: from a design to records."""

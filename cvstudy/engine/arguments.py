@@ -1,0 +1,109 @@
+"""Check the arguments of a `Study`, and bring them into one form."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+from sklearn import clone
+
+from cvstudy.errors import InputError, require_choice, require_count
+from cvstudy.generators import Generator
+from cvstudy.intervals import INTERVALS, Interval
+from cvstudy.metrics import MetricSpec, metric_name
+from cvstudy.schemes.base import Scheme
+from cvstudy.schemes.cross_validation import as_scheme
+
+
+def generators(given: Any) -> dict[str, Generator]:
+    named = _named("generators", given, '{"dense": Linear(p=10)}')
+    for name, generator in named.items():
+        if not isinstance(generator, Generator):
+            raise InputError(
+                f"Generator {name!r} is {generator!r}, which is not a generator; use one from "
+                "cvstudy.generators, or wrap your function in Custom(draw, task)."
+            )
+        require_choice(
+            f"task of generator {name!r}:",
+            getattr(generator, "task", None),
+            ["regression", "classification"],
+        )
+    return named
+
+
+def learners(given: Any) -> dict[str, Any]:
+    named = _named("learners", given, '{"ridge": Ridge()}')
+    for name, learner in named.items():
+        if isinstance(learner, type) or not all(
+            hasattr(learner, method) for method in ("fit", "predict", "get_params")
+        ):
+            raise InputError(
+                f"Learner {name!r} is {learner!r}, which is not an estimator with fit, predict and "
+                "get_params; pass an instance, such as Ridge()."
+            )
+    return {name: clone(learner) for name, learner in named.items()}
+
+
+def schemes(given: Any) -> dict[str, Scheme]:
+    named = _named("schemes", given, 'cvstudy.k_sweep([5, 10, "loo"])')
+    return {name: as_scheme(copy.deepcopy(scheme)) for name, scheme in named.items()}
+
+
+def sizes(given: Any) -> tuple[int, ...]:
+    found = [require_count("n", n, 2) for n in _listed(given)]
+    return tuple(_distinct("n", found, "n=[50, 200]"))
+
+
+def metrics(given: Any, generators: Mapping[str, Generator]) -> dict[str, MetricSpec]:
+    if given is None:
+        given = "mse" if next(iter(generators.values())).task == "regression" else "error"
+    if isinstance(given, Mapping):
+        named = _named("metrics", given, '["mse"]')
+        for spec in named.values():
+            metric_name(spec)
+        return named
+    specs = _listed(given)
+    names = _distinct("metrics", [metric_name(spec) for spec in specs], 'metrics=["mse"]')
+    return dict(zip(names, specs, strict=True))
+
+
+def intervals(given: Any) -> tuple[Interval, ...]:
+    found = []
+    for interval in _listed(given or ()):
+        if not isinstance(interval, Interval):
+            require_choice("interval", interval, INTERVALS)
+        found.append(interval if isinstance(interval, Interval) else INTERVALS[interval])
+    if found:
+        _distinct("intervals", [interval.name for interval in found], "")
+    return tuple(found)
+
+
+def level(given: Any) -> float:
+    if not isinstance(given, Real) or not 0 < float(given) < 1:
+        raise InputError(f"level={given!r} is not allowed; use a share between 0 and 1, like 0.95.")
+    return float(given)
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _distinct(argument: str, values: list[Any], example: str) -> list[Any]:
+    if not values:
+        raise InputError(f"{argument} is empty; give at least one, as in {example}.")
+    for value in values:
+        if values.count(value) > 1:
+            raise InputError(f"{argument} lists {value!r} twice; give each once, by its own name.")
+    return values
+
+
+def _named(argument: str, given: Any, example: str) -> dict[str, Any]:
+    if not isinstance(given, Mapping) or not given:
+        raise InputError(
+            f"{argument}={given!r} is not allowed; pass a dict with at least one name, such as "
+            f"{argument}={example}."
+        )
+    for name in given:
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"{argument} has the name {name!r}; use text that is not blank.")
+    return {str(name): value for name, value in given.items()}

@@ -1,0 +1,123 @@
+"""Turn a design into scenarios, refusing whatever cannot run before any real work starts."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier, is_regressor
+
+from cvstudy.core.samples import Samples
+from cvstudy.engine.design import Design
+from cvstudy.engine.scenario import Scenario
+from cvstudy.engine.source import Source
+from cvstudy.errors import InputError, cause_of
+from cvstudy.fitting.refit import can_supply
+from cvstudy.fitting.spot_check import checked_recipe
+from cvstudy.metrics import scorer_for
+
+# A learner is refused only if it fails on this many first replicates in a row.
+TRIAL_REPLICATES = 50
+
+
+def scenarios_of(design: Design) -> list[Scenario]:
+    """Cross the design's parts and check that each combination makes sense. Nothing is fitted."""
+    scenarios = []
+    for name, generator in design.generators.items():
+        for n in design.sizes:
+            source = Source(name, generator, n, design.settings.seed)
+            sample = _first_sample(source)
+            scorers = tuple(scorer_for(spec, sample, key) for key, spec in design.metrics.items())
+            for learner_name, learner in design.learners.items():
+                _check_task(learner_name, learner, source)
+                schemes = {key: s for key, s in design.schemes.items() if s.applies_to(learner)}
+                scenario = Scenario(
+                    source, learner_name, learner, schemes, scorers, design.settings
+                )
+                _check_scenario(scenario, sample)
+                scenarios.append(scenario)
+    for name in design.schemes:
+        if not any(name in scenario.schemes for scenario in scenarios):
+            raise InputError(
+                f"Scheme {name!r} applies to none of the learners; add one that it is meant for "
+                "(NotNested needs a GridSearchCV or RandomizedSearchCV), or remove it."
+            )
+    return [scenario for scenario in scenarios if scenario.schemes]
+
+
+def prepared(scenario: Scenario, shortcuts: bool) -> Scenario:
+    """Make sure that the learner fits at all, and choose between its shortcut and refitting."""
+    _check_learner_fits(scenario)
+    if not shortcuts:
+        return replace(scenario, reason="shortcuts are turned off")
+    recipe = checked_recipe(scenario.trial(scenario.source.replicate(0)).fitter)
+    if isinstance(recipe, str):
+        return replace(scenario, shortcuts=True, reason=recipe)
+    return replace(scenario, shortcuts=True, recipe=recipe, reason=recipe.shortcut.name)
+
+
+def _first_sample(source: Source) -> Samples:
+    first, again = source.replicate(0).samples, source.replicate(0).samples
+    same_features = (
+        pd.DataFrame(first.X[0]).equals(pd.DataFrame(again.X[0]))
+        if not hasattr(first.X[0], "nnz")
+        else True
+    )
+    if not (same_features and np.array_equal(first.y, again.y)):
+        raise InputError(
+            f"Generator {source.name!r} drew two different samples from the same random stream, "
+            "so its results could not be repeated or paired; draw only from the `rng` it is given."
+        )
+    if first.n_classes == 1:
+        raise InputError(
+            f"Generator {source.name!r} has one class, and classification needs two or more; "
+            "list them all in classes=[...]."
+        )
+    return first
+
+
+def _check_task(name: str, learner: Any, source: Source) -> None:
+    if not hasattr(learner, "__sklearn_tags__"):
+        return
+    task = source.generator.task
+    found, wanted = (
+        ("classifier", "regressor") if task == "regression" else ("regressor", "classifier")
+    )
+    if (is_classifier if task == "regression" else is_regressor)(learner):
+        raise InputError(
+            f"Learner {name!r} is a {found}, but generator {source.name!r} is for {task}; "
+            f"use a {wanted}, or put the two in separate studies."
+        )
+
+
+def _check_scenario(scenario: Scenario, sample: Samples) -> None:
+    for scorer in scenario.scorers:
+        if not can_supply(scenario.learner, scorer.needs):
+            raise InputError(
+                f"Metric {scorer.name!r} needs {scorer.needs}, which learner "
+                f"{scenario.learner_name!r} cannot give; choose another metric, or wrap the "
+                "learner in CalibratedClassifierCV."
+            )
+    for name, scheme in scenario.schemes.items():
+        if obstacle := scheme.obstacle(scenario.learner, sample, scenario.scorers):
+            raise InputError(f"Scheme {name!r} {obstacle}.")
+
+
+def _check_learner_fits(scenario: Scenario) -> None:
+    first_error = None
+    for replicate in range(TRIAL_REPLICATES):
+        block = scenario.source.replicate(replicate)
+        refit = scenario.trial(block).fitter.refit(0)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                refit.predict(refit.fit(np.arange(block.samples.n)), block.samples.X[0])
+        except Exception as error:
+            first_error = first_error or error
+        else:
+            return
+    assert first_error is not None
+    raise InputError(
+        f"The {scenario.label} failed on each of its first {TRIAL_REPLICATES} samples; fix the "
+        f"learner or change the scenario. The first error was {cause_of(first_error)}"
+    ) from first_error

@@ -1,0 +1,121 @@
+"""Run some replicates of one scenario."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.core.block import Block
+from cvstudy.engine.columns import metric_columns, scheme_columns
+from cvstudy.engine.scenario import Scenario
+from cvstudy.fitting.fitter import Models
+from cvstudy.generators.truth import Risk, risks
+from cvstudy.records.batch import Batch, Rows
+from cvstudy.records.schema import INTERVALS, RECORDS
+from cvstudy.schemes.base import Outcome, Scheme, Trial
+from cvstudy.schemes.cross_validation import CrossValidation
+
+# A block is cut into slices whose largest set of splits holds about this many numbers.
+SLICE_VALUES = 4_000_000
+REFIT_SLICE = 16
+
+
+def simulate(scenario: Scenario, replicates: range, schemes: Sequence[str] | None = None) -> Batch:
+    """Return the rows of these replicates, for the named schemes or else all of them."""
+    run = _Simulation(scenario, list(scenario.schemes if schemes is None else schemes))
+    # Undefined scores and failed fits travel as NaN, and are counted in the records.
+    with np.errstate(all="ignore"):
+        for block in scenario.source.blocks(replicates):
+            for part in run.slices(block):
+                run.record(scenario.trial(part))
+    return Batch(run.records.table(), run.intervals.table(), run.refits)
+
+
+class _Simulation:
+    def __init__(self, scenario: Scenario, schemes: list[str]) -> None:
+        self.scenario, self.settings = scenario, scenario.settings
+        self.schemes = {name: scenario.schemes[name] for name in schemes}
+        self.records, self.intervals, self.refits = Rows(RECORDS), Rows(INTERVALS), 0
+
+    def slices(self, block: Block) -> Iterator[Block]:
+        sample = block.samples[:1]
+        fits = max(scheme.count_fits(sample) for scheme in self.schemes.values())
+        size = max(1, SLICE_VALUES // (fits * (sample.n + sample.p)))
+        size = size if self.scenario.recipe else min(size, REFIT_SLICE)
+        return (block[at : at + size] for at in range(0, len(block), size))
+
+    def record(self, trial: Trial) -> None:
+        full, n = trial.fitter.full, trial.block.samples.n
+        replicates = {
+            "replicate": np.arange(trial.block.replicates.start, trial.block.replicates.stop)
+        }
+        truths = self._risks(trial, full)
+        truth_failures = dict(full.failures)
+        for name, scheme in self.schemes.items():
+            outcome = scheme.evaluate(trial)
+            fold_truths = self._fold_truths(trial, outcome)
+            spreads = self._partition_variances(trial, scheme, outcome)
+            shared = replicates | scheme_columns(outcome, truth_failures)
+            for metric, truth in truths.items():
+                keys = self.scenario.keys | {"scheme": name, "k": scheme.k(n), "metric": metric}
+                columns = metric_columns(shared, outcome, metric, truth)
+                blank = np.full(len(trial.block), np.nan)
+                columns["fold_truth"] = fold_truths.get(metric, blank)
+                columns["partition_var"] = spreads.get(metric, blank)
+                self.records.add(keys, columns)
+            if isinstance(scheme, CrossValidation):
+                self._record_intervals(trial, name, scheme, outcome, replicates)
+            self.refits += sum(len(m.refitted) for m in outcome.models if m is not full)
+        self.refits += len(full.refitted)
+
+    def _risks(self, trial: Trial, models: Models) -> dict[str, Risk]:
+        generator = self.scenario.source.generator
+        return risks(generator, models, trial.block, trial.scorers, self.settings.test_points)
+
+    def _fold_truths(self, trial: Trial, outcome: Outcome) -> dict[str, FloatArray]:
+        models = outcome.models[0]
+        if not (self.settings.fold_truth and outcome.folds and models.fitter is trial.fitter):
+            return {}
+        found = self._risks(trial, models)
+        return {name: folds.over_folds(found[name].value) for name, folds in outcome.folds.items()}
+
+    def _partition_variances(
+        self, trial: Trial, scheme: Scheme, outcome: Outcome
+    ) -> dict[str, FloatArray]:
+        if self.settings.partitions == 1:
+            return {}
+        others = [
+            scheme.evaluate(
+                replace(trial, block=trial.block.redrawn("partition", number))
+            ).estimates
+            for number in range(1, self.settings.partitions)
+        ]
+        return {
+            name: np.stack([first - first, *(other[name] - first for other in others)], axis=1).var(
+                axis=1, ddof=1
+            )
+            for name, first in outcome.estimates.items()
+        }
+
+    def _record_intervals(
+        self,
+        trial: Trial,
+        name: str,
+        scheme: CrossValidation,
+        outcome: Outcome,
+        replicates: dict[str, IntArray],
+    ) -> None:
+        sample = trial.block.samples[:1]
+        for interval in self.scenario.intervals(scheme, sample):
+            keys = self.scenario.keys | {
+                "scheme": name,
+                "k": scheme.k(sample.n),
+                "interval": interval.name,
+            }
+            fits = np.full(len(trial.block), interval.count_fits(scheme, sample))
+            for metric, ends in interval.ends(
+                trial, scheme, outcome.folds, self.settings.level
+            ).items():
+                columns = {"lower": ends.lower, "upper": ends.upper, "fits": fits}
+                self.intervals.add(keys | {"metric": metric}, replicates | columns)

@@ -1,0 +1,31 @@
+"""What cvstudy raises and warns with."""
+
+from collections.abc import Iterable
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """Something the user can fix. The message gives the value, the rule and the remedy."""
+
+
+class StudyWarning(UserWarning):
+    """Something that happened in a run and that its reader should know."""
+
+
+def cause_of(problem: BaseException) -> str:
+    """Return an exception or warning as one short line, fit for a table cell."""
+    return f"{type(problem).__name__}: {' '.join(str(problem).split())}"[:300]
+
+
+def require_count(name: str, value: object, least: int) -> int:
+    """Return `value` as an int, or refuse it if it is no whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name}={value!r} is not allowed; use a whole number, {least} or more.")
+    return int(value)
+
+
+def require_choice(what: str, value: object, known: Iterable[object]) -> None:
+    """Refuse a value that is not among the known ones, and list those."""
+    choices = list(known)
+    if value not in choices:
+        raise InputError(f"Unknown {what} {value!r}; use one of {', '.join(map(repr, choices))}.")

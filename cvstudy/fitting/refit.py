@@ -1,0 +1,121 @@
+"""Fit and query any scikit-learn estimator, with as little overhead a fit as is safe."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn import clone, config_context
+from sklearn.tree import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    ExtraTreeClassifier,
+    ExtraTreeRegressor,
+)
+
+from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, Predictions
+from cvstudy.core.samples import Samples, class_positions, take_rows
+
+TREES = (DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier, ExtraTreeRegressor)
+
+
+def can_supply(estimator: Any, output: Output) -> bool:
+    methods = {
+        "labels": ["predict"],
+        "scores": ["decision_function", "predict_proba"],
+        "probabilities": ["predict_proba"],
+    }
+    return any(hasattr(estimator, method) for method in methods[output])
+
+
+class Refit:
+    """Refits a seeded estimator on rows of one sample."""
+
+    def __init__(self, estimator: Any, sample: Samples, outputs: frozenset[Output]) -> None:
+        self._template = clone(estimator)
+        self._X, self._y, self._groups = sample.X[0], sample.targets(0), sample.groups_of(0)
+        self._classes, self._outputs = sample.classes, outputs
+        parameters = self._template.get_params()
+        # With no part that a fit could change, a shallow copy is a clone at a tenth of the cost.
+        self._is_flat = type(estimator).__module__.startswith("sklearn.") and all(
+            value is None or isinstance(value, str | int | float) for value in parameters.values()
+        )
+        self._is_finite = self._is_flat and sample.matrix is not None
+        self._is_tree = self._is_finite and type(estimator) in TREES
+        self._inner_splitters = {
+            name: value
+            for name, value in parameters.items()
+            if self._groups is not None and name.split("__")[-1] == "cv" and uses_groups(value)
+        }
+        self._is_validated = False
+
+    def fit(self, rows: IntArray) -> Any:
+        estimator = copy.copy(self._template) if self._is_flat else clone(self._template)
+        if self._inner_splitters and self._groups is not None:
+            groups = self._groups[rows]
+            estimator.set_params(
+                **{name: _WithGroups(cv, groups) for name, cv in self._inner_splitters.items()}
+            )
+        X, options = self._prepared(take_rows(self._X, rows))
+        with config_context(
+            assume_finite=self._is_finite,
+            skip_parameter_validation=self._is_flat and self._is_validated,
+        ):
+            estimator.fit(X, self._y[rows], **options)
+        self._is_validated = True
+        return estimator
+
+    def predict(self, fitted: Any, X: Any) -> Predictions:
+        X, options = self._prepared(X)
+        predictions: Predictions = {}
+        if "labels" in self._outputs:
+            labels = np.asarray(fitted.predict(X, **options)).reshape(X.shape[0])
+            if self._classes is not None:
+                labels = class_positions(labels, self._classes)
+            predictions["labels"] = labels.astype(np.float64)
+        has_margins = "scores" in self._outputs and hasattr(fitted, "decision_function")
+        if has_margins:
+            predictions["scores"] = np.asarray(fitted.decision_function(X), dtype=np.float64)
+        if "probabilities" in self._outputs or ("scores" in self._outputs and not has_margins):
+            chances = self._over_all_classes(fitted, fitted.predict_proba(X, **options))
+            predictions["probabilities"] = chances
+            predictions.setdefault("scores", chances[:, 1] if chances.shape[1] == 2 else chances)
+        if not all(np.isfinite(values).all() for values in predictions.values()):
+            raise FloatingPointError("the learner predicted NaN or infinity")
+        return {output: predictions[output] for output in self._outputs}
+
+    def _prepared(self, X: Any) -> tuple[Any, dict[str, bool]]:
+        if self._is_tree:
+            narrow = np.asarray(X, dtype=np.float32)
+            if np.isfinite(narrow).all():
+                return narrow, {"check_input": False}
+        return X, {}
+
+    def _over_all_classes(self, fitted: Any, probabilities: FloatArray) -> FloatArray:
+        assert self._classes is not None
+        widened = np.zeros((len(probabilities), len(self._classes)))
+        widened[:, class_positions(fitted.classes_, self._classes)] = probabilities
+        return widened
+
+
+def uses_groups(splitter: Any) -> bool:
+    """Say whether a splitter wants groups. One that does not declare it is given them."""
+    if not hasattr(splitter, "split") or isinstance(splitter, str):
+        return False
+    if not type(splitter).__module__.startswith("sklearn."):
+        return True
+    return bool(splitter.get_metadata_routing().consumes("split", ["groups"]))
+
+
+@dataclass(frozen=True)
+class _WithGroups:
+    """An inner splitter tied to its training set's groups, whatever estimator holds it."""
+
+    splitter: Any
+    groups: Array
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Any:
+        return self.splitter.split(X, y, self.groups)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> Any:
+        return self.splitter.get_n_splits(X, y, self.groups)

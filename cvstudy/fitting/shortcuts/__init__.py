@@ -1,0 +1,4 @@
+"""The exact shortcuts. A module, and numba with it, is imported only when its learner is met."""
+
+# The estimator's exact class, and its shortcut as "module:Class".
+SHORTCUTS: dict[str, str] = {}

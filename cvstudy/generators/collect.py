@@ -1,0 +1,66 @@
+"""Check what a user's `draw` returned, and stack it into a batch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cvstudy.core.arrays import Array
+from cvstudy.core.samples import Samples, class_positions
+from cvstudy.errors import InputError
+
+
+def collect(generator: Any, draws: Sequence[Any], n: int) -> Samples:
+    checked = [_checked(drawn, n) for drawn in draws]
+    tables = [drawn[0] for drawn in checked]
+    if len({table.shape for table in tables}) > 1:
+        raise InputError("draw returned different numbers of columns; keep the features fixed.")
+    X = np.stack(tables) if isinstance(tables[0], np.ndarray) else tables
+    y = np.stack([drawn[1] for drawn in checked])
+    groups = np.stack([drawn[2] for drawn in checked]) if len(checked[0]) == 3 else None
+    if generator.task == "regression":
+        if y.dtype.kind not in "fiub":
+            raise InputError(
+                f"draw returned y of type {y.dtype}, but regression needs numbers; "
+                "return numbers, or use task='classification'."
+            )
+        return Samples(X, y.astype(np.float64), None, groups)
+    classes = np.unique(np.asarray([0, 1] if generator.classes is None else generator.classes))
+    try:
+        return Samples(X, class_positions(y, classes), classes, groups)
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"draw returned a label outside the classes {classes.tolist()} ({error}); "
+            "list every label in classes=[...]."
+        ) from None
+
+
+def _checked(drawn: Any, n: int) -> tuple[Any, ...]:
+    if not isinstance(drawn, tuple | list) or len(drawn) not in (2, 3):
+        raise InputError(
+            f"draw returned a {type(drawn).__name__}; it must return `X, y` or `X, y, groups`."
+        )
+    X = drawn[0] if hasattr(drawn[0], "shape") else np.asarray(drawn[0])
+    if len(X.shape) != 2 or X.shape[0] != n or X.shape[1] == 0:
+        raise InputError(
+            f"draw({n}, rng) returned X of shape {X.shape}; it must be ({n}, features). "
+            "For one feature, use X.reshape(-1, 1)."
+        )
+    columns = [np.asarray(column) for column in drawn[1:]]
+    for name, column in zip(("y", "groups"), columns, strict=False):
+        if column.shape != (n,):
+            raise InputError(
+                f"draw({n}, rng) returned {name} of shape {column.shape}; it must be ({n},). "
+                "Return one value for each row."
+            )
+        _require_finite(name, column, "return a value for every row")
+    if isinstance(X, np.ndarray):
+        _require_finite("X", X, "to study missing values, return X as a DataFrame")
+    return X, *columns
+
+
+def _require_finite(name: str, values: Array, remedy: str) -> None:
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise InputError(
+            f"draw returned NaN or infinity in {name}, which must be finite; {remedy}."
+        )

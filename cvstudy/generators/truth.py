@@ -1,0 +1,50 @@
+"""The true error of a batch of models: exact where the generator knows it, else sampled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cvstudy.core.arrays import FloatArray
+from cvstudy.core.block import Block
+from cvstudy.core.samples import Points
+from cvstudy.fitting.fitter import Models
+from cvstudy.generators.base import Generator
+from cvstudy.metrics import Scorer
+
+
+@dataclass(frozen=True, eq=False)
+class Risk:
+    """One metric's true value for each model, with its standard error."""
+
+    value: FloatArray
+    se: FloatArray
+    exact: bool
+
+
+def test_points(generator: Generator, block: Block, sample: int, size: int) -> Points:
+    """Draw one replicate's test points: the same for every learner, and for no other replicate."""
+    rng = block.stream.child("test", block.replicates[sample]).rng()
+    return generator.test_points(block.samples[sample : sample + 1], size, rng)
+
+
+def risks(
+    generator: Generator, models: Models, block: Block, scorers: Sequence[Scorer], test_size: int
+) -> dict[str, Risk]:
+    """Return every metric's risk, predicting each sample's test points at most once."""
+    found, sampled = {}, []
+    for scorer in scorers:
+        exact = generator.exact_risk(models, block.samples, scorer)
+        if exact is None:
+            sampled.append(scorer)
+            found[scorer.name] = Risk(np.empty(len(models)), np.empty(len(models)), exact=False)
+        else:
+            found[scorer.name] = Risk(exact, np.zeros(len(models)), exact=True)
+    for sample in range(len(block) if sampled else 0):
+        points = test_points(generator, block, sample, test_size)
+        predictions = models.predict(sample, points.X)
+        own = slice(*models.splits.first[sample : sample + 2])
+        for scorer in sampled:
+            risk = found[scorer.name]
+            risk.value[own], risk.se[own] = scorer.risk(points, predictions[scorer.needs])
+    return found

@@ -1,0 +1,48 @@
+"""The interval interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from scipy.special import ndtri, stdtrit
+
+from cvstudy.core.arrays import Array, FloatArray
+from cvstudy.core.samples import Samples
+from cvstudy.schemes.base import Trial
+from cvstudy.schemes.cross_validation import CrossValidation
+from cvstudy.schemes.scores import Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Ends:
+    """One interval for each sample; NaN where a fit failed or a score is undefined."""
+
+    lower: FloatArray
+    upper: FloatArray
+
+    @classmethod
+    def around(
+        cls, centre: FloatArray, se: FloatArray, level: float, freedom: Array | None = None
+    ) -> "Ends":
+        """Return centre ± quantile·se: Student's with these degrees of freedom, else normal."""
+        chance = (1 + level) / 2
+        reach = se * (ndtri(chance) if freedom is None else stdtrit(freedom, chance))
+        return cls(centre - reach, centre + reach)
+
+
+class Interval(ABC):
+    name: ClassVar[str]
+
+    @abstractmethod
+    def ends(
+        self, trial: Trial, scheme: CrossValidation, folds: Mapping[str, Scores], level: float
+    ) -> dict[str, Ends]:
+        """Return the interval for each metric that it applies to."""
+
+    def applies_to(self, scheme: CrossValidation, sample: Samples) -> bool:
+        return scheme.count_fits(sample) > 1
+
+    def count_fits(self, scheme: CrossValidation, sample: Samples) -> int:
+        """Return the fits needed for each sample, beyond the scheme's own."""
+        return 0

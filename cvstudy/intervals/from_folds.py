@@ -1,0 +1,70 @@
+"""Intervals that need nothing beyond the scheme's own held-out predictions."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cvstudy.core.arrays import segment_means, segment_variances
+from cvstudy.core.samples import Samples
+from cvstudy.intervals.base import Ends, Interval
+from cvstudy.schemes.base import Trial
+from cvstudy.schemes.cross_validation import CrossValidation
+from cvstudy.schemes.scores import Scores
+
+
+class FoldT(Interval):
+    """The usual one: the mean of J fold scores ± t·sd/√J, with J − 1 degrees of freedom."""
+
+    name = "fold_t"
+
+    def ends(
+        self, trial: Trial, scheme: CrossValidation, folds: Mapping[str, Scores], level: float
+    ) -> dict[str, Ends]:
+        return {
+            metric: Ends.around(
+                segment_means(scores.by_fold, scores.splits.first),
+                scores.fold_sd * np.sqrt(1 / scores.splits.per_sample + self._overlap(scores)),
+                level,
+                scores.splits.per_sample - 1,
+            )
+            for metric, scores in folds.items()
+        }
+
+    def _overlap(self, scores: Scores) -> np.ndarray | float:
+        return 0.0
+
+
+class CorrectedT(FoldT):
+    """Nadeau and Bengio's: the standard error is sd·√(1/J + n_test/n_train)."""
+
+    name = "corrected_t"
+
+    def _overlap(self, scores: Scores) -> np.ndarray | float:
+        splits = scores.splits
+        tested = segment_means(splits.test.sizes, splits.first)
+        return tested / segment_means(splits.train_sizes, splits.first)
+
+
+class Pointwise(Interval):
+    """Bayle, Bayle, Janson and Mackey's: the mean loss ± z·sd(losses)/√(distinct rows tested).
+
+    It needs a per-row metric, and aims at the true error of the fold models.
+    """
+
+    name = "pointwise"
+
+    def ends(
+        self, trial: Trial, scheme: CrossValidation, folds: Mapping[str, Scores], level: float
+    ) -> dict[str, Ends]:
+        found = {}
+        for metric, scores in folds.items():
+            if scores.scorer.per_row:
+                splits = scores.splits
+                variance = segment_variances(scores.losses, splits.test.starts[splits.first])
+                tested = np.bincount(splits.test_positions, minlength=len(variance) * splits.n)
+                rows = (tested.reshape(-1, splits.n) > 0).sum(axis=1)
+                found[metric] = Ends.around(scores.estimate, np.sqrt(variance / rows), level)
+        return found
+
+    def applies_to(self, scheme: CrossValidation, sample: Samples) -> bool:
+        return True

@@ -1,0 +1,48 @@
+"""The interface through which schemes and generators use a metric."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from cvstudy.core.arrays import Array, FloatArray, IntArray, Output
+from cvstudy.core.samples import Points
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scorer(ABC):
+    """A metric, bound to one generator's classes. Labels are positions in those classes."""
+
+    # The name in the records, and the named metric that it computes (None for a user's own).
+    name: str
+    kind: str | None
+    needs: Output = "labels"
+    greater_is_better: bool = False
+    per_row: bool = False
+    bounded: bool = False
+    fold_mean: bool = False
+
+    @abstractmethod
+    def score(self, y: Array, predicted: FloatArray, starts: IntArray) -> FloatArray:
+        """Return the metric on each segment of rows; NaN where it is undefined."""
+
+    @abstractmethod
+    def risk(self, points: Points, predicted: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return S models' true values and standard errors, from (S, points, ...) predictions."""
+
+    def losses(self, y: Array, predicted: FloatArray) -> FloatArray:
+        """Return the values whose mean is the metric; only a per-row metric has them."""
+        raise NotImplementedError(f"{self.name} is not a mean over rows")
+
+
+def jackknife_error(leave_outs: FloatArray) -> FloatArray:
+    """Return √((G-1)/G · Σ(θ_g - θ̄)²) from the G leave-one-unit-out values on the last axis."""
+    error: FloatArray = np.sqrt((leave_outs.shape[-1] - 1) * leave_outs.var(axis=-1))
+    return error
+
+
+def unit_numbers(points: Points) -> IntArray:
+    """Number the independent units of the test points from 0."""
+    if points.groups is None:
+        return np.arange(len(points.y))
+    return np.unique(points.groups, return_inverse=True)[1]

@@ -1,0 +1,1 @@
+"""What a run leaves behind: the tables' columns, and saving and resuming them."""

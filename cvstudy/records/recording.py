@@ -1,0 +1,42 @@
+"""Everything that analyses may read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """A run's records and side tables, with rows in the order of the design.
+
+    records, intervals: see `schema`.
+    scenarios: generator, n, learner, task, p, iid, finite_population, generator_spec,
+        learner_spec, path ("shortcut" or "refit"), reason, truth_method.
+    schemes: scheme, family, spec.
+    metrics: metric, kind (the named metric behind it, or ""), greater_is_better, per_row,
+        bounded, fold_mean.
+    settings, in one row: seed, replicates, test_points, fold_truth, partitions, level.
+    """
+
+    records: pd.DataFrame
+    intervals: pd.DataFrame
+    scenarios: pd.DataFrame
+    schemes: pd.DataFrame
+    metrics: pd.DataFrame
+    settings: pd.DataFrame
+
+    @classmethod
+    def stacked(cls, recordings: Mapping[str, "Recording"]) -> "Recording":
+        """Join several studies' tables under a leading `study` column."""
+
+        def stack(table: str) -> pd.DataFrame:
+            parts = {name: getattr(recording, table) for name, recording in recordings.items()}
+            joined = pd.concat(parts, names=["study"]).reset_index(level="study")
+            return joined.reset_index(drop=True)
+
+        return cls(*(stack(field.name) for field in fields(cls)))
+
+    def keys(self, columns: list[str]) -> list[str]:
+        """Return these key columns, with `study` in front where studies are stacked."""
+        return ["study", *columns] if "study" in self.settings else list(columns)

@@ -1,0 +1,59 @@
+"""The columns of the records and of the interval ends."""
+
+import pyarrow as pa
+
+SCENARIO = ["generator", "n", "learner"]
+# One row of the summary; stacked results have a "study" column in front.
+CELL = [*SCENARIO, "scheme", "k", "metric"]
+
+OK = "ok"
+
+_KEYS = [
+    ("generator", pa.string()),
+    ("n", pa.int64()),
+    ("learner", pa.string()),
+    ("scheme", pa.string()),
+    ("k", pa.int64()),
+    ("metric", pa.string()),
+    ("replicate", pa.int64()),
+]
+
+RECORDS = pa.schema(
+    [
+        *_KEYS,
+        ("estimate", pa.float64()),
+        ("truth", pa.float64()),
+        ("truth_se", pa.float64()),
+        ("gap", pa.float64()),
+        # The fold models' true error, weighted as the estimate weights folds.
+        ("fold_truth", pa.float64()),
+        ("fold_sd", pa.float64()),
+        ("fits", pa.int64()),
+        ("status", pa.string()),
+        # The scheme's own splits, and how many of them have no score of their own.
+        ("folds", pa.int64()),
+        ("undefined_folds", pa.int64()),
+        # The mean training size of those splits, and the training rows of all the fits together.
+        ("train_size", pa.float64()),
+        ("rows_fitted", pa.int64()),
+        # For a pooled per-row metric on one partition: Σ loss²/n, and Σₖ (nₖ/n)·(fold mean)².
+        ("mean_sq_loss", pa.float64()),
+        ("mean_sq_fold", pa.float64()),
+        # The estimate's unbiased variance over `Study(partitions=...)` draws of the splits.
+        ("partition_var", pa.float64()),
+        # How many fits or splits warned, and the first message ("" if none).
+        ("warnings", pa.int64()),
+        ("warning", pa.string()),
+    ]
+)
+
+# `fits` counts those that the interval needs beyond the scheme's own.
+INTERVALS = pa.schema(
+    [
+        *_KEYS,
+        ("interval", pa.string()),
+        ("lower", pa.float64()),
+        ("upper", pa.float64()),
+        ("fits", pa.int64()),
+    ]
+)

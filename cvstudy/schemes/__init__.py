@@ -1,0 +1,19 @@
+"""Ways to estimate error from one sample. Any scikit-learn splitter is one already."""
+
+from cvstudy.schemes.base import Scheme
+from cvstudy.schemes.bias_corrected import BiasCorrected
+from cvstudy.schemes.bootstrap import Bootstrap
+from cvstudy.schemes.leaky import Leaky
+from cvstudy.schemes.not_nested import NotNested
+from cvstudy.schemes.resubstitution import Resubstitution
+from cvstudy.schemes.sweep import k_sweep
+
+__all__ = [
+    "BiasCorrected",
+    "Bootstrap",
+    "Leaky",
+    "NotNested",
+    "Resubstitution",
+    "Scheme",
+    "k_sweep",
+]

@@ -1,0 +1,70 @@
+"""The scheme interface: ask for fits, and reduce their predictions to an estimate."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from cvstudy.core.arrays import FloatArray
+from cvstudy.core.block import Block
+from cvstudy.core.samples import Samples
+from cvstudy.core.splits import Splits
+from cvstudy.fitting.fitter import Fitter, Models
+from cvstudy.metrics import Scorer
+from cvstudy.schemes.scores import Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One learner on one block of replicates: all that a scheme has to work with."""
+
+    block: Block
+    fitter: Fitter
+    scorers: Sequence[Scorer]
+    # Whether a scheme that fits other estimators than the learner may use shortcuts for them.
+    shortcuts: bool = True
+
+    def scores(self, models: Models) -> dict[str, Scores]:
+        return {scorer.name: Scores(models, scorer) for scorer in self.scorers}
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a scheme found for each sample of a block."""
+
+    # By metric.
+    estimates: Mapping[str, FloatArray]
+    # Every fit that the estimate rests on; the first are the scheme's own splits.
+    models: Sequence[Models]
+    # The held-out scores by metric, where the estimate is just their pooling.
+    folds: Mapping[str, Scores] = field(default_factory=dict)
+
+
+class Scheme(ABC):
+    """A way to estimate error from one sample. The defaults suit one that does not split."""
+
+    @abstractmethod
+    def evaluate(self, trial: Trial) -> Outcome: ...
+
+    @property
+    def family(self) -> str:
+        """The name shared by schemes that differ only in K; figures join these with a line."""
+        return type(self).__name__
+
+    def k(self, n: int) -> int | None:
+        return None
+
+    def splits(self, block: Block) -> Splits:
+        return Splits.whole(len(block), block.samples.n)
+
+    def count_fits(self, sample: Samples) -> int:
+        """Return the fits that this sample needs, without making its splits."""
+        return 1
+
+    def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
+        """Say why the scheme cannot run on samples like this one, and what to do instead."""
+        return None
+
+    def applies_to(self, learner: Any) -> bool:
+        """Say whether the scheme means anything for this learner; if not, the pair is skipped."""
+        return True

@@ -1,0 +1,110 @@
+"""Bootstrap estimates of prediction error."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cvstudy.core.arrays import FloatArray, ratio, segment_means
+from cvstudy.core.block import Block
+from cvstudy.core.samples import Samples
+from cvstudy.core.splits import Splits
+from cvstudy.errors import require_choice, require_count
+from cvstudy.metrics import Scorer
+from cvstudy.schemes.base import Outcome, Scheme, Trial
+from cvstudy.schemes.scores import ROWS_AT_ONCE, Scores, on_whole_samples
+from cvstudy.schemes.splitters import MAX_ROWS_LEFT_OUT, MAX_SPLITS
+
+RULES = ("naive", "out-of-bag", ".632", ".632+")
+IN_BAG, OUT_OF_BAG = 0.632, 0.368
+
+
+class Bootstrap(Scheme):
+    """Fit to `draws` resamples of the rows. All four rules see the same resamples.
+
+    "naive" scores each fit on the whole sample, and "out-of-bag" on the rows that it did not
+    see. ".632" mixes that with the training error; ".632+" shifts the mix as overfitting grows.
+    """
+
+    def __init__(self, draws: int = 200, rule: str = ".632+") -> None:
+        self.draws = require_count("draws", draws, 1)
+        require_choice("bootstrap rule", rule, RULES)
+        self.rule = rule
+
+    def evaluate(self, trial: Trial) -> Outcome:
+        models = trial.fitter.fit(self.splits(trial.block))
+        if self.rule == "naive":
+            scores = on_whole_samples(models, list(trial.scorers))
+            first = models.splits.first
+            return Outcome({name: segment_means(s, first) for name, s in scores.items()}, [models])
+        estimates = {name: _out_of_bag(scores) for name, scores in trial.scores(models).items()}
+        if self.rule == "out-of-bag":
+            return Outcome(estimates, [models])
+        for name, apparent in trial.scores(trial.fitter.full).items():
+            mix = _mix_632 if self.rule == ".632" else _mix_632_plus
+            estimates[name] = mix(apparent, estimates[name])
+        return Outcome(estimates, [models, trial.fitter.full])
+
+    def splits(self, block: Block) -> Splits:
+        n = block.samples.n
+        stream = block.stream.child("bootstrap", self.draws)
+        rows = (stream.uniforms(block.replicates, self.draws * n) * n).astype(np.int64)
+        rows = rows.reshape(-1, n)
+        rows += np.arange(len(rows))[:, None] * n
+        counts = np.bincount(rows.ravel(), minlength=rows.size).reshape(len(block), self.draws, n)
+        return Splits.from_counts(counts, counts == 0)
+
+    def count_fits(self, sample: Samples) -> int:
+        return self.draws + self.rule.startswith(".632")
+
+    def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
+        most = min(MAX_SPLITS, MAX_ROWS_LEFT_OUT // sample.n)
+        if self.draws > most:
+            return (
+                f"makes {self.draws:,} draws, and the limit at n={sample.n} is {most:,}; use fewer"
+            )
+        return None
+
+
+def _out_of_bag(scores: Scores) -> FloatArray:
+    """Average losses for each row, then over rows; any other metric, over the draws' scores."""
+    splits = scores.splits
+    if not scores.scorer.per_row or scores.scorer.fold_mean:
+        return segment_means(scores.by_fold, splits.first)
+    cells = len(splits.per_sample) * splits.n
+    times = np.bincount(splits.test_positions, minlength=cells).reshape(-1, splits.n)
+    totals = np.bincount(splits.test_positions, scores.losses, cells).reshape(-1, splits.n)
+    return ratio((totals / np.maximum(times, 1)).sum(axis=1), (times > 0).sum(axis=1))
+
+
+def _mix_632(apparent: Scores, out_of_bag: FloatArray) -> FloatArray:
+    return OUT_OF_BAG * apparent.estimate + IN_BAG * out_of_bag
+
+
+def _mix_632_plus(apparent: Scores, out_of_bag: FloatArray) -> FloatArray:
+    """Return (1 − w)·training + w·min(out-of-bag, γ), where w = .632 / (1 − .368·R).
+
+    γ is the error when responses and predictions are unrelated, and the overfitting rate R is
+    how far the out-of-bag error has gone from the training error towards γ.
+    """
+    sign = -1 if apparent.scorer.greater_is_better else 1
+    training, chance = sign * apparent.estimate, sign * _no_information(apparent)
+    capped = np.minimum(sign * out_of_bag, chance)
+    rate = np.where(capped > training, ratio(capped - training, chance - training), 0)
+    weight = IN_BAG / (1 - OUT_OF_BAG * rate)
+    return np.asarray(sign * ((1 - weight) * training + weight * capped))
+
+
+def _no_information(apparent: Scores) -> FloatArray:
+    """Score every response against every prediction of the full fit."""
+    scorer, y = apparent.scorer, apparent.models.fitter.samples.y
+    size, n = y.shape
+    predicted = apparent.models.held_out[scorer.needs]
+    predicted = predicted.reshape(size, n, *predicted.shape[1:])
+    # Shifting by every lag pairs all rows; past the limit, evenly spread lags stand in for all.
+    lags = np.linspace(0, n, min(n, max(1, 4 * ROWS_AT_ONCE // n)), endpoint=False).astype(np.int64)
+    partner = ((lags[:, None] + np.arange(n)) % n).ravel()
+    ends = np.array([0, len(partner)])
+    return np.concatenate(
+        [scorer.score(np.tile(y[b], len(lags)), predicted[b][partner], ends) for b in range(size)]
+    )

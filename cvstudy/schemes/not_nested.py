@@ -1,0 +1,47 @@
+"""A search's own best score, reported as if it were an estimate."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, check_cv
+
+from cvstudy.core.splits import Splits
+from cvstudy.fitting.fitter import Fitter
+from cvstudy.fitting.linearity import steps_of
+from cvstudy.schemes.base import Outcome, Scheme, Trial
+from cvstudy.schemes.leaky import preprocessed
+from cvstudy.schemes.scores import Scores
+from cvstudy.schemes.splitting import index_pairs
+
+
+class NotNested(Scheme):
+    """Report the winning candidate's mean score over the search's own folds.
+
+    In the search's own scoring that is its `best_score_`; any other metric is taken from the same
+    candidate and folds. Learners that are not a grid or randomized search are skipped.
+    """
+
+    def evaluate(self, trial: Trial) -> Outcome:
+        full = trial.fitter.full
+        estimates = np.full((len(trial.block), len(trial.scorers)), np.nan)
+        for sample in range(len(trial.block)):
+            scores = full.ask(sample, partial(_winning_scores, trial, sample))
+            if scores is not None:
+                estimates[sample] = scores
+        names = [scorer.name for scorer in trial.scorers]
+        return Outcome(dict(zip(names, estimates.T, strict=True)), [full])
+
+    def applies_to(self, learner: Any) -> bool:
+        return isinstance(steps_of(learner)[-1], GridSearchCV | RandomizedSearchCV)
+
+
+def _winning_scores(trial: Trial, sample: int, fitted: Any) -> list[float]:
+    search, own = steps_of(fitted)[-1], trial.block.samples[sample : sample + 1]
+    own = replace(own, X=[preprocessed(fitted, own.X[0])])
+    cv = check_cv(search.cv, own.targets(0), classifier=is_classifier(search))
+    splits = Splits.from_pairs(own.n, [index_pairs(cv.split(own.X[0], own.targets(0)), own.n)])
+    models = Fitter(search.best_estimator_, own, trial.fitter.outputs).fit(splits)
+    return [Scores(models, replace(s, fold_mean=True)).estimate[0] for s in trial.scorers]

@@ -1,0 +1,82 @@
+"""What can be told about a splitter without making its splits."""
+
+from itertools import islice
+from typing import Any
+
+from sklearn import model_selection as ms
+
+from cvstudy.core.samples import Samples
+from cvstudy.fitting.refit import uses_groups
+
+# The most splits of one sample, and the most rows that they may leave out in all.
+MAX_SPLITS = 200_000
+MAX_ROWS_LEFT_OUT = 50_000_000
+
+K_FOLDS = (ms.KFold, ms.StratifiedKFold, ms.GroupKFold, ms.StratifiedGroupKFold)
+REPEATED = (ms.RepeatedKFold, ms.RepeatedStratifiedKFold)
+STRATIFIED = (
+    *(ms.StratifiedKFold, ms.RepeatedStratifiedKFold),
+    *(ms.StratifiedGroupKFold, ms.StratifiedShuffleSplit),
+)
+FAMILIES = {
+    ms.KFold: "K-fold",
+    ms.LeaveOneOut: "K-fold",
+    ms.RepeatedKFold: "K-fold",
+    ms.StratifiedKFold: "stratified K-fold",
+    ms.RepeatedStratifiedKFold: "stratified K-fold",
+    ms.GroupKFold: "grouped K-fold",
+    ms.StratifiedGroupKFold: "stratified grouped K-fold",
+}
+
+
+def fold_count(cv: Any) -> int | None:
+    if isinstance(cv, REPEATED):
+        return int(cv.cvargs["n_splits"])
+    return int(cv.n_splits) if isinstance(cv, K_FOLDS) else None
+
+
+def repeat_count(cv: Any) -> int:
+    return int(cv.n_repeats) if isinstance(cv, REPEATED) else 1
+
+
+def family(cv: Any) -> str:
+    name = FAMILIES.get(type(cv), type(cv).__name__)
+    if type(cv) in (ms.KFold, ms.StratifiedKFold) and not cv.shuffle:
+        return f"unshuffled {name}"
+    return f"{repeat_count(cv)}x {name}" if repeat_count(cv) > 1 else name
+
+
+def count_splits(cv: Any, sample: Samples) -> int:
+    """Count one sample's splits; a splitter that cannot say is run to just past the limit."""
+    arguments = split_arguments(cv, sample, 0)
+    if hasattr(cv, "get_n_splits"):
+        return int(cv.get_n_splits(*arguments))
+    return sum(1 for _ in islice(cv.split(*arguments), MAX_SPLITS + 1))
+
+
+def split_arguments(cv: Any, samples: Samples, sample: int) -> tuple[Any, Any, Any]:
+    groups = samples.groups_of(sample) if uses_groups(cv) else None
+    return samples.X[sample], samples.targets(sample), groups
+
+
+def obstacle(cv: Any, sample: Samples) -> str | None:
+    n, k = sample.n, fold_count(cv)
+    if k is not None and k > n:
+        return f"needs {k} folds but n={n}; use at most {n}, or 'loo'"
+    if isinstance(cv, STRATIFIED) and sample.classes is None:
+        return "stratifies by class, but the task is regression; use an unstratified splitter"
+    if type(cv).__module__.startswith("sklearn.") and uses_groups(cv) and sample.groups is None:
+        return "needs groups, but the generator draws none; use one that does, such as Clustered"
+    count = count_splits(cv, sample)
+    if count > MAX_SPLITS:
+        return (
+            f"needs {count:,} fits for each sample at n={n}, and the limit is {MAX_SPLITS:,}; "
+            "use Monte Carlo splitting, such as ShuffleSplit(200, test_size=...), instead"
+        )
+    left_out = count * n if isinstance(cv, ms.ShuffleSplit | ms.StratifiedShuffleSplit) else 0
+    if max(left_out, repeat_count(cv) * n) > MAX_ROWS_LEFT_OUT:
+        return (
+            f"makes {count:,} splits of {n:,} rows, and the limit is {MAX_ROWS_LEFT_OUT:,} rows "
+            "in all; use fewer splits"
+        )
+    return None

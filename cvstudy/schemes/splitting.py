@@ -1,0 +1,86 @@
+"""Make a splitter's splits for a block: drawn as arrays, reused, or by calling it."""
+
+import copy
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection as ms
+
+from cvstudy.core.arrays import IntArray
+from cvstudy.core.block import Block
+from cvstudy.core.describe import describe
+from cvstudy.core.samples import Samples
+from cvstudy.core.seeding import seeded
+from cvstudy.core.splits import IndexPair, Splits
+from cvstudy.errors import cause_of
+from cvstudy.schemes import splitters
+from cvstudy.schemes.array_splits import ARRAY_SPLITTERS
+
+# Unless they are left to shuffle, these look at nothing but n and the groups.
+IGNORE_THE_DATA = (
+    *(ms.KFold, ms.RepeatedKFold, ms.LeavePOut, ms.ShuffleSplit, ms.TimeSeriesSplit),
+    *(ms.PredefinedSplit, ms.GroupKFold, ms.GroupShuffleSplit),
+    *(ms.LeaveOneGroupOut, ms.LeavePGroupsOut),
+)
+
+
+class Splitting:
+    """Splits depend on the replicate and on the splitter's class and parameters alone."""
+
+    def __init__(self, cv: Any) -> None:
+        self._cv = copy.deepcopy(cv)
+        self._identity = describe(cv)
+        self._is_random = describe(seeded(cv, 0)) != self._identity
+
+    def draw(self, block: Block) -> Splits:
+        cv, samples = self._cv, block.samples
+        stream = block.stream.child("splits", self._identity)
+        if type(cv) is ms.LeaveOneOut:
+            return Splits.leave_one_out(len(block), samples.n)
+        if type(cv) in ARRAY_SPLITTERS and cv.random_state is None:
+            drawn = ARRAY_SPLITTERS[type(cv)](
+                cv, samples, lambda count: stream.uniforms(block.replicates, count)
+            )
+            if drawn is not None:
+                return drawn
+        seeds = stream.seeds(block.replicates)
+        same_groups = samples.groups is None or (samples.groups == samples.groups[0]).all()
+        if type(cv) in IGNORE_THE_DATA and not self._is_random and same_groups:
+            return self._call(samples[:1], seeds).tiled(len(block))
+        return self._call(samples, seeds)
+
+    def _call(self, samples: Samples, seeds: IntArray) -> Splits:
+        repeats = splitters.repeat_count(self._cv)
+        pairs, failures, notes = [], {}, {}
+        for sample in range(len(samples)):
+            cv = seeded(copy.deepcopy(self._cv), int(seeds[sample]))
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                try:
+                    made = cv.split(*splitters.split_arguments(cv, samples, sample))
+                    pairs.append(index_pairs(made, samples.n))
+                except ValueError as error:
+                    failures[sample] = cause_of(error)
+                    pairs.append([(np.arange(1, samples.n), np.array([0]))] * repeats)
+            if caught and isinstance(caught[0].message, Warning):
+                notes[sample] = cause_of(caught[0].message)
+        splits = Splits.from_pairs(samples.n, pairs, repeats)
+        return replace(splits, failures=failures, warnings=notes)
+
+
+def index_pairs(made: Any, n: int) -> list[IndexPair]:
+    """Read a splitter's output, whether indices or masks, as row numbers from 0 to n - 1."""
+    rows = np.arange(n)
+    pairs = []
+    for train, test in made:
+        if len(train) == 0 or len(test) == 0:
+            raise ValueError("the splitter gave an empty training or test set")
+        try:
+            pairs.append((rows[np.asarray(train)], rows[np.asarray(test)]))
+        except IndexError as error:
+            raise ValueError(f"the splitter must give row numbers below {n}: {error}") from error
+    if not pairs:
+        raise ValueError("the splitter gave no splits")
+    return pairs
