@@ -1,0 +1,96 @@
+"""`cvstudy advise`: from a saved table to a recommendation and a page."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def _option(name: str, metavar: str, text: str, panel: str | None = None) -> Any:
+    return typer.Option(f"--{name}", metavar=metavar, help=text, rich_help_panel=panel)
+
+
+def _reading(name: str, metavar: str, text: str) -> Any:
+    return _option(name, metavar, text, "Reading the file")
+
+
+def advise_command(
+    data: Annotated[Path, typer.Argument(help="A CSV, TSV, xlsx or Parquet file.")],
+    target: Annotated[str, _option("target", "COLUMN", "The column to predict.")],
+    model: Annotated[
+        str | None,
+        _option(
+            "model",
+            "NAME",
+            "linear, ridge, logistic, knn, tree or forest. By default ridge, or logistic for "
+            "classes.",
+        ),
+    ] = None,
+    groups: Annotated[
+        str | None, _option("groups", "COLUMN", "Rows that share its value stay together.")
+    ] = None,
+    time: Annotated[
+        str | None, _option("time", "COLUMN", "Train on the past and test on the future.")
+    ] = None,
+    task: Annotated[
+        str | None, _option("task", "TASK", "regression or classification, if not evident.")
+    ] = None,
+    metric: Annotated[
+        str | None, _option("metric", "NAME", "By default mse, or error for classes.")
+    ] = None,
+    seed: Annotated[int, _option("seed", "N", "Fixes every split and model.")] = 0,
+    budget: Annotated[float, _option("budget", "SECONDS", "The most time spent fitting.")] = 120,
+    out: Annotated[
+        Path | None,
+        _option("out", "FILE", "The HTML page. By default DATA's name with -advice.html, here."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")] = False,
+    drop: Annotated[list[str] | None, _reading("drop", "COLUMN", "Leave it out.")] = None,
+    keep: Annotated[
+        list[str] | None, _reading("keep", "COLUMN", "Use it, though it looks like an identifier.")
+    ] = None,
+    categorical: Annotated[
+        list[str] | None, _reading("categorical", "COLUMN", "Take its values as labels.")
+    ] = None,
+    missing: Annotated[
+        list[str] | None, _reading("missing", "TEXT", "One more mark of a missing value.")
+    ] = None,
+    decimal: Annotated[
+        str | None, _reading("decimal", "MARK", "point or comma, if not evident.")
+    ] = None,
+    encoding: Annotated[str | None, _reading("encoding", "NAME", "Such as cp1252.")] = None,
+    sheet: Annotated[str | None, _reading("sheet", "NAME", "A workbook's sheet.")] = None,
+) -> None:
+    """Recommend a cross-validation scheme for a table, and show the evidence."""
+    from cvstudy.advice.adviser import advise
+    from cvstudy.advice.models import named_model, task_of
+    from cvstudy.advice.reading import Hints, read_dataset
+    from cvstudy.advice.result import check_page_path
+
+    page = out or Path(f"{data.stem}-advice.html")
+    check_page_path(page)
+    hints = Hints(
+        drop or (), keep or (), categorical or (), missing or (), decimal, encoding, sheet
+    )
+    dataset = read_dataset(data, target, groups, time, hints)
+    chosen = named_model(model, task_of(dataset, model, task), dataset)
+    advice = advise(
+        chosen.estimator,
+        chosen.X,
+        dataset.y,
+        dataset.groups,
+        time=dataset.time,
+        metric=metric,
+        seed=seed,
+        budget=budget,
+    )
+    advice = replace(
+        advice,
+        subject=f"{dataset.y.name} in {data.name}",
+        features=list(dataset.X.columns),
+        notes=[*dataset.notes, *chosen.notes, *advice.notes],
+    )
+    typer.echo(json.dumps(advice.to_dict(), indent=2) if as_json else str(advice))
+    typer.echo(f"\nWrote {advice.report(page)}", err=as_json)
