@@ -3,9 +3,11 @@
 from itertools import islice
 from typing import Any
 
+import numpy as np
 from sklearn import model_selection as ms
 
 from cvstudy.core.samples import Samples
+from cvstudy.core.seeding import seeded
 from cvstudy.fitting.refit import uses_groups
 
 # The most splits of one sample, and the most rows that they may leave out in all.
@@ -18,6 +20,7 @@ STRATIFIED = (
     *(ms.StratifiedKFold, ms.RepeatedStratifiedKFold),
     *(ms.StratifiedGroupKFold, ms.StratifiedShuffleSplit),
 )
+SIZED_BY_N_ALONE = (ms.ShuffleSplit, ms.TimeSeriesSplit, ms.LeavePOut)
 FAMILIES = {
     ms.KFold: "K-fold",
     ms.LeaveOneOut: "K-fold",
@@ -67,6 +70,11 @@ def obstacle(cv: Any, sample: Samples) -> str | None:
         return "stratifies by class, but the task is regression; use an unstratified splitter"
     if type(cv).__module__.startswith("sklearn.") and uses_groups(cv) and sample.groups is None:
         return "needs groups, but the generator draws none; use one that does, such as Clustered"
+    if type(cv) in SIZED_BY_N_ALONE:
+        try:
+            next(seeded(cv, 0).split(np.empty((n, 1))))
+        except ValueError as error:
+            return f"cannot split n={n} rows ({str(error).rstrip('.')}); change it, or raise n"
     count = count_splits(cv, sample)
     if count > MAX_SPLITS:
         return (
