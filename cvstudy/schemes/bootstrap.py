@@ -82,17 +82,18 @@ def _mix_632(apparent: Scores, out_of_bag: FloatArray) -> FloatArray:
 
 
 def _mix_632_plus(apparent: Scores, out_of_bag: FloatArray) -> FloatArray:
-    """Return (1 − w)·training + w·min(out-of-bag, γ), where w = .632 / (1 − .368·R).
+    """Return the .632 estimate + (w − .632)·(min(out-of-bag, γ) − training).
 
-    γ is the error when responses and predictions are unrelated, and the overfitting rate R is
-    how far the out-of-bag error has gone from the training error towards γ.
+    γ is the error when responses and predictions are unrelated, w = .632 / (1 − .368·R), and the
+    overfitting rate R is how far the out-of-bag error has gone from the training error towards γ.
     """
     sign = -1 if apparent.scorer.greater_is_better else 1
     training, chance = sign * apparent.estimate, sign * _no_information(apparent)
     capped = np.minimum(sign * out_of_bag, chance)
     rate = np.where(capped > training, ratio(capped - training, chance - training), 0)
     weight = IN_BAG / (1 - OUT_OF_BAG * rate)
-    return np.asarray(sign * ((1 - weight) * training + weight * capped))
+    shift = sign * (weight - IN_BAG) * (capped - training)
+    return np.asarray(_mix_632(apparent, out_of_bag) + shift)
 
 
 def _no_information(apparent: Scores) -> FloatArray:

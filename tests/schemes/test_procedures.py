@@ -108,7 +108,7 @@ def test_bootstrap_rules_follow_their_definitions(learner):
         losses.mean(),
         out_of_bag,
         0.368 * training + 0.632 * out_of_bag,
-        (1 - weight) * training + weight * capped,
+        0.368 * training + 0.632 * out_of_bag + (weight - 0.632) * (capped - training),
     ]
     np.testing.assert_allclose(found[RULES], expected)
 
@@ -189,11 +189,10 @@ def test_the_bootstrap_figures_of_the_elements_of_statistical_learning():
         learners={"m": KNeighborsClassifier(1)},
         schemes={rule: Bootstrap(50, rule) for rule in ("naive", ".632", ".632+")},
         n=50,
-        replicates=200,
+        replicates=1000,
         test_points=20,
     )
     found = records_of(study).groupby("scheme").estimate.agg(["mean", "sem"])
     # The book's 0.184 is ½·e⁻¹, the limit of ½(1 − 1/n)ⁿ.
-    for rule, known in (("naive", 0.5 * 0.98**50), (".632", 0.316)):
+    for rule, known in (("naive", 0.5 * 0.98**50), (".632", 0.316), (".632+", 0.48)):
         assert abs(found["mean"][rule] - known) < 4 * found["sem"][rule]
-    assert 0.632 * 0.5 < found["mean"][".632+"] < 0.5
