@@ -1,0 +1,74 @@
+"""Saving a figure as small files that are the same, byte for byte, every time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.figure import Figure
+from PIL import Image
+
+from cvstudy.report.style import DPI, style
+from cvstudy.report.text import file_stem
+
+
+class SavedFigure(NamedTuple):
+    png: Path
+    pdf: Path
+    csv: Path | None
+
+
+def save_figure(
+    figure: Figure, folder: str | PathLike[str], name: str, data: pd.DataFrame | None = None
+) -> SavedFigure:
+    """Write <name>.png, <name>.pdf and, from `data` or the figure's own, <name>.csv."""
+    stem = Path(folder) / file_stem(name)
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    png, pdf, csv = (stem.with_suffix(suffix) for suffix in (".png", ".pdf", ".csv"))
+    with style(), _laid_out(figure):
+        _with_palette(_pixels(figure)).save(png, dpi=(DPI, DPI), compress_level=8)
+        figure.savefig(pdf, metadata=dict.fromkeys(("CreationDate", "Creator", "Producer")))
+    data = getattr(figure, "data", None) if data is None else data
+    if data is None:
+        return SavedFigure(png, pdf, None)
+    data.to_csv(csv, index=False)
+    return SavedFigure(png, pdf, csv)
+
+
+@contextmanager
+def _laid_out(figure: Figure) -> Iterator[None]:
+    """Lay the figure out once for all formats. Undo that after, as a second layout would drift."""
+    engine, dpi = figure.get_layout_engine(), figure.dpi
+    before = [(ax, ax.get_position(original=True), ax.get_in_layout()) for ax in figure.axes]
+    figure.set_dpi(DPI)
+    if engine is not None:
+        engine.execute(figure)
+    # Not "none", which leaves a placeholder for which savefig draws everything twice.
+    figure.set_layout_engine(None)
+    try:
+        yield
+    finally:
+        figure.set_dpi(dpi)
+        figure.set_layout_engine(engine)
+        for ax, position, in_layout in before:
+            ax.set_position(position)
+            ax.set_in_layout(in_layout)
+
+
+def _pixels(figure: Figure) -> Image.Image:
+    buffer = BytesIO()
+    figure.savefig(buffer, format="rgba", dpi=DPI)
+    width = figure.canvas.get_width_height(physical=True)[0]
+    size = (width, buffer.tell() // (4 * width))
+    return Image.frombytes("RGBA", size, buffer.getvalue()).convert("RGB")
+
+
+def _with_palette(image: Image.Image) -> Image.Image:
+    """Return the image in 128 colours, which takes a third of the space."""
+    small = image.quantize(128, Image.Quantize.FASTOCTREE)
+    # The paper's white was averaged with its neighbours.
+    small.putpalette([255 if level > 252 else level for level in small.getpalette() or []])
+    return small
