@@ -1,4 +1,9 @@
 """The exact shortcuts. A module, and numba with it, is imported only when its learner is met."""
 
 # The estimator's exact class, and its shortcut as "module:Class".
-SHORTCUTS: dict[str, str] = {}
+SHORTCUTS: dict[str, str] = {
+    "BestSubset": "subsets:Subsets",
+    "ForwardStepwise": "subsets:Subsets",
+    "ElasticNet": "lasso:ElasticNet",
+    "Lasso": "lasso:ElasticNet",
+}

@@ -1,0 +1,116 @@
+"""Rows of each training set's Gram matrix of [X, y], made only when a sparse fit asks for them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.core.splits import Splits
+from cvstudy.fitting.shortcuts.compiled import kernel
+from cvstudy.fitting.shortcuts.moments import LARGEST_OFFSET, Removals, column_moments
+
+# A store of Gram rows may hold this many values, or as many as the sample if that is more.
+STORED_VALUES = 2**20
+
+
+class Gram(NamedTuple):
+    """G = Z'Z - Σ w z z' - m s s': the sample's, less the removed rows, centred by the shift s."""
+
+    # (B, n, q), with y as the last of the q columns.
+    Z: FloatArray
+    # (B, slots, q) rows of Z'Z. Row j goes to slot j % slots, and `stored` says which is there.
+    whole: FloatArray
+    stored: IntArray
+    removals: Removals
+    # For each of the F splits: its sample, its m, its (q,) shift and its (q,) diagonal of G.
+    sample: IntArray
+    sizes: FloatArray
+    shifts: FloatArray
+    squares: FloatArray
+
+
+class Columns:
+    """The columns [X, y] of B samples, and what all the splits of a sample share."""
+
+    def __init__(self, X: FloatArray, y: FloatArray, centred: bool = True) -> None:
+        self.Z = np.concatenate([X, y[..., None]], axis=2)
+        size, n, q = self.Z.shape
+        self._centred = centred
+        self._origin = np.einsum("bnq->bq", self.Z) / n if centred else np.zeros((size, q))
+        self.Z -= self._origin[:, None]
+        slots = min(q, max(n, STORED_VALUES // q))
+        self._whole, self._stored = np.empty((size, slots, q)), np.full((size, slots), -1)
+
+    def gram(self, splits: Splits) -> tuple[Gram, FloatArray, FloatArray]:
+        """Return the splits' Gram matrices, and their columns' (F, q) means and variances.
+
+        The diagonal is NaN where subtraction, or a large offset, has cost too many digits.
+        """
+        removals, sizes = Removals.of(splits), splits.train_sizes
+        shifts, variances = column_moments(self.Z, removals)
+        means, squares = np.empty_like(shifts), np.empty_like(shifts)
+        stores = self.Z, self._whole, self._stored
+        gram = Gram(*stores, removals, splits.sample, sizes, shifts, squares)
+        _finish(gram, self._origin, variances, self._centred, means)
+        return gram, means, variances
+
+
+def intercepts(coef: FloatArray, centres: FloatArray) -> FloatArray:
+    """Return ȳ - x̄·coef for each split."""
+    return np.asarray(centres[:, -1] - np.einsum("fp,fp->f", centres[:, :-1], coef))
+
+
+@kernel
+def _finish(
+    gram: Gram, origin: FloatArray, variances: FloatArray, centred: bool, means: FloatArray
+) -> None:
+    """Fill in the means and the diagonal, and drop the shifts if G is not to be centred."""
+    for split in range(len(means)):
+        for j in range(means.shape[1]):
+            mean = means[split, j] = origin[gram.sample[split], j] + gram.shifts[split, j]
+            square = variances[split, j]
+            if square > 0 and mean**2 > LARGEST_OFFSET**2 * square:
+                square = np.nan
+            if not centred:
+                square, gram.shifts[split, j] = square + mean**2, 0.0
+            gram.squares[split, j] = gram.sizes[split] * square
+
+
+@kernel
+def is_accurate(squares: FloatArray, split: int) -> bool:
+    total = 0.0
+    for j in range(squares.shape[1]):
+        total += squares[split, j]
+    return bool(total < np.inf)
+
+
+@kernel
+def write_rows(gram: Gram, split: int, first: int, count: int, out: FloatArray, at: int) -> None:
+    """Write `count` rows of the split's G, from row `first`, into `out` from row `at`."""
+    Z, whole, shifts, removals = gram.Z, gram.whole, gram.shifts, gram.removals
+    sample, q = gram.sample[split], Z.shape[2]
+    for i in range(count):
+        j = first + i
+        slot = j if j < whole.shape[1] else j % whole.shape[1]
+        if gram.stored[sample, slot] != j:
+            _column_products(Z[sample], j, whole[sample, slot])
+            gram.stored[sample, slot] = j
+        pull = gram.sizes[split] * shifts[split, j]
+        for k in range(q):
+            out[at + i, k] = whole[sample, slot, k] - pull * shifts[split, k]
+    for removal in range(removals.starts[split], removals.starts[split + 1]):
+        row = removals.rows[removal]
+        for i in range(count):
+            pull = removals.weights[removal] * Z[sample, row, first + i]
+            for k in range(q):
+                out[at + i, k] -= pull * Z[sample, row, k]
+
+
+@kernel
+def _column_products(Z: FloatArray, j: int, out: FloatArray) -> None:
+    for k in range(len(out)):
+        out[k] = 0.0
+    for row in range(len(Z)):
+        value = Z[row, j]
+        for k in range(len(out)):
+            out[k] += value * Z[row, k]
