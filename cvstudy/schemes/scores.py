@@ -49,8 +49,13 @@ class Scores:
         splits = self.splits
         if self.scorer.fold_mean:
             return segment_means(self.by_fold, splits.first)
-        by_repeat = self._within(splits.test.starts[splits.runs])
-        return np.asarray(by_repeat.reshape(-1, splits.repeats).mean(axis=1))
+        return np.asarray(self.by_run(splits.runs).reshape(-1, splits.repeats).mean(axis=1))
+
+    def by_run(self, runs: IntArray) -> FloatArray:
+        """Return one estimate for each run of splits, runs[i]:runs[i + 1]."""
+        if self.scorer.fold_mean:
+            return segment_means(self.by_fold, runs)
+        return self._within(self.splits.test.starts[runs])
 
     @cached_property
     def fold_sd(self) -> FloatArray:
