@@ -1,0 +1,105 @@
+"""Following the advice, as a scheme that a study can put against the truth."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cvstudy.advice.effort import effort_for
+from cvstudy.advice.evidence import gather, steps_for
+from cvstudy.advice.rule import choose
+from cvstudy.advice.structure import Choice, Structure, structure_of
+from cvstudy.core.arrays import segment_means, starts_of
+from cvstudy.core.block import Block
+from cvstudy.core.samples import Samples
+from cvstudy.core.splits import RowSets, Splits
+from cvstudy.errors import InputError
+from cvstudy.fitting.fitter import Models
+from cvstudy.metrics import MetricSpec, Scorer, scorer_for
+from cvstudy.schemes.base import Outcome, Scheme, Trial
+from cvstudy.schemes.cross_validation import CrossValidation
+
+
+class Advised(Scheme):
+    """Apply the rule of `cvstudy.advise` to each sample, and run the scheme that it recommends.
+
+    The rule looks at `metric`, by default "mse" or "error". `time` says that rows are in time
+    order. In the records, `fits` includes the evidence, and `folds` is the recommendation alone.
+    """
+
+    def __init__(self, metric: MetricSpec | None = None, time: bool = False) -> None:
+        self.metric, self.time = metric, time
+
+    def __repr__(self) -> str:
+        return f"Advised(metric={self.metric!r}, time={self.time!r})"
+
+    def evaluate(self, trial: Trial) -> Outcome:
+        samples = trial.block.samples
+        structure, effort = self._structure(samples), effort_for(trial.fitter.learner, samples)
+        consulted: list[Models] = []
+
+        def run(scheme: CrossValidation, own: Trial) -> Outcome:
+            outcome = scheme.evaluate(own)
+            consulted.extend(outcome.models)
+            return outcome
+
+        choices = choose(gather(self._on_own_metric(trial), structure, effort, run), effort)
+        models = trial.fitter.fit(_chosen_splits(trial.block, structure, choices))
+        repeats = np.array([choice.repeats for choice in choices])
+        runs = starts_of(np.repeat(models.splits.per_sample // repeats, repeats))
+        estimates = {
+            name: segment_means(scores.by_run(runs), starts_of(repeats))
+            for name, scores in trial.scores(models).items()
+        }
+        return Outcome(estimates, [models, *consulted])
+
+    def splits(self, block: Block) -> Splits:
+        raise InputError(
+            "Advised chooses its splits by fitting; call cvstudy.advise on the sample."
+        )
+
+    def count_fits(self, sample: Samples) -> int:
+        """Return the most that it may need."""
+        effort = effort_for(None, sample)
+        return sum(k for k, _ in steps_for(self._structure(sample), effort)) + effort.most_fits
+
+    def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
+        if self.time and sample.groups is not None:
+            return "takes groups or time order, not both; use time=False"
+        return None
+
+    def _structure(self, samples: Samples) -> Structure:
+        if samples.groups is not None and len({len(set(own)) for own in samples.groups}) > 1:
+            raise InputError("Advised needs the same number of groups in every sample; fix it.")
+        return structure_of(samples, np.arange(samples.n) if self.time else None)
+
+    def _on_own_metric(self, trial: Trial) -> Trial:
+        scorer = advice_scorer(self.metric, trial.block.samples)
+        fitter = trial.fitter
+        if scorer.needs not in fitter.outputs:
+            fitter = replace(fitter, outputs=frozenset([scorer.needs]))
+        return replace(trial, fitter=fitter, scorers=[scorer])
+
+
+def advice_scorer(metric: MetricSpec | None, samples: Samples) -> Scorer:
+    return scorer_for(metric or ("error" if samples.n_classes else "mse"), samples)
+
+
+def _chosen_splits(block: Block, structure: Structure, choices: Sequence[Choice]) -> Splits:
+    """Draw each sample's own choice, and lay them end to end."""
+    schemes = {choice: CrossValidation(structure.splitter(choice)) for choice in set(choices)}
+    parts = [schemes[choice].splits(block[at : at + 1]) for at, choice in enumerate(choices)]
+    return Splits(
+        block.samples.n,
+        starts_of(np.array([len(part) for part in parts])),
+        _joined([part.test for part in parts]),
+        _joined([part.removed for part in parts]),
+        np.concatenate([part.removals for part in parts]),
+        failures={at: part.failures[0] for at, part in enumerate(parts) if part.failures},
+    )
+
+
+def _joined(sets: Sequence[RowSets]) -> RowSets:
+    sizes = np.concatenate([one.sizes for one in sets])
+    return RowSets(np.concatenate([one.rows for one in sets]), starts_of(sizes))

@@ -1,0 +1,47 @@
+"""The rule: the cheapest scheme that is nearly as accurate as the best affordable one."""
+
+import numpy as np
+
+from cvstudy.advice.effort import Effort
+from cvstudy.advice.evidence import USUAL_K, Evidence
+from cvstudy.advice.structure import Choice
+from cvstudy.core.arrays import FloatArray
+
+# As a share of the standard error. Its square is the mean squared error given up: 1%.
+TOLERANCE = 0.1
+REPEATS = (1, 2, 3, 5, 10, 20)
+LEAST_K = 5
+
+
+def choose(evidence: Evidence, effort: Effort) -> list[Choice]:
+    """Return each sample's choice.
+
+    No scheme removes the error that comes from having only this sample. What a scheme adds to
+    it is pessimism² + (variance over partitions)/repeats, and that is compared with the cost.
+    """
+    choices = sorted(_candidates(evidence, effort), key=lambda one: (one.fits, -one.k))
+    added = np.stack([_added_error(evidence, choice) for choice in choices])
+    slack = np.nan_to_num(TOLERANCE * evidence.standard_error) ** 2
+    cheapest = (added <= added.min(axis=0) + slack).argmax(axis=0)
+    return [choices[at] for at in cheapest.tolist()]
+
+
+def is_enough(evidence: Evidence, effort: Effort) -> bool:
+    """Say whether every K up to the usual one was measured, which a time budget may prevent."""
+    return all(k in evidence.by_k for k in evidence.structure.allowed(effort.ks) if k <= USUAL_K)
+
+
+def _candidates(evidence: Evidence, effort: Effort) -> list[Choice]:
+    structure = evidence.structure
+    ks = [k for k in evidence.by_k if LEAST_K <= k < structure.units]
+    choices = [Choice(k, r) for k in ks for r in (REPEATS if structure.can_repeat else (1,))]
+    return [c for c in [*choices, Choice(structure.units)] if c.fits <= effort.most_fits]
+
+
+def _added_error(evidence: Evidence, choice: Choice) -> FloatArray:
+    # Leave-one-out has no partition to vary, but an unstable learner's noise is still in it.
+    measured = evidence.by_k.get(choice.k) or evidence.by_k[max(evidence.by_k)]
+    variance = measured.partition_variance
+    return (
+        evidence.pessimism(choice.k) ** 2 + (0 if variance is None else variance) / choice.repeats
+    )

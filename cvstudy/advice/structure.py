@@ -1,0 +1,150 @@
+"""How a table's rows depend on each other, and the splitters that respect it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn import model_selection as ms
+
+from cvstudy.advice.forward import ForwardSplit
+from cvstudy.core.arrays import IntArray
+from cvstudy.core.samples import Samples
+from cvstudy.errors import InputError
+from cvstudy.schemes import k_sweep
+
+# Past this, groups balance the classes by their number, and stratifying them is slow.
+MOST_STRATIFIED_GROUPS = 200
+LEAST_TIMES = 8
+
+
+@dataclass(frozen=True)
+class Choice:
+    k: int
+    repeats: int = 1
+
+    @property
+    def fits(self) -> int:
+        return self.k * self.repeats
+
+
+@dataclass(frozen=True, eq=False)
+class Structure(ABC):
+    """A family of splitters. At K = `units`, each split tests one row, group or time."""
+
+    units: int
+
+    kind: ClassVar[str]
+    # Whether the splits are drawn at random, and whether scikit-learn can repeat them.
+    is_random: ClassVar[bool] = True
+    can_repeat: ClassVar[bool] = False
+
+    @abstractmethod
+    def name(self, choice: Choice) -> str: ...
+
+    @abstractmethod
+    def splitter(self, choice: Choice, seed: int | None = None) -> Any: ...
+
+    def allowed(self, ks: Sequence[int]) -> list[int]:
+        """Return the K that leave two units or more in a fold, or else the only one there is."""
+        return [k for k in ks if 2 * k <= self.units] or [self.units]
+
+    def shortfall(self, k: int) -> float:
+        """Return n/m − 1 at training size m: pessimism is proportional to it if error ~ a + c/m."""
+        return 1 / (k - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Independent(Structure):
+    stratify: bool
+
+    kind = "independent"
+    can_repeat = True
+
+    def name(self, choice: Choice) -> str:
+        return self._named(choice)[0]
+
+    def splitter(self, choice: Choice, seed: int | None = None) -> Any:
+        splitter = self._named(choice)[1]
+        if choice.k < self.units:
+            splitter.random_state = seed
+        return splitter
+
+    def _named(self, choice: Choice) -> tuple[str, Any]:
+        k = "loo" if choice.k == self.units else choice.k
+        return k_sweep([k], self.stratify, choice.repeats).popitem()
+
+
+@dataclass(frozen=True, eq=False)
+class Grouped(Structure):
+    stratify: bool
+
+    kind = "groups"
+
+    def name(self, choice: Choice) -> str:
+        if choice.k == self.units:
+            return "leave-one-group-out"
+        return f"{'stratified ' if self.stratify else ''}grouped {choice.k}-fold"
+
+    def splitter(self, choice: Choice, seed: int | None = None) -> Any:
+        if choice.k == self.units:
+            return ms.LeaveOneGroupOut()
+        kind = ms.StratifiedGroupKFold if self.stratify else ms.GroupKFold
+        return kind(choice.k, shuffle=True, random_state=seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Ordered(Structure):
+    """Every K tests the same last `units` times, cut into K blocks, each from its own past."""
+
+    steps: IntArray
+    apart: IntArray | None
+
+    kind = "time"
+    is_random = False
+
+    def name(self, choice: Choice) -> str:
+        return "one step ahead" if choice.k == self.units else f"forward {choice.k}-fold"
+
+    def splitter(self, choice: Choice, seed: int | None = None) -> Any:
+        size = self.units // choice.k
+        if self.apart is None and (np.diff(self.steps) == 1).all():
+            return ms.TimeSeriesSplit(choice.k, test_size=size)
+        return ForwardSplit(choice.k, size, self.steps, self.apart)
+
+    def allowed(self, ks: Sequence[int]) -> list[int]:
+        return [k for k in ks if self.units % k == 0]
+
+    def shortfall(self, k: int) -> float:
+        """Return how much older than the last observation a block's training set is."""
+        return 1 / k - 1 / self.units
+
+
+def structure_of(samples: Samples, steps: IntArray | None) -> Structure:
+    """Return the structure of the first sample; `steps` numbers its rows' times from 0."""
+    groups, has_classes = samples.groups_of(0), samples.n_classes > 0
+    if steps is not None:
+        times = int(steps.max()) + 1
+        if times < LEAST_TIMES:
+            raise InputError(
+                f"There are {times} different times, and forward splits need {LEAST_TIMES} or "
+                "more; use a finer time, or treat each period as a group."
+            )
+        # About the later half, and a multiple of every K that will be tried.
+        multiple = next(size for size in (20, 10, 4) if size <= times // 2)
+        return Ordered(times // 2 // multiple * multiple, steps, groups)
+    if groups is None:
+        return Independent(samples.n, has_classes)
+    count = len(np.unique(groups))
+    if count < 2:
+        raise InputError("All rows are in one group; testing on new groups needs two or more.")
+    return Grouped(count, has_classes and count <= MOST_STRATIFIED_GROUPS)
+
+
+def code_for(splitter: Any) -> str:
+    """Return the lines that make this splitter, as `cv`, without cvstudy."""
+    if isinstance(splitter, ForwardSplit):
+        return splitter.code()
+    name = type(splitter).__name__
+    return f"from sklearn.model_selection import {name}\ncv = {' '.join(repr(splitter).split())}"
