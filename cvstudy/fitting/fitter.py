@@ -13,7 +13,7 @@ from cvstudy.core.linear import LinearForm
 from cvstudy.core.samples import Samples, as_matrix, take_rows
 from cvstudy.core.splits import Splits
 from cvstudy.errors import cause_of
-from cvstudy.fitting.linearity import is_linear, linear_form
+from cvstudy.fitting.linearity import is_linear, linear_form, steps_of
 from cvstudy.fitting.recognise import Recipe
 from cvstudy.fitting.refit import Refit
 from cvstudy.fitting.shortcut import Shortcut
@@ -50,6 +50,8 @@ class Fitter:
         if self.recipe is None or self.samples.matrix is None:
             return None
         problem = self.recipe.problem(self.samples, self.outputs)
+        if seeding := self.seeding:
+            problem = replace(problem, seeding=lambda sample: steps_of(seeding(sample))[-1])
         return self.recipe.shortcut(
             self.recipe.estimator, replace(problem, exact_labels=self.exact_labels)
         )

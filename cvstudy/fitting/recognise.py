@@ -43,6 +43,8 @@ class Recipe:
             np.ascontiguousarray(samples.y, dtype=dtype),
             samples.n_classes,
             outputs,
+            classes=samples.classes,
+            groups=samples.groups,
         )
         if self.scaler is None:
             return problem

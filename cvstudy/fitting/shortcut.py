@@ -1,6 +1,7 @@
 """What an exact shortcut is given, and what it must return."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -23,6 +24,11 @@ class Problem:
     scale: bool = False
     # Whether labels must be those of a refit at its own tolerance, not those of the optimum.
     exact_labels: bool = False
+    # The labels as the user wrote them, and the (B, n) groups.
+    classes: Array | None = None
+    groups: Array | None = None
+    # Gives the estimator as it is seeded for one sample.
+    seeding: Callable[[int], Any] | None = None
 
 
 class Predictor(ABC):
