@@ -69,7 +69,8 @@ class Points:
 
     Where the generator knows the law of y given x, the label noise is integrated out with
     `probabilities` (one column a class) or with `mean` and `noise_variance`. Rows that share
-    one of `groups` are dependent, which the truth's standard error allows for.
+    one of `groups` are dependent, which the truth's standard error allows for. If `paired`, rows
+    2i and 2i + 1 are two independent draws from the i-th of equally likely strata.
     """
 
     X: Any
@@ -79,6 +80,7 @@ class Points:
     noise_variance: FloatArray | float = 0.0
     normal_noise: bool = False
     groups: Array | None = None
+    paired: bool = False
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.X, self.y))

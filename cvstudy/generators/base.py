@@ -10,6 +10,7 @@ from cvstudy.core.arrays import FloatArray, Task
 from cvstudy.core.samples import Points, Samples
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.collect import collect
+from cvstudy.generators.parameters import short_repr
 from cvstudy.metrics import Scorer
 
 
@@ -23,6 +24,11 @@ class Generator(ABC):
     iid: bool = True
     # Whether samples come from one finite table, and the truth from the rest of it.
     finite_population: bool = False
+    # Whether the truth is the error on what follows each sample, as for a time series.
+    continues_sample: bool = False
+
+    def __repr__(self) -> str:
+        return short_repr(self)
 
     @abstractmethod
     def draw(self, n: int, rng: np.random.Generator) -> tuple[Any, ...]:
@@ -55,3 +61,26 @@ class BatchGenerator(Generator):
     def draw(self, n: int, rng: np.random.Generator) -> tuple[Any, ...]:
         drawn = self.draw_batch(1, n, rng)
         return drawn.X[0], drawn.targets(0), *([] if drawn.groups is None else [drawn.groups[0]])
+
+
+class Derived(BatchGenerator):
+    """A generator whose truth is the error on the rows of another one, its `population`."""
+
+    population: Generator
+
+    def exact_risk(self, models: Models, samples: Samples, metric: Scorer) -> FloatArray | None:
+        return self.population.exact_risk(models, samples, metric)
+
+    def test_points(self, sample: Samples, size: int, rng: np.random.Generator) -> Points:
+        return self.population.test_points(sample, size, rng)
+
+    def truth_method(self, exact: bool, test_points: int) -> str:
+        return self.population.truth_method(exact, test_points)
+
+
+def normal_response(
+    X: FloatArray, mean: FloatArray, noise: float, rng: np.random.Generator, paired: bool = False
+) -> Points:
+    """Draw y = mean + N(0, noise²), and keep its law so that a truth can integrate the noise."""
+    y = mean + noise * rng.standard_normal(mean.shape)
+    return Points(X, y, mean=mean, noise_variance=noise**2, normal_noise=True, paired=paired)

@@ -13,6 +13,10 @@ from cvstudy.errors import InputError
 def collect(generator: Any, draws: Sequence[Any], n: int) -> Samples:
     checked = [_checked(drawn, n) for drawn in draws]
     tables = [drawn[0] for drawn in checked]
+    # A real table may have gaps, but in a simulated array NaN is a slip.
+    for table in () if generator.finite_population else tables:
+        if isinstance(table, np.ndarray):
+            _require_finite("X", table, "to study missing values, return X as a DataFrame")
     if len({table.shape for table in tables}) > 1:
         raise InputError("draw returned different numbers of columns; keep the features fixed.")
     X = np.stack(tables) if isinstance(tables[0], np.ndarray) else tables
@@ -54,8 +58,6 @@ def _checked(drawn: Any, n: int) -> tuple[Any, ...]:
                 "Return one value for each row."
             )
         _require_finite(name, column, "return a value for every row")
-    if isinstance(X, np.ndarray):
-        _require_finite("X", X, "to study missing values, return X as a DataFrame")
     return X, *columns
 
 

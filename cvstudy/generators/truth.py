@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from cvstudy.core.arrays import FloatArray
+from cvstudy.core.arrays import FloatArray, Output
 from cvstudy.core.block import Block
 from cvstudy.core.samples import Points
+from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import Generator
 from cvstudy.metrics import Scorer
@@ -28,6 +30,12 @@ def test_points(generator: Generator, block: Block, sample: int, size: int) -> P
     return generator.test_points(block.samples[sample : sample + 1], size, rng)
 
 
+def predictions_at(models: Models, X: Any, output: Output = "labels") -> FloatArray:
+    """Return every model's (models, len(X), ...) predictions at the same points."""
+    samples = range(len(models.splits.per_sample))
+    return np.concatenate([models.predict(sample, X)[output] for sample in samples])
+
+
 def risks(
     generator: Generator, models: Models, block: Block, scorers: Sequence[Scorer], test_size: int
 ) -> dict[str, Risk]:
@@ -39,7 +47,7 @@ def risks(
             sampled.append(scorer)
             found[scorer.name] = Risk(np.empty(len(models)), np.empty(len(models)), exact=False)
         else:
-            found[scorer.name] = Risk(exact, np.zeros(len(models)), exact=True)
+            found[scorer.name] = _exact(generator, exact, len(models))
     for sample in range(len(block) if sampled else 0):
         points = test_points(generator, block, sample, test_size)
         predictions = models.predict(sample, points.X)
@@ -47,4 +55,16 @@ def risks(
         for scorer in sampled:
             risk = found[scorer.name]
             risk.value[own], risk.se[own] = scorer.risk(points, predictions[scorer.needs])
+    for risk in found.values():
+        risk.value[list(models.failures)] = np.nan
+        risk.se[np.isnan(risk.value)] = np.nan
     return found
+
+
+def _exact(generator: Generator, values: Any, models: int) -> Risk:
+    if np.shape(values) != (models,):
+        raise InputError(
+            f"exact_risk of {generator!r} returned shape {np.shape(values)} for {models} models; "
+            f"return one number a model, in shape ({models},), or None to have the truth sampled."
+        )
+    return Risk(np.array(values, dtype=np.float64), np.zeros(models), exact=True)

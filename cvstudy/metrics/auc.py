@@ -7,7 +7,7 @@ import numpy as np
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, ratio, segment_sums, starts_of
 from cvstudy.core.samples import Points
-from cvstudy.metrics.scorer import Scorer, unit_numbers
+from cvstudy.metrics.scorer import Scorer, standard_error, unit_numbers
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,7 +33,7 @@ class AucScorer(Scorer):
             parts = [_area(s, chances[:, label]) for label, s in self._contrasts(of_model)]
             influence = np.bincount(units, np.mean([part[1] for part in parts], axis=0))
             values[model] = np.mean([part[0] for part in parts])
-            errors[model] = np.sqrt(len(influence) * influence.var(ddof=1))
+            errors[model] = standard_error(influence, points.paired)
         return values, errors
 
     def _contrasts(self, predicted: FloatArray) -> Iterator[tuple[int, FloatArray]]:

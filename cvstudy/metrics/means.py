@@ -55,7 +55,12 @@ class MeansScorer(Scorer):
             sizes = np.bincount(units)
             terms = segment_sums(terms[..., np.argsort(units, kind="stable")], starts_of(sizes))
         leave_outs = self.combine(ratio(total - terms, count - sizes))
-        return self.combine(total / count)[..., 0], jackknife_error(leave_outs)
+        return self.combine(total / count)[..., 0], jackknife_error(leave_outs, points.paired)
+
+    def weighted(self, y: Array, predicted: FloatArray, weights: FloatArray) -> FloatArray:
+        origin = y[0] if self.recentre else 0
+        terms = self.terms(y - origin, predicted - origin)
+        return self.combine(np.multiply(terms, weights, order="C").sum(axis=-1))
 
     def _terms_at(self, points: Points, predicted: FloatArray) -> Array:
         if points.probabilities is not None:
@@ -132,9 +137,14 @@ def class_terms(n_classes: int, y: Array, predicted: FloatArray) -> Array:
     return np.stack([actual, called, actual & called])
 
 
+def _class_mean(by_class: FloatArray) -> FloatArray:
+    """Add the classes in order: numpy's own mean changes its order with the size of the batch."""
+    return np.asarray(sum(by_class) / len(by_class))
+
+
 def balanced_accuracy(means: FloatArray) -> FloatArray:
     actual, _, both = means
-    return np.asarray(ratio(both, actual).mean(axis=0))
+    return _class_mean(ratio(both, actual))
 
 
 def f1_by_class(means: FloatArray) -> FloatArray:
@@ -147,7 +157,7 @@ def f1(means: FloatArray) -> FloatArray:
 
 
 def f1_macro(means: FloatArray) -> FloatArray:
-    return np.asarray(f1_by_class(means).mean(axis=0))
+    return _class_mean(f1_by_class(means))
 
 
 def log_loss(y: Array, probabilities: FloatArray) -> Array:

@@ -34,11 +34,25 @@ class Scorer(ABC):
         """Return the values whose mean is the metric; only a per-row metric has them."""
         raise NotImplementedError(f"{self.name} is not a mean over rows")
 
+    def weighted(self, y: Array, predicted: FloatArray, weights: FloatArray) -> FloatArray:
+        """Return S models' true values when the Q responses `y` have the chances `weights`.
 
-def jackknife_error(leave_outs: FloatArray) -> FloatArray:
+        `predicted` is (S, Q, ...), and `weights` (Q,) or (S, Q). AUC and a user's function of
+        whole sets cannot be weighted.
+        """
+        raise NotImplementedError(f"{self.name} cannot be computed from weighted rows")
+
+
+def standard_error(influence: FloatArray, paired: bool = False) -> FloatArray:
+    """Return the standard error of a sum over the last axis, of independent or paired terms."""
+    if paired:
+        return np.asarray(np.sqrt(((influence[..., ::2] - influence[..., 1::2]) ** 2).sum(axis=-1)))
+    return np.asarray(np.sqrt(influence.shape[-1] * influence.var(axis=-1, ddof=1)))
+
+
+def jackknife_error(leave_outs: FloatArray, paired: bool = False) -> FloatArray:
     """Return √((G-1)/G · Σ(θ_g - θ̄)²) from the G leave-one-unit-out values on the last axis."""
-    error: FloatArray = np.sqrt((leave_outs.shape[-1] - 1) * leave_outs.var(axis=-1))
-    return error
+    return standard_error(leave_outs, paired) * (1 - 1 / leave_outs.shape[-1])
 
 
 def unit_numbers(points: Points) -> IntArray:

@@ -1,0 +1,111 @@
+"""Labels from a logistic model of Gaussian features."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from cvstudy.core.arrays import FloatArray
+from cvstudy.core.samples import Points, Samples
+from cvstudy.fitting.fitter import Models
+from cvstudy.generators import exact
+from cvstudy.generators.base import BatchGenerator
+from cvstudy.generators.features import GaussianFeatures, Structure, dot, squared_norm
+from cvstudy.generators.parameters import feature_count, require_number
+from cvstudy.generators.quadrature import (
+    crossings,
+    is_stratified,
+    normal_panels,
+    normal_points,
+    sampling_method,
+)
+from cvstudy.metrics import Scorer
+
+
+def _probit_mixture() -> tuple[FloatArray, FloatArray]:
+    """Return shares and variances with sigmoid(t) = Σ share·Φ(t/√variance), to 1e-9.
+
+    A logistic variable is normal with deviation 2K, where K has Kolmogorov's distribution;
+    this is the trapezoid rule in log K.
+    """
+    k, term = np.exp(np.arange(-1.5, 1.4, 0.2)), np.arange(1, 40)[:, None]
+    density = k**2 * ((-1.0) ** (term - 1) * term**2 * np.exp(-2 * (term * k) ** 2)).sum(axis=0)
+    return density / density.sum(), 4 * k**2
+
+
+PROBIT_SHARES, PROBIT_VARIANCES = _probit_mixture()
+
+
+@dataclass(eq=False, repr=False)
+class Logistic(BatchGenerator):
+    """P(y=1 | x) = sigmoid(intercept + x·β), with features and β as in `Linear`."""
+
+    p: int
+    signal: float = 1.0
+    _: KW_ONLY
+    informative: int | None = None
+    coefficients: Sequence[float] | FloatArray | None = None
+    intercept: float = 0.0
+    mean: float = 0.0
+    correlation: float = 0.0
+    structure: Structure = "decaying"
+    task = "classification"
+
+    def __post_init__(self) -> None:
+        self.p = feature_count(self.p)
+        require_number("intercept", self.intercept)
+        require_number("mean", self.mean)
+        self.features = GaussianFeatures(self.p, self.correlation, self.structure)
+        self.beta = self.features.coefficients(self.signal, self.informative, self.coefficients)
+
+    def draw_batch(self, size: int, n: int, rng: np.random.Generator) -> Samples:
+        X, y = self._label(rng.standard_normal((size, n, self.p)), rng)
+        return Samples(X, y, np.arange(2))
+
+    def test_points(self, sample: Samples, size: int, rng: np.random.Generator) -> Points:
+        return self._label(normal_points(size, self.p, rng), rng)
+
+    def exact_risk(self, models: Models, samples: Samples, metric: Scorer) -> FloatArray | None:
+        if metric.kind is None and not exact.reads_confusion(metric):
+            return None
+        return exact.of_linear(models, partial(self._risk, metric))
+
+    def truth_method(self, exact: bool, test_points: int) -> str:
+        return "exact" if exact else sampling_method(self.p, test_points)
+
+    def _label(self, z: FloatArray, rng: np.random.Generator) -> Points:
+        X = self.features.correlate(z) + self.mean
+        chance = expit(X @ self.beta + self.intercept)
+        y = (rng.random(chance.shape) < chance).astype(np.int64)
+        return Points(X, y, np.stack([1 - chance, chance], axis=-1), paired=is_stratified(self.p))
+
+    def _risk(self, metric: Scorer, coef: FloatArray, intercept: FloatArray) -> FloatArray:
+        """Integrate over z, the standardised score; given z, the true log odds are normal."""
+        loadings, true = self.features.loadings(coef[:, 0]), self.features.loadings(self.beta)
+        centre = intercept[:, 0] + self.mean * coef[:, 0].sum(axis=1)
+        sd = np.sqrt(squared_norm(loadings))
+        offset = self.intercept + self.mean * self.beta.sum()
+        slope = dot(loadings, true) / np.where(sd > 0, sd, 1)
+        rest = np.maximum(squared_norm(true) - slope**2, 0)
+        # Averaging over the rest of the log odds widens the sigmoid by about this factor.
+        width = np.sqrt(1 + rest / 3)
+        z, weights = normal_panels(
+            crossings(exact.LOSS_BENDS if metric.needs == "probabilities" else [0.0], centre, sd),
+            crossings(exact.SIGMOID_BENDS, offset / width, slope / width),
+        )
+        positive = weights * _mean_sigmoid(offset + slope[:, None] * z, rest[:, None])
+        if metric.kind == "auc":
+            # A positive outranks a random point with chance Φ(z), and another positive with ½.
+            prior = positive.sum(axis=1)
+            return np.asarray((dot(positive, ndtr(z)) - prior**2 / 2) / (prior * (1 - prior)))
+        scores = centre[:, None] + sd[:, None] * z
+        chances = np.stack([weights - positive, positive], axis=1)
+        return exact.from_binary_scores(metric, scores[:, None], chances)
+
+
+def _mean_sigmoid(mean: FloatArray, variance: FloatArray) -> FloatArray:
+    """Return E sigmoid(T) for T ~ N(mean, variance)."""
+    mixture = zip(PROBIT_SHARES, PROBIT_VARIANCES, strict=True)
+    return np.asarray(sum(share * ndtr(mean / np.sqrt(variance + own)) for share, own in mixture))
