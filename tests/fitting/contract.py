@@ -155,14 +155,16 @@ def _refit(estimator, models, split):
         warnings.simplefilter("ignore")
         try:
             fitted = clone(estimator).fit(X[train], samples.targets(sample)[train])
-            points = np.concatenate([X[test], new_points(X)])
-            predicted = {out: _predict(fitted, points, out, samples.classes) for out in outputs}
+            answer = {
+                f"{where} {output}": _predict(fitted, points, output, samples.classes)
+                for where, points in (("held-out", X[test]), ("new", new_points(X)))
+                for output in outputs
+                if len(points)
+            }
         except (ValueError, IndexError, np.linalg.LinAlgError):
             return None
-    if not all(np.isfinite(values).all() for values in predicted.values()):
+    if not all(np.isfinite(values).all() for values in answer.values()):
         return None
-    answer = {f"held-out {out}": values[: len(test)] for out, values in predicted.items()}
-    answer |= {f"new {out}": values[len(test) :] for out, values in predicted.items()}
     if models.linear is not None:
         answer |= _in_units(*linear_form(fitted, samples.classes, samples.p), X)
     return answer

@@ -2,6 +2,11 @@
 
 # The estimator's exact class, and its shortcut as "module:Class".
 SHORTCUTS: dict[str, str] = {
+    "DummyClassifier": "dummy:Dummy",
+    "DummyRegressor": "dummy:Dummy",
+    "LinearRegression": "ridge:Ridge",
+    "Ridge": "ridge:Ridge",
+    "RidgeClassifier": "ridge:Ridge",
     "BestSubset": "subsets:Subsets",
     "ForwardStepwise": "subsets:Subsets",
     "ElasticNet": "lasso:ElasticNet",

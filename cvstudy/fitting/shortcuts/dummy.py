@@ -1,0 +1,72 @@
+"""The dummy estimators, from each training set's mean or class counts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cvstudy.core.arrays import FloatArray, Predictions
+from cvstudy.core.linear import NEVER, LinearForm
+from cvstudy.core.splits import Splits
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
+from cvstudy.fitting.shortcuts.totals import class_counts, training_means
+
+STRATEGIES = ("mean", "most_frequent", "prior")
+
+
+class Dummy(Shortcut):
+    """Counts are exact, so a tied vote goes to the lowest class with no need of a refit."""
+
+    name = "training means and class counts"
+    settings = frozenset({"strategy", "random_state"})
+
+    @classmethod
+    def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
+        if estimator.strategy not in STRATEGIES:
+            return f"the shortcut does not cover strategy={estimator.strategy!r}"
+        return None
+
+    def fit(self, splits: Splits) -> Predictor:
+        if self.estimator.strategy == "mean":
+            means = training_means(self.problem.y, splits)
+            return _Constants(self.problem, splits, {"labels": means})
+        counts = class_counts(self.problem, splits)
+        labels = counts.argmax(axis=1)
+        if self.estimator.strategy == "prior":
+            chances = counts / splits.train_sizes[:, None]
+        else:
+            chances = np.eye(self.problem.n_classes)[labels]
+        answers: Predictions = {
+            "labels": labels.astype(np.float64),
+            "scores": chances[:, 1] if self.problem.n_classes == 2 else chances,
+            "probabilities": chances,
+        }
+        return _Constants(self.problem, splits, answers)
+
+
+@dataclass(frozen=True, eq=False)
+class _Constants(Predictor):
+    """Models that each give one answer everywhere."""
+
+    problem: Problem
+    splits: Splits
+    answers: Predictions
+
+    def held_out(self) -> Predictions:
+        sizes = self.splits.test.sizes
+        return {out: self.answers[out].repeat(sizes, axis=0) for out in self.problem.outputs}
+
+    def predict(self, sample: int, X: FloatArray) -> Predictions:
+        own = slice(*self.splits.first[sample : sample + 2])
+        return {
+            out: self.answers[out][own, None].repeat(len(X), axis=1) for out in self.problem.outputs
+        }
+
+    def linear(self) -> LinearForm:
+        if self.problem.n_classes:
+            chances = self.answers["probabilities"]
+            logs = np.log(chances, out=np.full(chances.shape, NEVER), where=chances > 0)
+            intercept = np.diff(logs) if self.problem.n_classes == 2 else logs
+        else:
+            intercept = self.answers["labels"][:, None]
+        return LinearForm(np.zeros((*intercept.shape, self.problem.X.shape[2])), intercept)

@@ -1,0 +1,43 @@
+"""How far a ridge solve may amplify rounding errors and still equal scikit-learn's refit.
+
+Both sides round, so the limit also falls where the refit is the inexact one. Arguments are
+(..., p), in the units that the estimator sees: each column's sum of squares about its origin, and
+the sum of squares that moving to that origin took away.
+"""
+
+import numpy as np
+
+from cvstudy.core.arrays import BoolArray, FloatArray
+
+# Errors of 1e-16 then stay a hundred times under the promised 1e-8.
+AMPLIFICATION = 1e6
+# A column whose mean is 1e6 deviations from zero has only ten digits left in a prediction.
+SQUARED_OFFSET = 1e12
+# Condition numbers of XᵀX + α. Least squares drops directions from 1e12, and scikit-learn's
+# Cholesky solver warns near 1e16; on a singular XᵀX its errors grow as 1e-16 of the number.
+SVD_CONDITION = 1e11
+CHOLESKY_CONDITION = 1e14
+SINGULAR_CONDITION = 1e7
+
+
+def tall_limits(squares: FloatArray, offsets: FloatArray, alpha: float, by_svd: bool) -> FloatArray:
+    """Return the limits for training sets with more rows than features; `squares` are penalised."""
+    condition = SVD_CONDITION if by_svd else CHOLESKY_CONDITION
+    total = squares.sum(axis=-1)
+    by_units = np.where(total < condition * alpha, np.inf, condition * squares.min(axis=-1) / total)
+    by_offset = SQUARED_OFFSET / (offsets / squares).max(axis=-1)
+    return np.asarray(np.minimum(AMPLIFICATION, np.minimum(by_units, by_offset)))
+
+
+def wide_limits(squares: FloatArray, offsets: FloatArray) -> FloatArray:
+    """Return the limits for training sets with no more rows than features."""
+    by_offset = SQUARED_OFFSET * squares.sum(axis=-1) / offsets.sum(axis=-1)
+    return np.asarray(np.minimum(AMPLIFICATION, by_offset))
+
+
+def penalty_is_felt(total: FloatArray, alpha: float, by_rows: BoolArray) -> BoolArray:
+    """Say whether α outweighs the rounding in a wide `Ridge`, which has no other cure for it.
+
+    With fewer rows than features it works with the rows' products, and can take a far smaller α.
+    """
+    return total < alpha * np.where(by_rows, SVD_CONDITION, SINGULAR_CONDITION)
