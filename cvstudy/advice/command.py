@@ -65,7 +65,7 @@ def advise_command(
 ) -> None:
     """Recommend a cross-validation scheme for a table, and show the evidence."""
     from cvstudy.advice.adviser import advise
-    from cvstudy.advice.models import named_model, task_of
+    from cvstudy.advice.models import named_model
     from cvstudy.advice.reading import Hints, read_dataset
     from cvstudy.advice.result import check_page_path
 
@@ -75,11 +75,11 @@ def advise_command(
         drop or (), keep or (), categorical or (), missing or (), decimal, encoding, sheet
     )
     dataset = read_dataset(data, target, groups, time, hints)
-    chosen = named_model(model, task_of(dataset, model, task), dataset)
+    chosen = named_model(model, task, dataset)
     advice = advise(
         chosen.estimator,
         chosen.X,
-        dataset.y,
+        chosen.y,
         dataset.groups,
         time=dataset.time,
         metric=metric,

@@ -44,6 +44,9 @@ class Evidence:
 
     structure: Structure
     by_k: Mapping[int, Measured]
+    # Whether the metric is a plain mean over rows.
+    per_row: bool
+    rows_tested: int
 
     def pessimism(self, k: int) -> FloatArray:
         """Return the shift that K's smaller training sets cause, read from a learning curve.
@@ -90,14 +93,18 @@ def gather(trial: Trial, structure: Structure, effort: Effort, run: Runner) -> E
     steps = steps_for(structure, effort)
     schemes = {k: CrossValidation(structure.splitter(Choice(k))) for k in dict(steps)}
     found: dict[int, list[FloatArray]] = {}
+    rows_tested = 0
     for k, partition in steps:
         own = replace(trial, block=trial.block.redrawn("evidence", partition))
         if outcome := run(schemes[k], own):
             (scores,) = outcome.folds.values()
             (ends,) = CorrectedT().ends(own, schemes[k], outcome.folds, LEVEL).values()
             values = [scores.estimate, scores.fold_sd, (ends.upper - ends.lower) / 2]
+            rows_tested = len(scores.splits.test.rows) // len(trial.block)
             found.setdefault(k, []).append(np.stack(values))
-    return Evidence(structure, {k: Measured(*np.stack(found[k], axis=-1)) for k in sorted(found)})
+    by_k = {k: Measured(*np.stack(found[k], axis=-1)) for k in sorted(found)}
+    (scorer,) = trial.scorers
+    return Evidence(structure, by_k, scorer.per_row and not scorer.fold_mean, rows_tested)
 
 
 def _root_mean_square(values: FloatArray) -> FloatArray:

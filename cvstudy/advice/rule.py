@@ -4,7 +4,7 @@ import numpy as np
 
 from cvstudy.advice.effort import Effort
 from cvstudy.advice.evidence import USUAL_K, Evidence
-from cvstudy.advice.structure import Choice
+from cvstudy.advice.structure import Choice, Structure
 from cvstudy.core.arrays import FloatArray
 
 # As a share of the standard error. Its square is the mean squared error given up: 1%.
@@ -26,16 +26,19 @@ def choose(evidence: Evidence, effort: Effort) -> list[Choice]:
     return [choices[at] for at in cheapest.tolist()]
 
 
-def is_enough(evidence: Evidence, effort: Effort) -> bool:
-    """Say whether every K up to the usual one was measured, which a time budget may prevent."""
-    return all(k in evidence.by_k for k in evidence.structure.allowed(effort.ks) if k <= USUAL_K)
+def usual_choice(structure: Structure, effort: Effort) -> Choice:
+    """Return 10-fold, or the nearest to it. The rule needs evidence at this K."""
+    return Choice(max(k for k in structure.allowed(effort.ks) if k <= USUAL_K))
 
 
 def _candidates(evidence: Evidence, effort: Effort) -> list[Choice]:
     structure = evidence.structure
     ks = [k for k in evidence.by_k if LEAST_K <= k < structure.units]
     choices = [Choice(k, r) for k in ks for r in (REPEATS if structure.can_repeat else (1,))]
-    return [c for c in [*choices, Choice(structure.units)] if c.fits <= effort.most_fits]
+    # Pooling single rows from different models distorts a metric such as AUC.
+    if evidence.per_row or not choices:
+        choices.append(Choice(structure.units))
+    return [choice for choice in choices if choice.fits <= effort.most_fits]
 
 
 def _added_error(evidence: Evidence, choice: Choice) -> FloatArray:

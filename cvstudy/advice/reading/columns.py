@@ -108,14 +108,13 @@ class Columns:
         """Merge "North" and "north." into the commoner one. In a code such as "Aa", case counts."""
         usual: dict[str, str] = {}
         spelling = {}
-        for label in (
-            labels.value_counts(sort=False).sort_values(ascending=False, kind="stable").index
-        ):
+        counts = labels.value_counts(sort=False).sort_values(ascending=False, kind="stable")
+        for label in counts.index:
             word = label.casefold().rstrip(".")
             spelling[label] = usual.setdefault(word if word[2:] or word == "no" else label, label)
         if changes := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]:
             self._notes.append(
-                f"In column {labels.name!r}, read {listed(changes)}; --categorical keeps them apart."
+                f"In column {labels.name!r}, read {listed(changes)}; --categorical undoes that."
             )
         return labels.map(spelling).astype(object)
 

@@ -1,0 +1,199 @@
+"""Recommend a scheme for one data set."""
+
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+from tqdm import tqdm
+
+from cvstudy.advice import inputs
+from cvstudy.advice.advised import advice_scorer
+from cvstudy.advice.budget import Budget
+from cvstudy.advice.effort import Effort, effort_for
+from cvstudy.advice.evidence import Evidence, gather, steps_for
+from cvstudy.advice.interval import interval_around
+from cvstudy.advice.result import Advice
+from cvstudy.advice.rule import choose, usual_choice
+from cvstudy.advice.structure import Choice, Structure, code_for, structure_of
+from cvstudy.core.block import Block
+from cvstudy.core.samples import Samples
+from cvstudy.core.seeding import seeded
+from cvstudy.core.streams import Stream
+from cvstudy.engine import arguments
+from cvstudy.errors import InputError, require_count
+from cvstudy.fitting.fitter import Fitter
+from cvstudy.fitting.linearity import steps_of
+from cvstudy.fitting.refit import can_supply
+from cvstudy.fitting.spot_check import checked_recipe
+from cvstudy.metrics import MetricSpec, Scorer
+from cvstudy.schemes.base import Trial
+from cvstudy.schemes.cross_validation import CrossValidation
+
+# Leave-one-out is shown up to this size where a shortcut answers nearly every fit.
+MOST_LEFT_OUT_BY_SHORTCUT = 2_000
+LARGEST_SEED = 2**32 - 1
+
+
+def advise(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    time: Any = None,
+    metric: MetricSpec | None = None,
+    seed: int = 0,
+    budget: float = 120,
+    progress: bool = True,
+) -> Advice:
+    """Recommend K and a number of repeats for this estimator on these data, with the evidence.
+
+    Rows that share one of `groups` stay on one side of every split. With `time`, one value a row
+    or True for rows in order, models are tested only on their future. `metric` defaults to "mse"
+    or "error". The work is planned in fits; `budget`, in seconds, only cuts a slow run short.
+    """
+    _check_settings(seed, budget)
+    learner = seeded(arguments.learners({"estimator": estimator})["estimator"], seed)
+    samples = inputs.sample_of(learner, X, y, groups)
+    structure = structure_of(samples, inputs.steps_of_time(time, samples.n))
+    trial = _trial(learner, samples, advice_scorer(metric, samples), seed)
+    effort = effort_for(learner, samples)
+    planned = sum(k for k, _ in steps_for(structure, effort))
+    with (
+        tqdm(total=planned, unit="fit", delay=2, leave=False, disable=not progress) as bar,
+        np.errstate(all="ignore"),
+    ):
+        spent = Budget(budget, bar)
+        evidence = _sound(gather(trial, structure, effort, spent.run), spent, effort)
+        usual = usual_choice(structure, effort)
+        choice = choose(evidence, effort)[0] if usual.k in evidence.by_k else usual
+        extra = {}
+        for one in _further_runs(choice, structure, effort, spent):
+            bar.total += one.fits
+            if outcome := spent.run(CrossValidation(structure.splitter(one, seed)), trial):
+                extra[one] = float(*next(iter(outcome.estimates.values())))
+    if choice.fits in spent.failures and choice not in extra:
+        raise _failure(structure.name(choice), spent.failures[choice.fits])
+    (scorer,) = trial.scorers
+    estimate = extra.get(choice, float(evidence.by_k[max(evidence.by_k)].mean[0]))
+    ends = interval_around(np.array([estimate]), evidence, scorer)
+    splitter = structure.splitter(choice, seed)
+    return Advice(
+        recommended=splitter,
+        scheme=structure.name(choice),
+        k=choice.k,
+        repeats=choice.repeats,
+        code=code_for(splitter),
+        estimate=estimate,
+        interval=(float(ends.lower[0]), float(ends.upper[0])),
+        schemes=_table(evidence, extra, scorer),
+        standard_error=float(evidence.standard_error[0]),
+        metric=scorer.name,
+        task="classification" if is_classifier(learner) else "regression",
+        structure=structure.kind,
+        units=structure.units,
+        rows=samples.n,
+        features=inputs.feature_names(samples.X[0]),
+        model=" then ".join(" ".join(repr(step).split()) for step in steps_of(estimator)),
+        seed=seed,
+        fits=spent.fits,
+        refits=spent.refits,
+        complete=not spent.ran_out,
+        notes=_notes(spent, budget, evidence, usual, choice in extra),
+    )
+
+
+def _check_settings(seed: int, budget: float) -> None:
+    if require_count("seed", seed, 0) > LARGEST_SEED:
+        raise InputError(f"seed={seed} is too large; use at most {LARGEST_SEED}.")
+    if not isinstance(budget, Real) or not budget > 0:
+        raise InputError(f"budget={budget!r} is not allowed; use a number of seconds above 0.")
+
+
+def _trial(learner: Any, samples: Samples, scorer: Scorer, seed: int) -> Trial:
+    if not can_supply(learner, scorer.needs):
+        raise InputError(
+            f"Metric {scorer.name!r} needs {scorer.needs}, which the estimator cannot give; "
+            "choose another metric."
+        )
+    fitter = Fitter(learner, samples, frozenset([scorer.needs]), exact_labels=True)
+    if not isinstance(recipe := checked_recipe(fitter), str):
+        fitter = replace(fitter, recipe=recipe)
+    return Trial(Block(samples, range(1), Stream((seed, "advice"))), fitter, [scorer])
+
+
+def _sound(evidence: Evidence, spent: Budget, effort: Effort) -> Evidence:
+    """Drop every K that failed on any partition, and refuse if too little is left."""
+    by_k = {k: measured for k, measured in evidence.by_k.items() if k not in spent.failures}
+    usual = usual_choice(evidence.structure, effort).k
+    if usual in spent.failures or not by_k:
+        k = usual if usual in spent.failures else min(spent.failures)
+        raise _failure(evidence.structure.name(Choice(k)), spent.failures[k])
+    return replace(evidence, by_k=by_k)
+
+
+def _failure(scheme: str, cause: str) -> InputError:
+    return InputError(
+        f"The estimator could not be scored with {scheme} ({cause}). Check that it fits these "
+        "data, that no class has a single row or group, and, if groups and time are both given, "
+        "that some groups end before others begin."
+    )
+
+
+def _further_runs(
+    choice: Choice, structure: Structure, effort: Effort, spent: Budget
+) -> list[Choice]:
+    """Return the recommendation itself, then leave-one-out if it is cheap."""
+    is_cheap = spent.refits * 20 <= spent.fits and structure.units <= MOST_LEFT_OUT_BY_SHORTCUT
+    shows_all = is_cheap or structure.units <= effort.most_fits
+    return list(dict.fromkeys([choice, *([Choice(structure.units)] if shows_all else [])]))
+
+
+def _table(evidence: Evidence, extra: dict[Choice, float], scorer: Scorer) -> pd.DataFrame:
+    """Return a row for each scheme that was run. Pessimism is positive when it looks worse."""
+    structure, sign = evidence.structure, -1 if scorer.greater_is_better else 1
+    estimates = extra | {Choice(k): float(one.mean[0]) for k, one in evidence.by_k.items()}
+    choices = sorted(estimates, key=lambda one: (one.k, one.repeats))
+    reference = max(choices, key=lambda one: (one.k, -one.repeats))
+    rows = []
+    for choice in choices:
+        measured = evidence.by_k.get(choice.k)
+        variance = None if measured is None else measured.partition_variance
+        is_fixed = choice.k == structure.units or not structure.is_random
+        unknown = 0.0 if is_fixed else np.nan
+        rows.append(
+            {
+                "scheme": structure.name(choice),
+                "k": choice.k,
+                "repeats": choice.repeats,
+                "estimate": estimates[choice],
+                "partition_sd": unknown
+                if variance is None
+                else np.sqrt(variance[0] / choice.repeats),
+                "pessimism": sign * (estimates[choice] - estimates[reference]) + 0.0,
+                "curve_pessimism": sign * evidence.pessimism(choice.k)[0] + 0.0,
+                "fits": choice.fits,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _notes(
+    spent: Budget, budget: float, evidence: Evidence, usual: Choice, was_run: bool
+) -> list[str]:
+    name = evidence.structure.name
+    notes = []
+    if spent.ran_out:
+        notes.append(
+            f"The budget of {budget:g} s ran out after {spent.fits} fits, so this result depends "
+            "on the machine's speed; a larger budget makes it repeatable."
+        )
+    if usual.k not in evidence.by_k:
+        notes.append(f"There was no time to measure {name(usual)}: it is a default, not a finding.")
+    if not was_run:
+        notes.append(f"The estimate is that of {name(Choice(max(evidence.by_k)))}.")
+    notes += [f"{name(Choice(k))} is not shown: {cause}." for k, cause in spent.failures.items()]
+    return notes + [f"Fitting warned: {text}" for text in list(spent.warnings)[:3]]

@@ -1,0 +1,75 @@
+"""Check the data given to `advise`, and bring them into the engine's form."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import is_classifier
+
+from cvstudy.core.arrays import Array, IntArray
+from cvstudy.core.samples import Samples
+from cvstudy.errors import InputError
+
+LEAST_ROWS = 10
+
+
+def sample_of(estimator: Any, X: Any, y: Any, groups: Any) -> Samples:
+    table = X.tocsr() if sparse.issparse(X) else X if hasattr(X, "iloc") else np.asarray(X)
+    if len(table.shape) != 2 or table.shape[1] == 0:
+        raise InputError(
+            f"X has shape {table.shape}, and must be (rows, features); for one feature, use "
+            "X.reshape(-1, 1) or frame[['name']]."
+        )
+    n = table.shape[0]
+    if n < LEAST_ROWS:
+        raise InputError(
+            f"There are {n} usable rows; comparing schemes needs {LEAST_ROWS} or more."
+        )
+    target = _column("y", y, n)
+    if len(pd.unique(target)) < 2:
+        raise InputError(f"The target is always {target[0]}; give one that varies.")
+    numbers = None if groups is None else _places("groups", groups, n)[None]
+    if is_classifier(estimator):
+        classes, positions = np.unique(target, return_inverse=True)
+        if 2 * len(classes) > n:
+            raise InputError(
+                f"The target has {len(classes)} different values in {n} rows, too many for "
+                "classes; use a model for regression, or another target."
+            )
+        return Samples([table], positions[None], classes, numbers)
+    responses = pd.to_numeric(target, errors="coerce").astype(np.float64)
+    if not (finite := np.isfinite(responses)).all():
+        raise InputError(
+            f"The target holds {target[~finite][0]!r}, but regression needs finite numbers; "
+            "correct it, or use a classifier."
+        )
+    return Samples([table], responses[None], None, numbers)
+
+
+def steps_of_time(time: Any, n: int) -> IntArray | None:
+    """Number each row's time from 0. True means that the rows are in order."""
+    if time is None or isinstance(time, bool):
+        return np.arange(n) if time else None
+    if pd.api.types.infer_dtype(np.asarray(time).ravel()) == "string":
+        raise InputError("time holds text, whose order is a guess; pass numbers or datetimes.")
+    return _places("time", time, n)
+
+
+def feature_names(X: Any) -> list[str]:
+    return [str(name) for name in getattr(X, "columns", (f"x{at}" for at in range(X.shape[1])))]
+
+
+def _places(name: str, values: Any, n: int) -> IntArray:
+    return np.asarray(pd.factorize(_column(name, values, n), sort=True)[0])
+
+
+def _column(name: str, values: Any, n: int) -> Array:
+    column = np.asarray(values)
+    if column.shape not in ((n,), (n, 1)):
+        raise InputError(f"{name} has shape {column.shape}; give one value for each of {n} rows.")
+    if (gaps := np.flatnonzero(pd.isna(column))).size:
+        raise InputError(
+            f"{name} is missing at position {gaps[0]} ({len(gaps)} in all); leave those rows out."
+        )
+    return column.ravel()

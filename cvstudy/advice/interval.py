@@ -1,0 +1,39 @@
+"""An interval for the true error, and what simulation says of its coverage."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from cvstudy.advice.evidence import LEVEL, Evidence
+from cvstudy.core.arrays import FloatArray
+from cvstudy.intervals import Ends
+from cvstudy.metrics import Scorer
+
+SHARES = ("error", "accuracy", "balanced_accuracy", "f1", "f1_macro", "auc")
+
+# What studies/../tests/advice/coverage.py measures.
+COVERAGE = {
+    "independent": "TODO",
+    "groups": "TODO",
+    "time": "TODO",
+}
+
+
+def interval_around(centre: FloatArray, evidence: Evidence, scorer: Scorer) -> Ends:
+    """Return Nadeau and Bengio's corrected t interval, kept within the metric's range.
+
+    Folds without a single mistake have no spread, so for a share it is never narrower than
+    Wilson's interval.
+    """
+    lower, upper = centre - evidence.reach, centre + evidence.reach
+    if scorer.kind in SHARES:
+        wilson = _wilson(centre, evidence.rows_tested)
+        lower, upper = np.minimum(lower, wilson.lower), np.maximum(upper, wilson.upper)
+    least = -np.inf if scorer.kind in (None, "r2") else 0
+    most = 1 if scorer.kind in (*SHARES, "r2") else np.inf
+    return Ends(lower.clip(least, most), upper.clip(least, most))
+
+
+def _wilson(share: FloatArray, n: int) -> Ends:
+    pull = ndtri((1 + LEVEL) / 2) ** 2 / n
+    se = np.sqrt(share * (1 - share) / n + pull / (4 * n)) / (1 + pull)
+    return Ends.around((share + pull / 2) / (1 + pull), se, LEVEL)

@@ -1,0 +1,107 @@
+"""The command's named models, and the features in the form that each needs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from cvstudy.advice.reading import Dataset
+from cvstudy.errors import InputError, require_choice
+
+REGRESSORS: dict[str, Callable[[], Any]] = {
+    "linear": LinearRegression,
+    "ridge": Ridge,
+    "knn": KNeighborsRegressor,
+    "tree": DecisionTreeRegressor,
+    "forest": partial(RandomForestRegressor, max_features=0.33),
+}
+CLASSIFIERS: dict[str, Callable[[], Any]] = {
+    "logistic": partial(LogisticRegression, max_iter=1000),
+    "ridge": RidgeClassifier,
+    "knn": KNeighborsClassifier,
+    "tree": DecisionTreeClassifier,
+    "forest": RandomForestClassifier,
+}
+MODELS = {"regression": REGRESSORS, "classification": CLASSIFIERS}
+DEFAULTS = {"regression": "ridge", "classification": "logistic"}
+# These need no scaling, and take missing values as they are.
+TREES = ("tree", "forest")
+# With an intercept, a column for every category would be one too many.
+WITH_BASELINE = ("linear", "ridge", "logistic")
+
+MOST_CODED_CLASSES = 10
+MAX_ENCODED_CELLS = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class NamedModel:
+    estimator: Any
+    X: Any
+    y: Any
+    notes: list[str]
+
+
+def named_model(name: str | None, task: str | None, dataset: Dataset) -> NamedModel:
+    """Return the model and its input. Whatever is learnt from the data is inside the pipeline."""
+    if name is not None:
+        require_choice("model", name, REGRESSORS | CLASSIFIERS)
+    task, notes = _task(dataset.y, name, task)
+    name = name or DEFAULTS[task]
+    if name not in MODELS[task]:
+        raise InputError(
+            f"Model {name!r} is not for {task}, which predicting {dataset.y.name!r} is; use one "
+            f"of {', '.join(MODELS[task])}."
+        )
+    X = _encoded(dataset.X, name in WITH_BASELINE)
+    estimator = MODELS[task][name]()
+    if name not in TREES:
+        imputer = [SimpleImputer(keep_empty_features=True)] if np.isnan(X).any() else []
+        estimator = make_pipeline(*imputer, StandardScaler(), estimator)
+    y = dataset.y
+    if task == "classification" and y.dtype.kind == "f" and (y % 1 != 0).any():
+        y = y.astype(str)
+    return NamedModel(estimator, X, y, notes)
+
+
+def _task(y: pd.Series, model: str | None, stated: str | None) -> tuple[str, list[str]]:
+    if stated is not None:
+        require_choice("task", stated, MODELS)
+        return stated, []
+    if y.dtype.kind != "f" or model == "logistic":
+        return "classification", []
+    values = np.unique(y)
+    if model == "linear" or len(values) > MOST_CODED_CLASSES:
+        return "regression", []
+    are_codes = len(values) == 2 or (values[0] in (0, 1) and (np.diff(values) == 1).all())
+    task, other = ("classification", "regression")[:: 1 if are_codes else -1]
+    return task, [
+        f"{y.name!r} has only {len(values)} values, and was taken for {task}; use --task {other} "
+        "if that is wrong."
+    ]
+
+
+def _encoded(X: pd.DataFrame, with_baseline: bool) -> Any:
+    """Give each category a 0/1 column, a missing one included.
+
+    This uses the categories' names and nothing else: the baseline is the first in the alphabet,
+    and a category that a training set lacks has a column of zeros there, which no model can use.
+    """
+    labels = X.select_dtypes(exclude="number")
+    width = X.shape[1] + int(labels.nunique().sum())
+    if len(X) * width > MAX_ENCODED_CELLS:
+        raise InputError(
+            f"A column for each category makes {len(X) * width:,} values, and the limit is "
+            f"{MAX_ENCODED_CELLS:,}; --drop {labels.nunique().idxmax()!r}."
+        )
+    filled = X.fillna(dict.fromkeys(labels, ""))
+    return pd.get_dummies(filled, columns=list(labels), drop_first=with_baseline).to_numpy(float)

@@ -1,0 +1,91 @@
+"""The advice for one data set."""
+
+import json
+import shutil
+from dataclasses import dataclass, fields
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from cvstudy.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Advice:
+    """`recommended` is a splitter for `cv=`, `code` remakes it, and `schemes` is the evidence."""
+
+    recommended: Any
+    scheme: str
+    k: int
+    repeats: int
+    code: str
+    estimate: float
+    interval: tuple[float, float]
+    schemes: pd.DataFrame
+    standard_error: float
+    metric: str
+    task: str
+    # "independent", "groups" or "time", and the number of rows, groups or times tested.
+    structure: str
+    units: int
+    rows: int
+    features: list[str]
+    model: str
+    seed: int
+    # All the fits made, and those that no shortcut answered.
+    fits: int
+    refits: int
+    # False if the time budget cut the run short.
+    complete: bool
+    notes: list[str]
+    subject: str = "these data"
+
+    def __repr__(self) -> str:
+        from cvstudy.advice.wording import as_text
+
+        return as_text(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return values that JSON can hold: `recommended` is a name, and NaN is None."""
+        from cvstudy.advice.wording import coverage
+
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values["recommended"] = values.pop("scheme")
+        values |= {"schemes": self.schemes.to_dict("records"), "coverage": coverage(self)}
+        plain = json.dumps(values, default=np.generic.item)
+        return dict(json.loads(plain, parse_constant=lambda _: None))
+
+    def plot(self) -> "Figure":
+        from cvstudy.report.advice import draw_advice
+
+        return draw_advice(
+            self.schemes, self.scheme, self.interval, self.metric, self.units, self.structure
+        )
+
+    def report(self, path: str | PathLike[str]) -> Path:
+        """Write the advice as one HTML file that needs no other, and return its path."""
+        from cvstudy.advice.page import page_of
+
+        path = Path(path)
+        check_page_path(path)
+        with TemporaryDirectory() as folder:
+            page_of(self).write(folder, "advice")
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(Path(folder, "advice.html"), path)
+            except OSError as error:
+                raise InputError(f"The page cannot be written ({error}); name another.") from None
+        return path
+
+
+def check_page_path(path: Path) -> None:
+    """Refuse a name that could belong to the user's data."""
+    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+        raise InputError(f"The page cannot be {str(path)!r}; name a file that ends in .html.")

@@ -1,0 +1,137 @@
+"""The advice in words, shared by the terminal and the page."""
+
+import math
+import textwrap
+
+import pandas as pd
+
+from cvstudy.advice.evidence import LEVEL
+from cvstudy.advice.interval import COVERAGE
+from cvstudy.advice.result import Advice
+from cvstudy.advice.rule import TOLERANCE
+
+WIDTH = 96
+HEADINGS = {
+    "estimate": "estimate",
+    "partition_sd": "sd over partitions",
+    "pessimism": "pessimism",
+    "curve_pessimism": "by learning curve",
+}
+
+
+def number(advice: Advice, value: float, more_digits: int = 0) -> str:
+    """Round to the second digit of the standard error, as later ones mean nothing."""
+    if not math.isfinite(value):
+        return "unknown"
+    scale = advice.standard_error if advice.standard_error > 0 else abs(advice.estimate) or 0.01
+    decimals = 1 - math.floor(math.log10(scale)) + more_digits
+    return f"{value:z,.{max(decimals, 0)}f}" if decimals <= 8 else f"{value:z.4g}"
+
+
+def setting(advice: Advice) -> str:
+    return (
+        f"{advice.task.capitalize()} on {_count(advice.rows, 'row')}"
+        + (f" in {advice.units:,} groups" if advice.structure == "groups" else "")
+        + f" and {_count(len(advice.features), 'feature')}, with {advice.model} and seed "
+        f"{advice.seed}."
+    )
+
+
+def verdict(advice: Advice) -> str:
+    return (
+        f"Use {advice.scheme}: K = {advice.k}, {_count(advice.repeats, 'repeat')}, "
+        f"{advice.k * advice.repeats} fits."
+    )
+
+
+def finding(advice: Advice) -> str:
+    estimate, lower, upper = (number(advice, v) for v in (advice.estimate, *advice.interval))
+    return f"The {advice.metric} is about {estimate} ({LEVEL:.0%} interval: {lower} to {upper})."
+
+
+def evidence_table(advice: Advice) -> pd.DataFrame:
+    table = advice.schemes
+    shown = {head: [number(advice, v, 1) for v in table[name]] for name, head in HEADINGS.items()}
+    return pd.DataFrame({"scheme": table["scheme"], **shown, "fits": table["fits"]})
+
+
+def table_key(advice: Advice) -> str:
+    table = advice.schemes
+    reference = table.loc[table["k"].idxmax(), "scheme"]
+    averaged = (
+        "Forward splits are fixed, so there is no partition to vary. "
+        if advice.structure == "time"
+        else "The estimate at each K is a mean over several partitions. "
+    )
+    return (
+        f"{averaged}Pessimism is how much worse a scheme looks than {reference}; the learning "
+        "curve's figure is fitted, not measured. Fits are the cost of one run."
+    )
+
+
+def assumptions(advice: Advice) -> list[str]:
+    return [
+        "One sample cannot reveal its own true error. " + _meaning(advice),
+        "The rule picks the cheapest scheme whose pessimism and partition noise, squared and "
+        f"added, come within ({TOLERANCE:g} standard errors)² of the best affordable one. The "
+        f"standard error here is about {number(advice, advice.standard_error)}. Pessimism is "
+        "taken from a learning curve that is assumed straight in the share of data withheld.",
+        coverage(advice),
+    ]
+
+
+def coverage(advice: Advice) -> str:
+    return (
+        "The interval is Nadeau and Bengio's corrected t. Its coverage on these data is unknown. "
+        + COVERAGE[advice.structure]
+    )
+
+
+def as_text(advice: Advice) -> str:
+    parts = [
+        _wrapped(setting(advice)),
+        f"{verdict(advice)}\n{finding(advice)}",
+        textwrap.indent(advice.code, "    "),
+        "Measured on these data\n"
+        + textwrap.indent(evidence_table(advice).to_string(index=False), "  ")
+        + f"\n{_wrapped(table_key(advice), '  ')}",
+        _bullets("Assumed or simulated", assumptions(advice)),
+        _bullets("Notes", advice.notes),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _meaning(advice: Advice) -> str:
+    if advice.structure == "independent":
+        return (
+            "The estimate assumes independent rows, and new rows like them; if rows share a "
+            "subject or follow each other in time, give the groups or the time."
+        )
+    if advice.structure == "groups":
+        return (
+            "The estimate is for new groups like these, and assumes that groups are independent. "
+            "Pass groups= along with cv=."
+        )
+    return (
+        f"The estimate is over the last {advice.units:,} times, for a model refitted after every "
+        f"{_count(advice.units // advice.k, 'step')}, and assumes that the future is like them. "
+        "To forecast further ahead, make test_size that horizon."
+    )
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _bullets(title: str, items: list[str]) -> str:
+    return "\n".join([title, *(_wrapped(item, "  - ") for item in items)]) if items else ""
+
+
+def _wrapped(text: str, first: str = "") -> str:
+    return textwrap.fill(
+        text,
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=" " * len(first),
+        break_on_hyphens=False,
+    )
