@@ -25,7 +25,10 @@ class LinearForm:
 
 
 def from_scores(
-    scores: FloatArray, n_classes: int, outputs: frozenset[Output], tie: float | None = None
+    scores: FloatArray,
+    n_classes: int,
+    outputs: frozenset[Output],
+    tie: float | FloatArray | None = None,
 ) -> Predictions:
     """Turn (..., S) scores into predictions. A label within `tie` of a boundary is NaN."""
     if n_classes == 0:

@@ -17,7 +17,7 @@ class LinearPredictor(Predictor):
     splits: Splits
     form: LinearForm
     # A label whose score is this near a boundary is left to a refit.
-    tie: float | None = 1e-7
+    tie: float | FloatArray | None = 1e-7
 
     def held_out(self) -> Predictions:
         test, form = self.splits.test, self.form
