@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from cvstudy.advice.evidence import LEVEL, Evidence
-from cvstudy.core.arrays import FloatArray
+from cvstudy.core.arrays import FloatArray, ratio
 from cvstudy.intervals import Ends
 from cvstudy.metrics import Scorer
 
@@ -21,13 +21,16 @@ COVERAGE = {
 def interval_around(centre: FloatArray, evidence: Evidence, scorer: Scorer) -> Ends:
     """Return Nadeau and Bengio's corrected t interval, kept within the metric's range.
 
-    Folds without a single mistake have no spread, so for a share it is never narrower than
-    Wilson's interval.
+    A sample that is luckily easy has both a low loss and a low spread, so a loss's upper end is
+    taken on the log scale. Folds without a mistake have no spread at all, so a share's interval
+    is never narrower than Wilson's.
     """
     lower, upper = centre - evidence.reach, centre + evidence.reach
     if scorer.kind in SHARES:
         wilson = _wilson(centre, evidence.rows_tested)
         lower, upper = np.minimum(lower, wilson.lower), np.maximum(upper, wilson.upper)
+    elif scorer.kind not in (None, "r2"):
+        upper = np.where(centre > 0, centre * np.exp(ratio(evidence.reach, centre)), upper)
     least = -np.inf if scorer.kind in (None, "r2") else 0
     most = 1 if scorer.kind in (*SHARES, "r2") else np.inf
     return Ends(lower.clip(least, most), upper.clip(least, most))

@@ -42,9 +42,12 @@ def _candidates(evidence: Evidence, effort: Effort) -> list[Choice]:
 
 
 def _added_error(evidence: Evidence, choice: Choice) -> FloatArray:
-    # Leave-one-out has no partition to vary, but an unstable learner's noise is still in it.
-    measured = evidence.by_k.get(choice.k) or evidence.by_k[max(evidence.by_k)]
-    variance = measured.partition_variance
-    return (
-        evidence.pessimism(choice.k) ** 2 + (0 if variance is None else variance) / choice.repeats
-    )
+    """Charge each K the largest partition variance seen at that K or above.
+
+    The variance does not grow with K, so a low one is luck. Leave-one-out has no partition to
+    vary, but an unstable learner's noise is still in it: it is charged that of the largest K.
+    """
+    least = min(choice.k, max(evidence.by_k))
+    seen = [one.partition_variance for k, one in evidence.by_k.items() if k >= least]
+    variance = np.max([v for v in seen if v is not None] or [0], axis=0)
+    return np.asarray(evidence.pessimism(choice.k) ** 2 + variance / choice.repeats)

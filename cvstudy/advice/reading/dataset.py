@@ -38,9 +38,11 @@ def read_dataset(
     table = table_in(grid, target, notes)
     names = list(table.columns)
     asked = {"target": target, "groups": groups, "time": time}
-    roles = {
-        role: find(name, names, f"--{role}") for role, name in asked.items() if name is not None
-    }
+    try:
+        roles = {k: find(name, names, f"--{k}") for k, name in asked.items() if name is not None}
+    except InputError as error:
+        # The cause may be the sheet, the encoding or the row taken for the header.
+        raise InputError(" ".join([str(error), *notes])) from None
     hints = replace(
         hints,
         drop=[find(name, names, "--drop") for name in hints.drop],

@@ -104,7 +104,8 @@ def _workbook(path: Path, wanted: str | None) -> Grid:
     with CalamineWorkbook.from_path(str(path)) as book:
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         choices = names if wanted is None else [find(wanted, book.sheet_names, "--sheet", "sheet")]
-        sheet = max(map(book.get_sheet_by_name, choices), key=lambda s: s.height * s.width)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in choices)
+        sheet = max(sheets, key=lambda s: s.height * s.width)
         last_row, last_column = sheet.end or (-1, -1)
         _require_table(last_row + 1, last_column + 1)
         cells = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object)
@@ -139,8 +140,7 @@ def _decoded(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
         except (LookupError, UnicodeError) as error:
             raise InputError(f"--encoding {encoding!r} does not fit the file: {error}.") from None
     matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0)
-    # Valid UTF-8 is no accident, even where another reading looks more like a language.
-    found = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+    found = min(matches, key=_unlikeliness, default=None)
     if found is None:
         raise InputError(
             "The file is not text in a usual encoding; name its --encoding, save it as UTF-8, or "
@@ -151,6 +151,12 @@ def _decoded(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
     return str(found), [
         f"Read the text as {found.encoding}; if letters look wrong, use --encoding."
     ]
+
+
+def _unlikeliness(match: charset_normalizer.CharsetMatch) -> tuple[bool, float, bool]:
+    """Valid UTF-8 is no accident; among equally clean readings, cp1252 is the commonest."""
+    names = match.could_be_from_charset
+    return "utf_8" not in names, match.chaos, "cp1252" not in names
 
 
 def _separator(
