@@ -11,4 +11,9 @@ SHORTCUTS: dict[str, str] = {
     "ForwardStepwise": "subsets:Subsets",
     "ElasticNet": "lasso:ElasticNet",
     "Lasso": "lasso:ElasticNet",
+    "GaussianNB": "naive_bayes:NaiveBayes",
+    "KNeighborsClassifier": "neighbours:Neighbours",
+    "KNeighborsRegressor": "neighbours:Neighbours",
+    "LinearDiscriminantAnalysis": "discriminant:Discriminant",
+    "LogisticRegression": "logistic:Logistic",
 }

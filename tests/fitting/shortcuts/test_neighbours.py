@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from cvstudy.core.samples import Samples
+from cvstudy.core.splits import Splits
+from cvstudy.fitting.recognise import recognise
+from cvstudy.fitting.shortcuts.nearest_rows import nearest_rows
+from tests.fitting.contract import FEW, check_batching, check_shortcut, fitter_for
+from tests.fitting.problems import ORDINARY, TRAPS, classification, messy, regression, with_labels
+
+SHORT = ("single rows", "bootstrap")
+
+
+def scaled(learner, **options):
+    return make_pipeline(StandardScaler(**options), learner)
+
+
+@pytest.mark.parametrize(
+    ("learner", "name", "n_classes"),
+    [
+        (KNeighborsClassifier(), "97 rows", 2),
+        (KNeighborsClassifier(1), "one feature", 2),
+        (KNeighborsClassifier(4), "wide", 3),
+        (KNeighborsClassifier(15), "tall", 2),
+        (KNeighborsClassifier(3, weights="distance"), "correlated", 3),
+        (scaled(KNeighborsClassifier(2)), "shifted and scaled", 2),
+        (scaled(KNeighborsClassifier(weights="distance"), with_mean=False), "97 rows", 2),
+        (KNeighborsRegressor(), "tall", 0),
+        (KNeighborsRegressor(weights="distance"), "one feature", 0),
+        (scaled(KNeighborsRegressor(3)), "mixed scales", 0),
+        (scaled(KNeighborsRegressor(3), with_std=False), "offset of 1e6", 0),
+    ],
+    ids=str,
+)
+def test_ordinary_inputs_take_the_shortcut(learner, name, n_classes):
+    samples = classification(name, n_classes) if n_classes else regression(name)
+    check_shortcut(learner, samples, taken=True)
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_traps_equal_refitting(name):
+    check_shortcut(KNeighborsClassifier(4), classification(name, 3), kinds=SHORT)
+    weighted = KNeighborsRegressor(3, weights="distance")
+    check_shortcut(weighted, regression(name), kinds=["3-fold", "whole"])
+    check_shortcut(scaled(KNeighborsRegressor(3)), regression(name), kinds=SHORT)
+
+
+@settings(max_examples=20)
+@given(messy(), st.integers(1, 9), st.sampled_from(["uniform", "distance"]), st.booleans())
+def test_messy_inputs_equal_refitting(samples, k, weights, scale):
+    learner = KNeighborsRegressor(k, weights=weights)
+    check_shortcut(scaled(learner) if scale else learner, samples, kinds=FEW)
+
+
+def test_rows_that_tie_with_different_labels_are_refitted():
+    samples = classification("integer features")
+    assert check_shortcut(KNeighborsClassifier(), samples, kinds=["3-fold"]) == 1
+
+
+def test_duplicates_that_share_a_label_are_no_tie():
+    rows, drawn = np.random.default_rng(0).integers(30, size=60), classification("tall")
+    samples = Samples(drawn.X[:, rows], drawn.y[:, rows], drawn.classes)
+    check_shortcut(KNeighborsClassifier(3), samples, kinds=FEW, taken=True)
+
+
+def test_a_class_that_training_lacks_gets_no_votes():
+    samples = classification("class in one row", 3)
+    check_shortcut(KNeighborsClassifier(), samples, kinds=SHORT, taken=True)
+
+
+def test_more_neighbours_than_training_rows_fails_as_a_refit_does():
+    assert check_shortcut(KNeighborsRegressor(35), regression("tall"), kinds=["2-fold"]) == 1
+
+
+def test_neighbours_past_the_end_of_the_ordering_are_found():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((120, 3)) + 9 * (np.arange(120)[:, None] < 60)
+    samples, near, far = with_labels(rng, [X], 2), np.arange(60), np.arange(60, 120)
+    models = fitter_for(KNeighborsClassifier(), samples).fit(
+        Splits.from_pairs(120, [[(near, far)]])
+    )
+    expected = KNeighborsClassifier().fit(X[near], samples.y[0, near]).predict_proba(X[far])
+    np.testing.assert_allclose(models.held_out["probabilities"], expected)
+    assert not models.refitted
+
+
+@pytest.mark.parametrize(("n", "p", "depth"), [(50, 3, 4), (50, 3, 30), (5, 2, 9), (900, 1, 1)])
+def test_every_way_of_ordering_agrees_with_a_full_sort(n, p, depth):
+    rng = np.random.default_rng(0)
+    X, points = rng.standard_normal((n, p)), rng.standard_normal((700, p))
+    ordering, distances = nearest_rows(X, points, depth), cdist(points, X, "sqeuclidean")
+    np.testing.assert_array_equal(ordering.rows, distances.argsort()[:, :depth])
+    np.testing.assert_allclose(ordering.distances, np.sort(distances)[:, :depth], atol=1e-11)
+
+
+@pytest.mark.parametrize("name", list(ORDINARY)[:3])
+def test_batching_changes_no_bit(name):
+    check_batching(KNeighborsClassifier(), classification(name, size=3))
+    check_batching(scaled(KNeighborsRegressor(weights="distance")), regression(name, size=3))
+
+
+@pytest.mark.parametrize(
+    "setting", [{"p": 1}, {"metric": "cosine"}, {"weights": np.sqrt}, {"n_neighbors": 0}], ids=str
+)
+def test_other_settings_are_refitted(setting):
+    reason = recognise(KNeighborsClassifier(**setting), classification("tall"), {"labels"})
+    assert f"{next(iter(setting))}=" in reason
