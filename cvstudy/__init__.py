@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cvstudy.errors import InputError as InputError
+    from cvstudy.errors import StaleRecordsError as StaleRecordsError
+    from cvstudy.errors import StudyWarning as StudyWarning
     from cvstudy.metrics import FoldMean as FoldMean
     from cvstudy.metrics import Metric as Metric
     from cvstudy.results import Results as Results
     from cvstudy.schemes import k_sweep as k_sweep
     from cvstudy.study import Study as Study
+    from cvstudy.study import run_studies as run_studies
 
 # Imported on first use, so that the command line starts without scikit-learn or pandas.
 _HOMES = {
@@ -17,12 +20,15 @@ _HOMES = {
     "InputError": "errors",
     "Metric": "metrics",
     "Results": "results",
+    "StaleRecordsError": "errors",
     "Study": "study",
+    "StudyWarning": "errors",
     "advise": "advice",
     "cross_val_predict": "cross_val",
     "cross_val_score": "cross_val",
     "k_sweep": "schemes",
     "load": "results",
+    "run_studies": "study",
 }
 _SUBPACKAGES = ("generators", "intervals", "learners", "schemes")
 

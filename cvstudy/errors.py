@@ -8,6 +8,18 @@ class InputError(ValueError):
     """Something the user can fix. The message gives the value, the rule and the remedy."""
 
 
+class StaleRecordsError(InputError):
+    """A folder holds records that this study would not give, so the two must not be mixed."""
+
+
+class SaveError(OSError):
+    """Records could not be written. Those already saved are intact."""
+
+
+class WorkerError(RuntimeError):
+    """Workers kept dying, were lost, or failed on work that the driver can do."""
+
+
 class StudyWarning(UserWarning):
     """Something that happened in a run and that its reader should know."""
 

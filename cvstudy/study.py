@@ -1,17 +1,28 @@
 """A study: generators × sizes × learners × schemes × metrics."""
 
+import copy
+import os
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from cvstudy.engine import arguments
 from cvstudy.engine.design import Design, Settings
+from cvstudy.engine.plan import plan
+from cvstudy.engine.precision import Precision, largest_relative_error
 from cvstudy.engine.prepare import scenarios_of
 from cvstudy.engine.replicate import Replicate
-from cvstudy.engine.run import run
-from cvstudy.errors import require_count
+from cvstudy.engine.run import Options, check_names, check_size, run
+from cvstudy.errors import InputError, require_count
 from cvstudy.generators import Generator
 from cvstudy.intervals import Interval
 from cvstudy.metrics import MetricSpec
+from cvstudy.records.recording import Recording
+from cvstudy.records.store import claimed, study_folders
 from cvstudy.results import Results
 
 
@@ -58,9 +69,87 @@ class Study:
         )
         self._scenarios = scenarios_of(self.design)
 
-    def run(self, n_jobs: int = -1, shortcuts: bool = True, progress: bool = True) -> Results:
-        return Results(run(self.design, n_jobs, shortcuts))
+    def run(
+        self,
+        n_jobs: int = -1,
+        out: str | os.PathLike[str] | None = None,
+        shortcuts: bool = True,
+        precision: float | None = None,
+        progress: bool = True,
+        *,
+        fresh: bool = False,
+    ) -> Results:
+        """Run the study. Its numbers depend on neither `n_jobs` nor the back end.
+
+        With `out`, rows are saved in that folder as they finish, and only missing ones are
+        computed; `fresh` first sets aside whatever is saved there. With `precision`, replicates
+        are added until each RMSE's Monte Carlo error is within that share of it, and
+        `replicates` is the cap. `shortcuts=False` refits everything.
+        """
+        options = _options(n_jobs, shortcuts, precision, progress)
+        check_size(self.design, self._scenarios, options, saved=out is not None)
+        with nullcontext() if out is None else claimed(out, fresh) as records:
+            return self._run(options, records)
+
+    def plan(self, shortcuts: bool = True) -> pd.DataFrame:
+        """Return each scenario's fits, its path and why, its seconds on one core and its size.
+
+        `refitted` is the share of the fits that scikit-learn made in a short trial.
+        """
+        check_size(self.design, self._scenarios, Options(), saved=True)
+        return plan(self._scenarios, self.design.replicates, shortcuts)
+
+    def with_replicates(self, replicates: int) -> "Study":
+        """Return this study with another number of replicates; the first ones stay the same."""
+        other = copy.copy(self)
+        other.design = replace(self.design, replicates=require_count("replicates", replicates, 2))
+        return other
 
     def sample(self, generator: str, n: int, replicate: int) -> Replicate:
         """Return one replicate's data, splits and seeded learners."""
         return Replicate(self.design, generator, n, replicate)
+
+    def _run(self, options: Options, records: Path | None, title: str = "") -> Results:
+        read = run(self.design, self._scenarios, options, records, title)
+        return Results(read() if records is None else read)
+
+
+def run_studies(
+    studies: Mapping[str, Study],
+    n_jobs: int = -1,
+    out: str | os.PathLike[str] | None = None,
+    shortcuts: bool = True,
+    precision: float | None = None,
+    progress: bool = True,
+    *,
+    fresh: bool = False,
+) -> Results:
+    """Run several studies as `Study.run` does, and stack their results under a `study` column."""
+    named = named_studies(studies)
+    options = _options(n_jobs, shortcuts, precision, progress)
+    for study in named.values():
+        check_size(study.design, study._scenarios, options, saved=out is not None)
+    with nullcontext() if out is None else claimed(out, fresh) as records:
+        folders = {} if records is None else study_folders(records, list(named))
+        for name, folder in folders.items():
+            check_names(named[name].design, folder)
+        return Results.stacked(
+            {name: study._run(options, folders.get(name), name) for name, study in named.items()}
+        )
+
+
+def named_studies(given: Any) -> dict[str, Study]:
+    studies = arguments.by_name("studies", given, '{"small": Study(...), "large": Study(...)}')
+    for name, study in studies.items():
+        if not isinstance(study, Study):
+            raise InputError(f"Study {name!r} is {study!r}; pass a cvstudy.Study.")
+    return studies
+
+
+def _options(n_jobs: int, shortcuts: bool, precision: float | None, progress: bool) -> Options:
+    rule = None if precision is None else Precision(precision, _largest_relative_error)
+    return Options(n_jobs, bool(shortcuts), rule, bool(progress))
+
+
+def _largest_relative_error(recording: Recording) -> float:
+    return largest_relative_error(Results(recording).summary())

@@ -16,7 +16,7 @@ from cvstudy.schemes.cross_validation import as_scheme
 
 
 def generators(given: Any) -> dict[str, Generator]:
-    named = _named("generators", given, '{"dense": Linear(p=10)}')
+    named = by_name("generators", given, '{"dense": Linear(p=10)}')
     for name, generator in named.items():
         if not isinstance(generator, Generator):
             raise InputError(
@@ -32,7 +32,7 @@ def generators(given: Any) -> dict[str, Generator]:
 
 
 def learners(given: Any) -> dict[str, Any]:
-    named = _named("learners", given, '{"ridge": Ridge()}')
+    named = by_name("learners", given, '{"ridge": Ridge()}')
     for name, learner in named.items():
         if isinstance(learner, type) or not all(
             hasattr(learner, method) for method in ("fit", "predict", "get_params")
@@ -45,7 +45,7 @@ def learners(given: Any) -> dict[str, Any]:
 
 
 def schemes(given: Any) -> dict[str, Scheme]:
-    named = _named("schemes", given, 'cvstudy.k_sweep([5, 10, "loo"])')
+    named = by_name("schemes", given, 'cvstudy.k_sweep([5, 10, "loo"])')
     return {name: as_scheme(copy.deepcopy(scheme)) for name, scheme in named.items()}
 
 
@@ -58,7 +58,7 @@ def metrics(given: Any, generators: Mapping[str, Generator]) -> dict[str, Metric
     if given is None:
         given = "mse" if next(iter(generators.values())).task == "regression" else "error"
     if isinstance(given, Mapping):
-        named = _named("metrics", given, '["mse"]')
+        named = by_name("metrics", given, '["mse"]')
         for spec in named.values():
             metric_name(spec)
         return named
@@ -97,7 +97,7 @@ def _distinct(argument: str, values: list[Any], example: str) -> list[Any]:
     return values
 
 
-def _named(argument: str, given: Any, example: str) -> dict[str, Any]:
+def by_name(argument: str, given: Any, example: str) -> dict[str, Any]:
     if not isinstance(given, Mapping) or not given:
         raise InputError(
             f"{argument}={given!r} is not allowed; pass a dict with at least one name, such as "

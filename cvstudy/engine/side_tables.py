@@ -18,7 +18,7 @@ def side_tables(design: Design, scenarios: Sequence[Scenario]) -> dict[str, pd.D
     rows: dict[str, list[dict[str, Any]]] = {
         "scenarios": [_scenario_row(scenario) for scenario in scenarios],
         "schemes": [
-            {"scheme": name, "family": scheme.family, "spec": _scheme_spec(scheme)}
+            {"scheme": name, "family": scheme.family, "spec": scheme_spec(scheme)}
             for name, scheme in design.schemes.items()
         ],
         "metrics": [
@@ -55,22 +55,22 @@ def _scenario_row(scenario: Scenario) -> dict[str, Any]:
         "p": block.samples.p,
         "iid": generator.iid,
         "finite_population": generator.finite_population,
-        "generator_spec": _spec(generator),
-        "learner_spec": _spec(scenario.learner),
+        "generator_spec": spec(generator),
+        "learner_spec": spec(scenario.learner),
         "path": scenario.path,
         "reason": scenario.reason,
         "truth_method": truth_method,
     }
 
 
-def _scheme_spec(scheme: Any) -> str:
+def scheme_spec(scheme: Any) -> str:
     if not isinstance(scheme, CrossValidation):
-        return _spec(scheme)
-    inner = _spec(scheme.cv)
+        return spec(scheme)
+    inner = spec(scheme.cv)
     return inner if type(scheme) is CrossValidation else f"{type(scheme).__name__}({inner})"
 
 
-def _spec(value: Any) -> str:
+def spec(value: Any) -> str:
     """Return an object's own one-line description, unless that holds a memory address."""
     text = " ".join(repr(value).split())
     return describe(value) if " at 0x" in text else text

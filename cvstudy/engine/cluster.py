@@ -1,0 +1,83 @@
+"""Run jobs on a Dask cluster. Dask is optional, so it is imported only once it is in use."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from joblib import parallel_config
+
+from cvstudy.engine.jobs import Done, Job
+from cvstudy.engine.progress import Progress
+from cvstudy.engine.schedule import Schedule, worker_deaths
+from cvstudy.engine.shipping import run_packed
+from cvstudy.errors import InputError, WorkerError, cause_of
+
+CONNECT_SECONDS = 5
+# How often to count the workers, who may come and go.
+RECOUNT_SECONDS = 5
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    """Make the scheduler at this address joblib's back end."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("A scheduler needs Dask; run: pip install 'cvstudy[dask]'") from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answered at {address!r} ({cause_of(error)}); start one with "
+            "`dask scheduler`, and give the address that it prints."
+        ) from None
+    with client, parallel_config(backend="dask"):
+        yield
+
+
+def is_dask(backend: Any) -> bool:
+    return type(backend).__name__ == "DaskDistributedBackend"
+
+
+def answers(
+    backend: Any,
+    schedule: Schedule,
+    next_job: Callable[[], tuple[Job, tuple[Any, ...]] | None],
+    progress: Progress,
+) -> Iterator[tuple[int, Done | str]]:
+    """Yield the answers of `run_packed`, keeping two jobs out for each of the cluster's threads.
+
+    Jobs go to the back end's client directly: `joblib.Parallel` would wait for ever for one that
+    the scheduler has given up, as it does after killing several workers.
+    """
+    from distributed import KilledWorker, wait
+
+    client, out = backend.client, {}
+    try:
+        while schedule:
+            threads = sum(client.nthreads().values())
+            if not threads:
+                progress.alert("The Dask scheduler has no workers; waiting for one to join.")
+            schedule.workers = max(1, threads)
+            while len(out) < 2 * schedule.workers and (taken := next_job()):
+                # One opaque argument, since Dask searches tuples for tasks and keys.
+                call = partial(run_packed, *taken[1])
+                out[client.submit(call, pure=False, **backend.submit_kwargs)] = taken[0]
+            with suppress(TimeoutError):
+                wait(list(out), RECOUNT_SECONDS, return_when="FIRST_COMPLETED")
+            for future in [future for future in out if future.done()]:
+                job = out.pop(future)
+                try:
+                    yield future.result()
+                except KilledWorker as error:
+                    raise worker_deaths([job], error.allowed_failures + 1) from None
+    except (OSError, CancelledError) as error:
+        raise WorkerError(
+            f"The Dask scheduler was lost ({cause_of(error)}); start it again. A run with `out` "
+            "goes on from what it saved."
+        ) from None
+    finally:
+        for future in out:
+            future.release()

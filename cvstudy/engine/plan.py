@@ -1,0 +1,81 @@
+"""What a run would cost, from timing a little of it."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from cvstudy.core.splits import RowSets, Splits
+from cvstudy.engine.jobs import Done, Subject, one_thread
+from cvstudy.engine.prepare import prepared
+from cvstudy.engine.scenario import Scenario
+from cvstudy.engine.schedule import GROWTH
+
+# A scenario is timed on ever more replicates until they take this many seconds.
+TRIAL_SECONDS = 0.1
+# A replicate that would take longer than this is not run: its time is scaled up from one fit's.
+LONGEST_REPLICATE = 2.0
+FLOAT_BYTES, KEY_BYTES = 8, 5
+
+
+def plan(scenarios: Sequence[Scenario], replicates: int, shortcuts: bool) -> pd.DataFrame:
+    with one_thread(), np.errstate(all="ignore"):
+        return pd.DataFrame(
+            [_row(Subject.of(prepared(one, shortcuts)), replicates) for one in scenarios]
+        )
+
+
+def _row(subject: Subject, replicates: int) -> dict[str, Any]:
+    scenario = subject.scenario
+    fits = subject.count_fits(subject.first(1).span)
+    seconds = fits * _seconds_a_fit(scenario) if scenario.path == "refit" else 0.0
+    # An estimate, a truth, a gap and three figures about the folds.
+    size = len(subject.cells) * (KEY_BYTES + 6.0 * FLOAT_BYTES)
+    refitted = 1.0
+    if seconds < LONGEST_REPLICATE:
+        done, tried = _trial(subject, replicates)
+        seconds = done.seconds / tried
+        size = (_bytes(done.batch.records) + _bytes(done.batch.intervals)) / tried
+        if scenario.path == "shortcut":
+            refitted = min(1.0, done.batch.refits / (fits * tried))
+    return scenario.keys | {
+        "replicates": replicates,
+        "fits": fits * replicates,
+        "path": scenario.path,
+        "reason": scenario.reason,
+        "refitted": refitted,
+        "seconds": seconds * replicates,
+        "disk_mb": size * replicates / 1e6,
+    }
+
+
+def _trial(subject: Subject, replicates: int) -> tuple[Done, int]:
+    if subject.scenario.path == "shortcut":
+        # This loads, or compiles, the shortcut's kernels.
+        subject.first(1).run()
+    tried, done = 1, subject.first(1).run()
+    while done.seconds < TRIAL_SECONDS and tried < replicates:
+        growth = min(max(2, int(2 * TRIAL_SECONDS / done.seconds)), GROWTH)
+        tried = min(replicates, tried * growth)
+        done = subject.first(tried).run()
+    return done, tried
+
+
+def _seconds_a_fit(scenario: Scenario) -> float:
+    """Time one fit to nine tenths of a sample, with its predictions for the rest."""
+    block = scenario.source.replicate(0)
+    n = block.samples.n
+    splits = Splits.holding_out(n, RowSets.of([np.arange(0, n, 10)]), per_sample=1)
+    start = time.perf_counter()
+    _ = scenario.trial(block).fitter.fit(splits).held_out
+    return time.perf_counter() - start
+
+
+def _bytes(table: pa.Table) -> float:
+    """Measured numbers hardly compress, while keys, blanks and zeros all but vanish."""
+    names = [f.name for f in table.schema if f.type == pa.float64() and f.name != "train_size"]
+    measured = sum(int((np.abs(table[name].to_numpy()) > 0).sum()) for name in names)
+    return FLOAT_BYTES * measured + KEY_BYTES * len(table)

@@ -1,0 +1,153 @@
+"""Cut the missing replicates into jobs, sized by how long earlier ones took."""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cvstudy.engine.jobs import Job, Subject
+from cvstudy.errors import WorkerError
+from cvstudy.records.coverage import Span
+
+SHORTEST_JOB, LONGEST_JOB = 0.05, 1.0
+FIRST_JOB = {"refit": 1, "shortcut": 8}
+GROWTH = 32
+# Every scenario runs this many replicates before any runs the rest: faults and costs show early.
+FIRST_REPLICATES = 20
+# The rows of one job, and of all those that have been handed out and not yet received.
+JOB_ROWS, PENDING_ROWS = 100_000, 2_000_000
+PENDING_PER_WORKER = 6
+RETRIES = 3
+
+
+@dataclass(eq=False)
+class _Pace:
+    """A scenario's seconds a fit, from its latest jobs."""
+
+    jobs: int = 0
+    replicates: int = 0
+    handed_out: int = 0
+    seconds: float = 0.0
+    fits: float = 0.0
+    # A first job mostly times imports and the loading of compiled code.
+    is_known: bool = False
+
+    def update(self, job: Job, seconds: float) -> None:
+        memory = 0.7 if self.jobs > 1 else 0.0
+        self.seconds = memory * self.seconds + seconds
+        self.fits = memory * self.fits + job.subject.count_fits(job.span)
+        self.jobs += 1
+        self.replicates += len(job.span.replicates)
+        self.is_known = self.jobs > 1 or (
+            job.subject.scenario.path == "refit" and seconds > 2 * SHORTEST_JOB
+        )
+
+    def seconds_for(self, subject: Subject, span: Span) -> float:
+        return subject.count_fits(span) * self.seconds / self.fits if self.fits else 0.0
+
+
+class Schedule:
+    """The work that remains. joblib takes jobs from another thread, hence the lock."""
+
+    def __init__(self, missing: Sequence[Job]) -> None:
+        self.workers = 1
+        self._todo = list(missing)
+        self._paces = {job.subject: _Pace() for job in missing}
+        self._pending: list[Job] = []
+        self._again: deque[Job] = deque()
+        self._losses: Counter[Job] = Counter()
+        self._lock = threading.RLock()
+
+    def __bool__(self) -> bool:
+        return bool(self._todo or self._again or self._pending)
+
+    def take(self) -> Job | None:
+        """Hand out a job; None if there is none, or too many are waiting to be received."""
+        with self._lock:
+            if len(self._pending) >= PENDING_PER_WORKER * self.workers:
+                return None
+            if not (self._again or self._todo):
+                return None
+            job = (
+                self._again.popleft() if self._again else self._cut(min(self._todo, key=self._turn))
+            )
+            self._pending.append(job)
+            return job
+
+    def received(self, job: Job, seconds: float) -> None:
+        with self._lock:
+            self._pending.remove(job)
+            self._paces[job.subject].update(job, seconds)
+
+    def lost(self) -> None:
+        """Put back every job that was out when a worker died, a bounded number of times each."""
+        with self._lock:
+            self._losses.update(self._pending)
+            for job in self._pending:
+                if self._losses[job] > RETRIES:
+                    raise worker_deaths(self._pending, RETRIES + 1)
+            self._again.extendleft(reversed(self._pending))
+            self._pending.clear()
+
+    @property
+    def is_timed(self) -> bool:
+        with self._lock:
+            return all(self._paces[job.subject].is_known for job in self._todo)
+
+    def seconds_left(self) -> float:
+        """Return one core's time for the unfinished work of the scenarios timed so far."""
+        with self._lock:
+            return self._seconds([*self._todo, *self._again, *self._pending])
+
+    def _seconds(self, jobs: Sequence[Job]) -> float:
+        paced = [(self._paces[job.subject], job) for job in jobs]
+        return sum(pace.seconds_for(job.subject, job.span) for pace, job in paced if pace.is_known)
+
+    def _turn(self, rest: Job) -> tuple[int, float]:
+        """Order new scenarios first, then the slowest, so that the last jobs can be short."""
+        pace = self._paces[rest.subject]
+        one = replace(rest.span, replicates=range(1))
+        return min(pace.handed_out, FIRST_REPLICATES), -pace.seconds_for(rest.subject, one)
+
+    def _cut(self, rest: Job) -> Job:
+        replicates = rest.span.replicates
+        stop = replicates.start + self._size(rest)
+        block = rest.subject.scenario.source.block_size
+        # A job that ends inside a block makes the next one draw that block again.
+        if stop < replicates.stop and stop - stop % block > replicates.start:
+            stop -= stop % block
+        size = stop - replicates.start
+        job, after = (
+            Job(rest.subject, replace(rest.span, replicates=part))
+            for part in (replicates[:size], replicates[size:])
+        )
+        at = self._todo.index(rest)
+        self._todo[at : at + 1] = [after] if after.span.replicates else []
+        self._paces[rest.subject].handed_out += len(job.span.replicates)
+        return job
+
+    def _size(self, rest: Job) -> int:
+        pace, span = self._paces[rest.subject], rest.span
+        if not pace.jobs:
+            return FIRST_JOB[rest.subject.scenario.path]
+        seconds = LONGEST_JOB
+        if pace.jobs == 1 and not pace.is_known:
+            seconds = 4 * SHORTEST_JOB
+        elif self.workers > 1:
+            # Ever shorter towards the end, so that the workers finish together.
+            seconds = min(
+                max(self._seconds(self._todo) / (4 * self.workers), SHORTEST_JOB), seconds
+            )
+        each = pace.seconds_for(rest.subject, span) / len(span.replicates)
+        rows = min(JOB_ROWS, PENDING_ROWS // (PENDING_PER_WORKER * self.workers))
+        limits = (seconds / max(each, 1e-9), GROWTH * pace.replicates, rows / len(span.cells))
+        return max(1, int(min(limits)))
+
+
+def worker_deaths(jobs: Sequence[Job], deaths: int) -> WorkerError:
+    labels = " or ".join(dict.fromkeys(job.subject.scenario.label for job in jobs))
+    return WorkerError(
+        f"A worker died {deaths} times while running {labels}. It may have run out of memory or "
+        "crashed in compiled code; use fewer workers, or n_jobs=1 to see the fault. A run with "
+        "`out` goes on from what it saved."
+    )

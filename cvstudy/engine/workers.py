@@ -1,0 +1,115 @@
+"""Get a schedule's jobs done: in this process, by joblib's workers, or on a Dask cluster."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
+from functools import lru_cache
+from itertools import count
+from numbers import Integral
+from typing import Any, ClassVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import LokyBackend, get_active_backend
+
+from cvstudy.engine import cluster
+from cvstudy.engine.jobs import Done, Job
+from cvstudy.engine.progress import Progress
+from cvstudy.engine.schedule import Schedule
+from cvstudy.engine.shipping import pack, run_packed
+from cvstudy.errors import InputError, WorkerError
+
+# The seconds that it takes to start workers, or to turn to those of an earlier run.
+COLD_START, WARM_START = 2.5, 0.2
+# joblib lets idle workers go after 300 seconds.
+STAY_WARM = 280.0
+
+
+def check_n_jobs(n_jobs: object) -> None:
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(
+            f"n_jobs={n_jobs!r} is not allowed; use a number of workers, or -1 for every core."
+        )
+
+
+class Workers:
+    """Runs jobs on joblib's active back end, and passes each result to `receive`."""
+
+    _warm_until: ClassVar[float] = float("-inf")
+
+    def __init__(
+        self, n_jobs: int, receive: Callable[[Job, Done], None], progress: Progress
+    ) -> None:
+        self._n_jobs, self._receive, self._progress = int(n_jobs), receive, progress
+        self._backend = get_active_backend()[0]
+        self._pack = lru_cache(maxsize=4)(pack)
+        self._sent: dict[int, Job] = {}
+        self._numbers = count()
+
+    def complete(self, schedule: Schedule) -> None:
+        if not schedule:
+            return
+        self._schedule = schedule
+        if cluster.is_dask(self._backend):
+            for answer in cluster.answers(self._backend, schedule, self._next, self._progress):
+                self._accept(*answer)
+            return
+        workers = effective_n_jobs(self._n_jobs)
+        while schedule and not self._are_worth_starting(workers):
+            job = schedule.take()
+            assert job is not None
+            self._deliver(job, job.run())
+        schedule.workers = workers
+        while schedule:
+            try:
+                self._wave(workers)
+            except BrokenExecutor:
+                schedule.lost()
+                self._progress.note("A worker died; its work is being done again.")
+
+    def _are_worth_starting(self, workers: int) -> bool:
+        if workers == 1 or self._n_jobs != -1 or not isinstance(self._backend, LokyBackend):
+            return workers > 1
+        start = WARM_START if time.monotonic() < Workers._warm_until else COLD_START
+        return self._schedule.seconds_left() * (1 - 1 / workers) > start
+
+    def _wave(self, workers: int) -> None:
+        """Run jobs until none are left, or until results arrive faster than they are saved."""
+        calls = (delayed(run_packed)(*arguments) for _, arguments in iter(self._next, None))
+        streams = self._backend.supports_return_generator
+        return_as = "generator_unordered" if streams else "list"
+        answers: Iterator[Any] = iter(Parallel(workers, batch_size=1, return_as=return_as)(calls))
+        Workers._warm_until = float("-inf")
+        try:
+            for answer in answers:
+                self._accept(*answer)
+        finally:
+            # After an error or an interrupt this stops the workers, and joblib warns that it did.
+            with warnings.catch_warnings(action="ignore"):
+                getattr(answers, "close", lambda: None)()
+        if isinstance(self._backend, LokyBackend):
+            Workers._warm_until = time.monotonic() + STAY_WARM
+
+    def _next(self) -> tuple[Job, tuple[Any, ...]] | None:
+        """Return the next job, and the arguments with which `run_packed` does it."""
+        if (job := self._schedule.take()) is None:
+            return None
+        number = next(self._numbers)
+        self._sent[number] = job
+        return job, (number, self._pack(job.subject.scenario), job.span)
+
+    def _accept(self, number: int, answer: Done | str) -> None:
+        job = self._sent.pop(number)
+        if isinstance(answer, str):
+            # Jobs are repeatable, so this raises the worker's error with a traceback to debug.
+            job.run()
+            raise WorkerError(
+                f"The {job.subject.scenario.label} runs here but failed on a worker; give the "
+                f"workers the same packages and files, or run with n_jobs=1.\n\n{answer}"
+            )
+        self._deliver(job, answer)
+
+    def _deliver(self, job: Job, done: Done) -> None:
+        self._receive(job, done)
+        self._schedule.received(job, done.seconds)
+        self._progress.advance(done.seconds, self._schedule)

@@ -1,0 +1,122 @@
+"""The JSON file that says what a folder's records mean and where they came from."""
+
+import json
+import platform
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeAlias
+from uuid import uuid4
+
+import pandas as pd
+
+from cvstudy.errors import InputError, StaleRecordsError
+from cvstudy.records.folder import MANIFEST, write_atomically
+from cvstudy.records.schema import SCENARIO
+
+FORMAT = 1
+LIBRARIES = ("cvstudy", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
+TABLE_KEYS = {"scenarios": SCENARIO, "schemes": ["scheme"], "metrics": ["metric"]}
+START_AFRESH = (
+    "pass fresh=True (--fresh on the command line) to set the saved records aside and start again"
+)
+
+Row: TypeAlias = dict[str, Any]
+# By kind ("learner", "setting", ...) and name: a readable "spec" and the "digest" that decides.
+Fingerprints: TypeAlias = dict[str, dict[str, dict[str, str]]]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    design: Fingerprints = field(default_factory=dict)
+    # The values of each key column, in the order that tables list them.
+    order: dict[str, list[Any]] = field(default_factory=dict)
+    # The rows of a `Recording`'s side tables.
+    tables: dict[str, list[Row]] = field(default_factory=dict)
+    # A folder of stacked studies lists them, and each has a subfolder with its own manifest.
+    studies: list[str] = field(default_factory=list)
+    # When, with which libraries and at which commit rows were added.
+    runs: list[Row] = field(default_factory=list)
+    # Whether the last run that added rows came to its end, and the files that there were then.
+    finished: bool = False
+    parts: list[str] = field(default_factory=list)
+    id: str = field(default_factory=lambda: uuid4().hex)
+
+    def extended(self, new: "Manifest") -> "Manifest":
+        """Add the names of another design, in which shared names mean the same."""
+        if not self.tables:
+            return replace(new, id=self.id)
+        order = {key: union(self.order[key], values) for key, values in new.order.items()}
+        tables = {
+            name: _rows_in_order([*self.tables[name], *new.tables[name]], keys, order)
+            for name, keys in TABLE_KEYS.items()
+        }
+        old, settings = self.tables["settings"][0], dict(new.tables["settings"][0])
+        settings["replicates"] = max(old["replicates"], settings["replicates"])
+        if self.order["interval"]:
+            settings["level"] = old["level"]
+        design = {kind: self.design[kind] | named for kind, named in new.design.items()}
+        return replace(self, design=design, order=order, tables=tables | {"settings": [settings]})
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        return {name: pd.DataFrame(rows) for name, rows in self.tables.items()}
+
+    def write(self, records: Path) -> None:
+        text = json.dumps({"format": FORMAT, **vars(self)}, indent=1, default=_plain)
+        write_atomically(records / MANIFEST, f"{text}\n".encode())
+
+
+def read_manifest(records: Path) -> Manifest | None:
+    path = records / MANIFEST
+    if not path.is_file():
+        return None
+    try:
+        found = json.loads(path.read_bytes())
+        if found["format"] <= FORMAT:
+            return Manifest(**{one.name: found[one.name] for one in fields(Manifest)})
+    except (ValueError, KeyError, TypeError):
+        raise StaleRecordsError(
+            f"{path} is damaged, so what its records mean is unknown; restore it, or run the "
+            f"study and {START_AFRESH}."
+        ) from None
+    raise InputError(
+        f"{records} is saved in format {found['format']}, and cvstudy {version('cvstudy')} reads "
+        f"formats up to {FORMAT}; upgrade cvstudy."
+    )
+
+
+def this_run() -> Row:
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    return {"started": started, "versions": versions(), "git_commit": _git_commit()}
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+
+
+def union(old: Sequence[Any], new: Sequence[Any]) -> list[Any]:
+    """Return the values of both, in the new order if that has them all."""
+    return list(new) if set(old) <= set(new) else list(dict.fromkeys([*old, *new]))
+
+
+def _rows_in_order(rows: list[Row], keys: list[str], order: Mapping[str, list[Any]]) -> list[Row]:
+    latest = {tuple(order[key].index(row[key]) for key in keys): row for row in rows}
+    return [latest[rank] for rank in sorted(latest)]
+
+
+def _plain(number: Any) -> Any:
+    return number.item()
+
+
+def _git_commit() -> str | None:
+    command = ["git", "rev-parse", "--verify", "--quiet", "HEAD"]
+    try:
+        answer = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=5)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return answer.stdout.strip() or None

@@ -1,0 +1,103 @@
+"""One Parquet file of rows. It says which replicates it holds, and its name holds its checksum."""
+
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from cvstudy.errors import InputError
+from cvstudy.records.coverage import Cell, Span, rows_of
+from cvstudy.records.folder import INTERVALS_FOLDER, PART, write_atomically
+from cvstudy.records.schema import INTERVALS, RECORDS
+
+SCHEMAS = {"records": RECORDS, "intervals": INTERVALS}
+SUBFOLDERS = {"records": "", "intervals": INTERVALS_FOLDER}
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Rows of one table, in a file or in memory."""
+
+    table: str
+    spans: Sequence[Span]
+    content: Path | pa.Table
+
+    def rows(self, wanted: Mapping[Cell, range] | None) -> pa.Table:
+        """Return the wanted rows, or all; a part that holds none of them is not read."""
+        if wanted is None:
+            return self._read()
+        pairs = [(s.replicates, wanted.get(c, range(0))) for s in self.spans for c in s.cells]
+        if all(want.start <= own.start and own.stop <= want.stop for own, want in pairs):
+            return self._read()
+        if any(want.start < own.stop and own.start < want.stop for own, want in pairs):
+            return rows_of(self._read(), wanted)
+        return SCHEMAS[self.table].empty_table()
+
+    def _read(self) -> pa.Table:
+        if not isinstance(self.content, Path):
+            return self.content
+        file = _opened(self.content)
+        if file is None:
+            raise InputError(
+                f"{self.content} was moved or damaged after these results were made; "
+                "run the study again to restore it."
+            )
+        return file.read().replace_schema_metadata()
+
+
+def write_part(folder: Path, number: int, part: Part, run_id: str) -> Part:
+    """Save a part that is in memory, and return the saved one."""
+    spans = [
+        {
+            "cells": s.cells,
+            "start": s.replicates.start,
+            "stop": s.replicates.stop,
+            "shortcuts": s.shortcuts,
+        }
+        for s in part.spans
+    ]
+    rows, sink = part.rows(None), pa.BufferOutputStream()
+    repetitive = [f.name for f in rows.schema if f.type != pa.float64() and f.name != "replicate"]
+    with pq.ParquetWriter(sink, rows.schema, use_dictionary=repetitive) as writer:
+        writer.write_table(rows)
+        writer.add_key_value_metadata({"cvstudy": json.dumps({"id": run_id, "spans": spans})})
+    data = sink.getvalue()
+    path = folder / SUBFOLDERS[part.table] / f"part-{number:06}-{_checksum(data)}.parquet"
+    write_atomically(path, data)
+    return Part(part.table, part.spans, path)
+
+
+def part_files(folder: Path, table: str) -> list[Path]:
+    paths = (folder / SUBFOLDERS[table]).glob("part-*.parquet")
+    return sorted(path for path in paths if PART.fullmatch(path.name))
+
+
+def open_part(path: Path, table: str, run_id: str) -> Part | None:
+    """Return the part in this file; None if it is damaged, or was made for another manifest."""
+    file = _opened(path)
+    if file is None or (claim := json.loads(file.metadata.metadata[b"cvstudy"]))["id"] != run_id:
+        return None
+    spans = [
+        Span(
+            tuple(Cell(*cell) for cell in s["cells"]), range(s["start"], s["stop"]), s["shortcuts"]
+        )
+        for s in claim["spans"]
+    ]
+    return Part(table, spans, path)
+
+
+def _opened(path: Path) -> pq.ParquetFile | None:
+    try:
+        data = path.read_bytes()
+    except FileNotFoundError:
+        return None
+    is_intact = path.stem.endswith(_checksum(data)) and data.endswith(b"PAR1")
+    return pq.ParquetFile(pa.BufferReader(data)) if is_intact else None
+
+
+def _checksum(data: bytes) -> str:
+    return f"{zlib.crc32(data):08x}"
