@@ -80,7 +80,7 @@ def _first_sample(source: Source) -> Samples:
 def _check_task(name: str, learner: Any, source: Source) -> None:
     if not hasattr(learner, "__sklearn_tags__"):
         return
-    task = source.generator.task
+    task, is_table = source.generator.task, source.generator.finite_population
     found, wanted = (
         ("classifier", "regressor") if task == "regression" else ("regressor", "classifier")
     )
@@ -88,6 +88,7 @@ def _check_task(name: str, learner: Any, source: Source) -> None:
         raise InputError(
             f"Learner {name!r} is a {found}, but generator {source.name!r} is for {task}; "
             f"use a {wanted}, or put the two in separate studies."
+            + (" To change a table's task, use Table(X, y, task=...)." if is_table else "")
         )
 
 
