@@ -51,11 +51,13 @@ class Recipe:
         return replace(problem, centre=self.scaler.with_mean, scale=self.scaler.with_std)
 
 
-def recognise(learner: Any, samples: Samples, outputs: frozenset[Output]) -> Recipe | str:
+def recognise(
+    learner: Any, samples: Samples, outputs: frozenset[Output], known: dict[str, str] = SHORTCUTS
+) -> Recipe | str:
     """Return the learner's recipe for data of this shape, or why it must be refitted."""
     *steps, estimator = steps_of(learner)
     kind = type(estimator)
-    if kind.__name__ not in SHORTCUTS or not kind.__module__.startswith(("sklearn.", "cvstudy.")):
+    if kind.__name__ not in known or not kind.__module__.startswith(("sklearn.", "cvstudy.")):
         return f"{kind.__name__} has no shortcut"
     scaler = steps.pop() if steps and type(steps[-1]) is StandardScaler else None
     for step in steps:
@@ -63,7 +65,7 @@ def recognise(learner: Any, samples: Samples, outputs: frozenset[Output]) -> Rec
             return f"the {type(step).__name__} step must be refitted on each training set"
     if samples.matrix is None:
         return "the features are not all finite float64 or integer numbers"
-    shortcut = resolve_name(f"cvstudy.fitting.shortcuts.{SHORTCUTS[kind.__name__]}")
+    shortcut = resolve_name(f"cvstudy.fitting.shortcuts.{known[kind.__name__]}")
     if setting := unknown_setting(estimator, shortcut.settings):
         return setting
     stateless, row = [], samples.matrix[0, :1]
