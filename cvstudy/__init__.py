@@ -4,12 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cvstudy.analysis.export import to_csv as to_csv
+    from cvstudy.analysis.export import to_latex as to_latex
+    from cvstudy.cross_val import cross_val_predict as cross_val_predict
+    from cvstudy.cross_val import cross_val_score as cross_val_score
     from cvstudy.errors import InputError as InputError
     from cvstudy.errors import StaleRecordsError as StaleRecordsError
     from cvstudy.errors import StudyWarning as StudyWarning
     from cvstudy.metrics import FoldMean as FoldMean
     from cvstudy.metrics import Metric as Metric
     from cvstudy.results import Results as Results
+    from cvstudy.results import load as load
     from cvstudy.schemes import k_sweep as k_sweep
     from cvstudy.study import Study as Study
     from cvstudy.study import run_studies as run_studies
@@ -28,6 +33,8 @@ _HOMES = {
     "cross_val_score": "cross_val",
     "k_sweep": "schemes",
     "load": "results",
+    "to_csv": "analysis.export",
+    "to_latex": "analysis.export",
     "run_studies": "study",
 }
 _SUBPACKAGES = ("generators", "intervals", "learners", "schemes")

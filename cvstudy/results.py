@@ -1,14 +1,124 @@
-"""The results of a study."""
+"""The results of a study. docs/analyses.md defines each table's columns."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from cvstudy.analysis import display
+from cvstudy.analysis.best import best
+from cvstudy.analysis.compare import compare
+from cvstudy.analysis.decompose import decompose
+from cvstudy.analysis.tables import Inputs, Tables
+from cvstudy.errors import InputError
 from cvstudy.records.recording import Recording
+
+if TYPE_CHECKING:
+    from cvstudy.report import Plots
 
 
 class Results:
-    def __init__(self, recording: Recording) -> None:
-        self.recording = recording
+    """A recording and its analyses. Given a function, it loads the recording on first use."""
+
+    def __init__(self, recording: Recording | Callable[[], Recording]) -> None:
+        self._inputs = Inputs(recording)
+        self.tables = Tables.of(self._inputs)
+
+    @classmethod
+    def stacked(cls, results: Mapping[str, "Results"]) -> "Results":
+        """Join several studies under a `study` column. Pairing stays within each."""
+        named = dict(results) if isinstance(results, Mapping) else {}
+        if not named or not all(
+            isinstance(name, str) and isinstance(one, Results) for name, one in named.items()
+        ):
+            raise InputError(
+                "Stacking needs a dict of one or more Results by name; "
+                "write Results.stacked({'first': results, 'second': others})."
+            )
+        return cls(partial(_stack, named))
+
+    @property
+    def recording(self) -> Recording:
+        return self._inputs.recording
 
     @property
     def records(self) -> pd.DataFrame:
+        """One row for each scenario, scheme, metric and replicate."""
         return self.recording.records
+
+    @property
+    def intervals(self) -> pd.DataFrame:
+        """The ends of every confidence interval."""
+        return self.recording.intervals
+
+    @property
+    def scenarios(self) -> pd.DataFrame:
+        """Each scenario's parameters, the path it took and how its truth was computed."""
+        return self.tables["scenarios"]
+
+    def summary(self) -> pd.DataFrame:
+        """Return the bias, variance and RMSE of each scenario, scheme and metric."""
+        return self.tables["summary"]
+
+    def compare(self, a: str, b: str) -> pd.DataFrame:
+        """Compare two schemes, or two learners, on the same samples: a − b and a / b."""
+        return compare(self._inputs.cells, a, b)
+
+    def best(self, target: str = "conditional") -> pd.DataFrame:
+        """Return the schemes whose RMSE against this truth cannot be told from the lowest."""
+        return best(self._inputs.cells, target)
+
+    def decompose(self, part: str | None = None) -> pd.DataFrame:
+        """Split the variance and bias. Naming "folds", "partition" or "bias" insists on that."""
+        return decompose(self._inputs.cells, part)
+
+    def coverage(self) -> pd.DataFrame:
+        """Return how often each interval covers each truth."""
+        return self.tables["coverage"]
+
+    def selection(self) -> pd.DataFrame:
+        """Return how often each scheme picks the truly best learner, and what its pick loses."""
+        return self.tables["selection"]
+
+    def problems(self) -> pd.DataFrame:
+        """Return the failures, undefined fold scores and warnings, counted by cause."""
+        return self.tables["problems"]
+
+    def notes(self) -> pd.DataFrame:
+        """Return what each analysis left out and why, and the caveats on the rest."""
+        return self.tables["notes"]
+
+    @property
+    def plot(self) -> "Plots":
+        """The figures, as in `results.plot.tradeoff()`."""
+        from cvstudy.report import Plots
+
+        return Plots(self.tables)
+
+    def report(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the figures, and the report as Markdown and as one HTML file."""
+        from cvstudy.report import write_report
+
+        return write_report(self.tables, folder)
+
+    def __repr__(self) -> str:
+        if not self._inputs.loaded:
+            return "Results, not yet loaded; call summary() to read the records."
+        return display.as_text(self.tables)
+
+    def _repr_html_(self) -> str | None:
+        return display.as_html(self.tables) if self._inputs.loaded else None
+
+
+def load(folder: str | os.PathLike[str]) -> Results:
+    """Return the results saved in a folder, without the code that made them."""
+    from cvstudy.records.store import load_recording
+
+    return Results(load_recording(folder))
+
+
+def _stack(results: Mapping[str, Results]) -> Recording:
+    return Recording.stacked({name: one.recording for name, one in results.items()})

@@ -1,0 +1,1 @@
+"""Small tables with Monte Carlo errors, computed from a recording and nothing else."""

@@ -1,0 +1,187 @@
+"""The records, grouped into cells: one for each scenario, scheme and metric."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cvstudy.analysis.groups import Groups, Statistic
+from cvstudy.analysis.tails import NO_MEAN, NO_VARIANCE, ORDINARY, Tails, upper_tails
+from cvstudy.core.arrays import Array, BoolArray, FloatArray, IntArray
+from cvstudy.records.recording import Recording
+from cvstudy.records.schema import CELL, OK, SCENARIO
+
+REFERENCE_K = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Some rows of `source`, cell after cell and by replicate within each.
+
+    `table` has a row for each cell, even one with no rows left: its `keys`, then its traits.
+    """
+
+    source: pd.DataFrame
+    keys: list[str]
+    table: pd.DataFrame
+    rows: IntArray
+    groups: Groups
+
+    @classmethod
+    def grouped(cls, source: pd.DataFrame, keys: list[str]) -> "Cells":
+        """Group all the rows, with cells in order of first appearance."""
+        cell = numbered(source, keys)
+        replicate = source["replicate"].to_numpy()
+        rows = np.argsort(row_ids(cell, replicate), kind="stable")
+        groups = Groups(np.bincount(cell))
+        table = source[keys].take(rows[groups.starts[:-1]]).reset_index(drop=True)
+        return cls(source, keys, table, rows, groups)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, column: str) -> Array:
+        """Return a numeric column of the source, one value a row."""
+        values: Array = self.source[column].to_numpy()[self.rows]
+        return values
+
+    def trait(self, column: str) -> Array:
+        """Return a column of the table, one value a cell."""
+        values: Array = self.table[column].to_numpy()
+        return values
+
+    def keys_without(self, *columns: str) -> list[str]:
+        return [key for key in self.keys if key not in columns]
+
+    @cached_property
+    def contest(self) -> IntArray:
+        """A number shared by the cells that differ only in their scheme."""
+        return numbered(self.table, self.keys_without("scheme", "k"))
+
+    def frame(self, **columns: Any) -> pd.DataFrame:
+        """Return the keys, followed by these columns of one value a cell."""
+        return pd.concat([self.table[self.keys], pd.DataFrame(columns)], axis=1)
+
+    def knowing(self, **traits: Any) -> "Cells":
+        return replace(self, table=self.table.assign(**traits))
+
+    def where(self, keep: BoolArray) -> "Cells":
+        """Keep every cell, but only these rows."""
+        return replace(self, rows=self.rows[keep], groups=self.groups.where(keep))
+
+    def take(self, cells: IntArray) -> "Cells":
+        """Keep these cells, in this order; one may appear several times."""
+        groups = Groups(self.groups.sizes[cells])
+        rows = self.rows[groups.each(self.groups.starts[cells]) + groups.position]
+        table = self.table.take(cells).reset_index(drop=True)
+        return replace(self, table=table, rows=rows, groups=groups)
+
+    def find(self, table: pd.DataFrame) -> IntArray:
+        """Return the cell that each row of a table of keys names."""
+        own = self.table[self.keys].assign(cell=np.arange(len(self)))
+        found: IntArray = table[self.keys].merge(own, how="left")["cell"].to_numpy()
+        return found
+
+    def mean(self, values: Array, *of: str) -> Statistic:
+        """Average values whose tail is that of the "estimate", the "truth" or both."""
+        moments = self.moments(*of)
+        return self.groups.mean(values).only(moments > NO_MEAN, moments == ORDINARY)
+
+    def second_moment(self, statistic: Statistic, *of: str) -> Statistic:
+        """Blank a variance or mean square where the tail says that it is infinite."""
+        return statistic.only(self.moments(*of) > NO_VARIANCE)
+
+    def moments(self, *of: str) -> IntArray:
+        found: IntArray = np.min([self.trait(f"{name}_moments") for name in of], axis=0)
+        return found
+
+    @property
+    def heavy_tail(self) -> BoolArray:
+        return self.moments("estimate", "truth") < ORDINARY
+
+    def as_losses(self, values: FloatArray) -> FloatArray:
+        """Turn a metric's values so that larger is worse: 1 − R², and minus any other score."""
+        origin = (self.trait("kind") == "r2").astype(np.float64)
+        sign = np.where(self.trait("greater_is_better"), -1.0, 1.0)
+        losses: FloatArray = self.groups.each(origin) + self.groups.each(sign) * values
+        return losses
+
+    def tails(self, values: FloatArray) -> Tails:
+        return upper_tails(self.groups, self.as_losses(values), ~self.trait("bounded"))
+
+
+def succeeded(every: Cells) -> Cells:
+    """Keep the rows that are "ok", noting what each cell costs and how often it failed."""
+    ok = (every.source["status"] == OK).to_numpy(dtype=bool)[every.rows]
+    costs = {name: every.groups.mean(every[name]).value for name in ("fits", "rows_fitted")}
+    return every.knowing(failed=every.groups.count(~ok), **costs).where(ok)
+
+
+def cells_of(recording: Recording) -> Cells:
+    """Return the successful rows, with each cell's traits and the weight of its tails."""
+    cells = succeeded(Cells.grouped(recording.records, recording.keys(CELL)))
+    table = cells.table
+    for side, keys in (
+        (recording.scenarios, SCENARIO),
+        (recording.schemes, ["scheme"]),
+        (recording.metrics, ["metric"]),
+    ):
+        table = table.merge(side, on=recording.keys(keys), how="left", validate="many_to_one")
+    cells = replace(cells, table=table)
+    tails = cells.tails(cells["estimate"])
+    return cells.knowing(
+        tail_index=tails.index,
+        estimate_moments=tails.moments(),
+        truth_moments=truth_moments(cells, cells["truth"]),
+    )
+
+
+def truth_moments(cells: Cells, truths: FloatArray) -> IntArray:
+    # A truth often sits just above its floor with a few values a step higher, as when a wrong
+    # variable is chosen. That has the shape of a heavy tail, but not its size.
+    return cells.tails(truths).moments(by_shape_alone=False)
+
+
+def paired(a: Cells, b: Cells) -> tuple[Cells, Cells]:
+    """Keep, in the i-th cell of each, the replicates that both of them have."""
+    ids_a, ids_b = (row_ids(cells.groups.owner, cells["replicate"]) for cells in (a, b))
+    return a.where(_among(ids_a, ids_b)), b.where(_among(ids_b, ids_a))
+
+
+def references(cells: Cells) -> IntArray:
+    """Return the cell that each is measured against: plain 10-fold, or the nearest thing to it."""
+    k = cells.table["k"].to_numpy(dtype=np.float64, na_value=np.inf)
+    return first_by(
+        cells.contest,
+        cells.groups.sizes == 0,
+        np.abs(np.log(k / REFERENCE_K)),
+        cells.trait("scheme") != f"{REFERENCE_K}-fold",
+        cells.trait("family") != "K-fold",
+    )
+
+
+def first_by(group: IntArray, *criteria: Array) -> IntArray:
+    """Return, for each member, the one of its group that sorts first; earlier criteria lead."""
+    order = np.lexsort([*reversed(criteria), group])
+    firsts: IntArray = order[np.searchsorted(group[order], group)]
+    return firsts
+
+
+def numbered(table: pd.DataFrame, keys: list[str]) -> IntArray:
+    """Number the distinct keys from 0, in order of first appearance."""
+    # K is null for some schemes, and follows from the other keys.
+    grouped = table.groupby([key for key in keys if key != "k"], sort=False, observed=True)
+    numbers: IntArray = grouped.ngroup().to_numpy(dtype=np.int64)
+    return numbers
+
+
+def row_ids(cell: IntArray, replicate: IntArray) -> IntArray:
+    """Return one number a row that sorts by cell, then by replicate."""
+    return (cell << 32) + replicate
+
+
+def _among(ids: IntArray, ascending: IntArray) -> BoolArray:
+    found: BoolArray = np.append(ascending, -1)[np.searchsorted(ascending, ids)] == ids
+    return found

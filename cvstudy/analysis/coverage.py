@@ -1,0 +1,112 @@
+"""How often each interval covers each truth."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from cvstudy.analysis.cells import Cells, paired
+from cvstudy.analysis.groups import Groups, Statistic, with_errors
+from cvstudy.core.arrays import FloatArray, ratio
+from cvstudy.errors import InputError
+from cvstudy.records.recording import Recording
+
+# The half-width, in standard deviations of an interval's end, over which its density is taken.
+BANDWIDTH = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """The intervals that have both ends, row for row beside the records of their replicates."""
+
+    ends: Cells
+    records: Cells
+
+
+def intervals_of(recording: Recording, cells: Cells) -> Intervals:
+    if recording.intervals.empty:
+        raise InputError(
+            "No intervals were recorded; add Study(intervals=['fold_t', 'pointwise']) "
+            "and a cross-validation scheme."
+        )
+    every = Cells.grouped(recording.intervals, [*cells.keys, "interval"])
+    settings = recording.settings
+    level = (
+        every.table.merge(settings, on="study", how="left")["level"]
+        if "study" in settings
+        else settings["level"].item()
+    )
+    every = every.knowing(
+        attempted=every.groups.sizes, fits=every.groups.mean(every["fits"]).value, level=level
+    )
+    defined = every.where(~np.isnan(every["lower"] + every["upper"]))
+    return Intervals(*paired(defined, cells.take(cells.find(every.table))))
+
+
+def coverage(intervals: Intervals) -> pd.DataFrame:
+    ends, records = intervals.ends, intervals.records
+    groups, lower, upper = ends.groups, ends["lower"], ends["upper"]
+    width = with_errors(
+        width=records.mean(upper - lower, "estimate"), median_width=groups.median(upper - lower)
+    )
+    tables = []
+    for target, (below, above) in _misses(records, lower, upper).items():
+        covered = groups.mean(np.ones(len(lower))) - below - above
+        table = ends.frame(
+            target=target,
+            level=ends.trait("level"),
+            replicates=groups.sizes,
+            failed=ends.trait("attempted") - groups.sizes,
+            fits=ends.trait("fits") + records.trait("fits"),
+            **with_errors(
+                coverage=covered.as_share(),
+                truth_below=below.as_share(),
+                truth_above=above.as_share(),
+            ),
+            **width,
+            heavy_tail=records.heavy_tail,
+        )
+        tables.append(table.dropna(subset="coverage") if target == "fold_models" else table)
+    return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
+
+
+def _misses(
+    records: Cells, lower: FloatArray, upper: FloatArray
+) -> dict[str, tuple[Statistic, Statistic]]:
+    """Return, by target, how often it lies below the lower end and above the upper one."""
+    groups, noise = records.groups, records["truth_se"]
+
+    def around(truth: FloatArray) -> tuple[Statistic, Statistic]:
+        return _positive(groups, lower - truth, noise), _positive(groups, truth - upper, noise)
+
+    expected = records.mean(records["truth"], "truth")
+    negated = expected.scaled(-np.ones(len(groups)))
+    return {
+        "conditional": around(records["truth"]),
+        "expected": (_beyond(groups, lower, expected), _beyond(groups, -upper, negated)),
+        # The fold models are scored on the same test points, so their noise is about the same.
+        "fold_models": around(records["fold_truth"]),
+    }
+
+
+def _positive(groups: Groups, margin: FloatArray, noise: FloatArray) -> Statistic:
+    """Return how often a margin would be positive if it were measured without its normal noise.
+
+    With λ times the noise's variance added, the share is g(λ) = mean Φ(margin / (noise·√λ)).
+    A parabola through λ = 0, 1, 2 gives the share with none: g(−1) = 3g(0) − 3g(1) + g(2).
+    """
+    seen = np.heaviside(margin, 0)
+    z = ratio(margin, noise)
+    return groups.mean(np.where(noise > 0, 3 * seen - 3 * ndtr(z) + ndtr(z / np.sqrt(2)), seen))
+
+
+def _beyond(groups: Groups, ends: FloatArray, target: Statistic) -> Statistic:
+    """Return how often an end exceeds a target that was itself estimated from these replicates."""
+    margin = ends - groups.each(target.value)
+    share = groups.mean(np.heaviside(margin, 0))
+    low, high = groups.quantiles(ends, [0.16, 0.84])
+    reach = BANDWIDTH * (high - low) / 2
+    near = groups.mean(np.abs(margin) < groups.each(reach)).value
+    density = np.nan_to_num(ratio(near, 2 * reach))
+    return replace(share, influence=share.influence - target.scaled(density).influence)

@@ -1,0 +1,119 @@
+"""Tables for reading and for papers, with each figure rounded by its Monte Carlo error."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
+
+from cvstudy.analysis.csv_files import as_text, csv_text, guarded, write_text
+from cvstudy.analysis.rounding import MISSING, plus_minus, rounded
+from cvstudy.errors import InputError
+
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After a line break these would be read as its options.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        # The signs that cvstudy's own notes use.
+        "σ": r"$\sigma$",
+        "ω": r"$\omega$",
+        "γ": r"$\gamma$",
+        "²": "$^2$",
+        MISSING: "--",
+    }
+)
+
+
+def formatted(table: pd.DataFrame) -> pd.DataFrame:
+    """Return a table of text, with each figure and its `_mcse` joined as "value ± error"."""
+    table = _flat(table)
+    return pd.DataFrame(
+        {
+            str(name): [plus_minus(*pair) for pair in _figures(table, name)]
+            if is_float_dtype(table[name])
+            else [MISSING if pd.isna(value) else str(value) for value in table[name]]
+            for name in _shown(table)
+        }
+    )
+
+
+def to_csv(table: pd.DataFrame, path: str | os.PathLike[str] | None = None) -> str:
+    """Return the table as CSV, each figure and its error rounded, and write it if given a path."""
+    table = _flat(table)
+    texts = guarded(table)
+    for name in _shown(table):
+        if is_float_dtype(table[name]):
+            pairs = [rounded(*pair) for pair in _figures(table, name)]
+            texts[name] = [value for value, _ in pairs]
+            if f"{name}_mcse" in table:
+                texts[f"{name}_mcse"] = [error for _, error in pairs]
+    return _delivered(csv_text(texts.rename(columns=as_text)), path)
+
+
+def to_latex(table: pd.DataFrame, path: str | os.PathLike[str] | None = None) -> str:
+    """Return a booktabs `tabular` of "value ± error" cells, and write it if given a path."""
+    table = _flat(table)
+    texts = formatted(table)
+    numeric = [is_numeric_dtype(table[n]) and not is_bool_dtype(table[n]) for n in _shown(table)]
+    rows = [
+        [
+            _math(cell) if number else _escaped(cell)
+            for cell, number in zip(row, numeric, strict=True)
+        ]
+        for row in texts.to_numpy()
+    ]
+    header, *body = (" & ".join(row) + r" \\" for row in [list(map(_escaped, texts)), *rows])
+    alignment = "".join("r" if number else "l" for number in numeric)
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body]
+    return _delivered("\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""]), path)
+
+
+def _flat(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn a named index into columns, so that no key is lost."""
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(
+            f"A {type(table).__name__} is not a table; pass a DataFrame, such as results.summary()."
+        )
+    if isinstance(table.columns, pd.MultiIndex) or not table.columns.is_unique:
+        raise InputError("The table's columns are nested or repeated; give each one its own name.")
+    return table.reset_index(drop=not any(table.index.names))
+
+
+def _shown(table: pd.DataFrame) -> list[str]:
+    errors = {f"{name}_mcse" for name in table if is_float_dtype(table[name])}
+    return [name for name in table if name not in errors]
+
+
+def _figures(table: pd.DataFrame, name: str) -> Iterator[tuple[float, float]]:
+    pairs = table.reindex(columns=[name, f"{name}_mcse"])
+    return map(tuple, pairs.to_numpy(dtype=np.float64, na_value=np.nan).tolist())
+
+
+def _escaped(text: str) -> str:
+    # Two hyphens in a row would be set as one dash.
+    return re.sub("-(?=-)", "-\0", " ".join(text.split())).translate(_LATEX).replace("\0", "{}")
+
+
+def _math(text: str) -> str:
+    if text == MISSING:
+        return "--"
+    text = re.sub(r"e([+-]\d+)", lambda power: rf" \times 10^{{{int(power[1])}}}", text)
+    return "$" + text.replace("±", r"\pm").replace("inf", r"\infty") + "$"
+
+
+def _delivered(text: str, path: str | os.PathLike[str] | None) -> str:
+    if path is not None:
+        write_text(Path(path), text)
+    return text
