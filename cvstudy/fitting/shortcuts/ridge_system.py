@@ -22,7 +22,7 @@ class Systems(NamedTuple):
     removals: Removals
     # (F,) the largest amplification of rounding errors that a split's answer may carry.
     limits: FloatArray
-    # (F, S, q) the answers; and (F,) which splits still need one. Each solver clears those it solves.
+    # (F, S, q) the answers; and (F,) which splits still need one, which a solver clears.
     solutions: FloatArray
     pending: BoolArray
 
