@@ -6,11 +6,9 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.fitting.shortcuts.cholesky import factorise, solve
-from cvstudy.fitting.shortcuts.compiled import kernel
-from cvstudy.fitting.shortcuts.gram_rows import Gram, write_rows
+from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
+from cvstudy.fitting.shortcuts.gram_rows import NARROW, Gram, write_rows
 
-# With up to this many columns, one pass for all the rows of G beats a pass for each active one.
-NARROW = 64
 # The active columns count as dependent when one keeps less than this share of its squares.
 LEAST_PIVOT = 1e-6
 
@@ -37,7 +35,7 @@ class Descent(NamedTuple):
         return cls(w, np.empty((1, q)), l1, l2, per_curvature, units, rows, stored)
 
 
-@kernel
+@inner_kernel
 def start(gram: Gram, split: int, l1: float, l2: float, units: FloatArray, state: Descent) -> None:
     """Set w to 0, with the penalties l1 and l2 a row on the coefficients of X / units."""
     p, m, zero = len(state.w), gram.sizes[split], np.int64(0)
@@ -56,7 +54,7 @@ def start(gram: Gram, split: int, l1: float, l2: float, units: FloatArray, state
         write_rows(gram, split, p, np.int64(1), state.slopes, zero)
 
 
-@kernel
+@inner_kernel
 def sweep(gram: Gram, split: int, state: Descent) -> tuple[float, float, float]:
     """Minimise over each coefficient in turn.
 
@@ -66,6 +64,8 @@ def sweep(gram: Gram, split: int, state: Descent) -> tuple[float, float, float]:
     w, slopes, l1, _, per_curvature, units, rows, stored = state
     squares, largest_step, largest, moved = gram.squares, 0.0, 0.0, 0.0
     for j in range(len(w)):
+        if w[j] == 0 and abs(slopes[0, j]) <= l1[j]:
+            continue
         pull = slopes[0, j] + squares[split, j] * w[j]
         new = (pull - min(max(pull, -l1[j]), l1[j])) * per_curvature[j]
         step, w[j] = new - w[j], new
@@ -79,7 +79,7 @@ def sweep(gram: Gram, split: int, state: Descent) -> tuple[float, float, float]:
     return largest_step, largest, moved
 
 
-@kernel
+@inner_kernel
 def duality_gap(state: Descent) -> float:
     """Return the objective less the dual's value at the residuals, shrunk to be feasible."""
     w, slopes, l1, l2 = state.w, state.slopes, state.l1, state.l2
@@ -132,7 +132,7 @@ def leap(gram: Gram, split: int, state: Descent) -> None:
             slopes[0, k] -= share * steps[i] * rows[slot, k]
 
 
-@kernel
+@inner_kernel
 def _fetch(gram: Gram, split: int, j: int, rows: FloatArray, stored: IntArray) -> int:
     slot = j % len(stored)
     if stored[slot] != j:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.shortcuts.compiled import kernel
+from cvstudy.fitting.shortcuts.compiled import inner_kernel
 from cvstudy.fitting.shortcuts.subset_criterion import REDUNDANT, beats, criterion
 
 
@@ -27,7 +27,7 @@ class Tree(NamedTuple):
         return cls(np.empty((depth, q, q)), np.empty((depth, q)), path, np.empty((q, q)))
 
 
-@kernel
+@inner_kernel
 def improve(
     tree: Tree, penalties: FloatArray, smallest: int, best: float, chosen: IntArray, size: int
 ) -> int:
@@ -59,11 +59,11 @@ def improve(
     return size
 
 
-@kernel
+@inner_kernel
 def _best_partner(
     tables: FloatArray, depth: int, a: int, penalty: float, best: float
 ) -> tuple[int, float]:
-    """Return the later feature that beats `best` by most when added with a (or -1), and the best."""
+    """Return the later feature that beats `best` by most together with a, or -1; and the best."""
     y, partner = tables.shape[1] - 1, -1
     per_a = 1 / tables[depth, a, a]
     slope = tables[depth, a, y] * per_a
@@ -76,7 +76,7 @@ def _best_partner(
     return partner, best
 
 
-@kernel
+@inner_kernel
 def _project_out(tables: FloatArray, depth: int, a: int) -> None:
     q, per_a = tables.shape[1], 1 / tables[depth, a, a]
     for i in range(a + 1, q):
@@ -85,7 +85,7 @@ def _project_out(tables: FloatArray, depth: int, a: int) -> None:
             tables[depth + 1, i, k] = tables[depth, i, k] - slope * tables[depth, a, k]
 
 
-@kernel
+@inner_kernel
 def _bound_branches(
     tables: FloatArray,
     depth: int,
@@ -107,7 +107,7 @@ def _bound_branches(
         bounds[depth, a] = rss if is_useful else 0.0
 
 
-@kernel
+@inner_kernel
 def _extend_backwards(tables: FloatArray, depth: int, a: int, factor: FloatArray) -> float:
     """Put feature a in front of the later ones' Cholesky factor; return the fall in RSS.
 

@@ -6,9 +6,11 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.shortcuts.compiled import kernel
+from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.moments import LARGEST_OFFSET, Removals, column_moments
 
+# With up to this many columns, making all the rows at once beats making only those that are used.
+NARROW = 64
 # A store of Gram rows may hold this many values, or as many as the sample if that is more.
 STORED_VALUES = 2**20
 
@@ -38,8 +40,11 @@ class Columns:
         self._centred = centred
         self._origin = np.einsum("bnq->bq", self.Z) / n if centred else np.zeros((size, q))
         self.Z -= self._origin[:, None]
-        slots = min(q, max(n, STORED_VALUES // q))
-        self._whole, self._stored = np.empty((size, slots, q)), np.full((size, slots), -1)
+        if q <= NARROW:
+            self._whole, self._stored = self.Z.mT @ self.Z, np.tile(np.arange(q), (size, 1))
+        else:
+            slots = min(q, max(n, STORED_VALUES // q))
+            self._whole, self._stored = np.empty((size, slots, q)), np.full((size, slots), -1)
 
     def gram(self, splits: Splits) -> tuple[Gram, FloatArray, FloatArray]:
         """Return the splits' Gram matrices, and their columns' (F, q) means and variances.
@@ -76,7 +81,7 @@ def _finish(
             gram.squares[split, j] = gram.sizes[split] * square
 
 
-@kernel
+@inner_kernel
 def is_accurate(squares: FloatArray, split: int) -> bool:
     total = 0.0
     for j in range(squares.shape[1]):
@@ -84,7 +89,7 @@ def is_accurate(squares: FloatArray, split: int) -> bool:
     return bool(total < np.inf)
 
 
-@kernel
+@inner_kernel
 def write_rows(gram: Gram, split: int, first: int, count: int, out: FloatArray, at: int) -> None:
     """Write `count` rows of the split's G, from row `first`, into `out` from row `at`."""
     Z, whole, shifts, removals = gram.Z, gram.whole, gram.shifts, gram.removals
@@ -98,15 +103,33 @@ def write_rows(gram: Gram, split: int, first: int, count: int, out: FloatArray, 
         pull = gram.sizes[split] * shifts[split, j]
         for k in range(q):
             out[at + i, k] = whole[sample, slot, k] - pull * shifts[split, k]
-    for removal in range(removals.starts[split], removals.starts[split + 1]):
-        row = removals.rows[removal]
-        for i in range(count):
-            pull = removals.weights[removal] * Z[sample, row, first + i]
-            for k in range(q):
-                out[at + i, k] -= pull * Z[sample, row, k]
+    removed = slice(removals.starts[split], removals.starts[split + 1])
+    rows, weights = removals.rows[removed], removals.weights[removed]
+    _subtract_products(Z[sample], rows, weights, first, out[at : at + count])
 
 
-@kernel
+@inner_kernel
+def _subtract_products(
+    Z: FloatArray, rows: IntArray, weights: FloatArray, first: int, out: FloatArray
+) -> None:
+    """Subtract Σ w z[first + i] z from each out[i]; four z at a time, which saves stores."""
+    in_fours = len(rows) // 4 * 4
+    for r in range(0, in_fours, 4):
+        a, b, c, d = Z[rows[r]], Z[rows[r + 1]], Z[rows[r + 2]], Z[rows[r + 3]]
+        for i in range(len(out)):
+            of_a, of_b = weights[r] * a[first + i], weights[r + 1] * b[first + i]
+            of_c, of_d = weights[r + 2] * c[first + i], weights[r + 3] * d[first + i]
+            for k in range(len(a)):
+                out[i, k] -= of_a * a[k] + of_b * b[k] + of_c * c[k] + of_d * d[k]
+    for r in range(in_fours, len(rows)):
+        z = Z[rows[r]]
+        for i in range(len(out)):
+            of_z = weights[r] * z[first + i]
+            for k in range(len(z)):
+                out[i, k] -= of_z * z[k]
+
+
+@inner_kernel
 def _column_products(Z: FloatArray, j: int, out: FloatArray) -> None:
     for k in range(len(out)):
         out[k] = 0.0

@@ -16,7 +16,7 @@ from cvstudy.core.arrays import FloatArray
 from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.compiled import kernel
+from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.coordinate_descent import Descent, duality_gap, leap, start, sweep
 from cvstudy.fitting.shortcuts.gram_rows import Columns, Gram, intercepts, is_accurate
 from cvstudy.fitting.shortcuts.linear_predictor import LinearPredictor
@@ -25,10 +25,10 @@ from cvstudy.fitting.shortcuts.linear_predictor import LinearPredictor
 # fitted values' standard deviation.
 LARGEST_DISTANCE = 0.005
 # The optimum is reached when a sweep moves the fitted values by this share of y's size.
-SETTLED = 1e-9
+SETTLED = 1e-8
 # Below this, rounding decides whether the estimator converges.
 LEAST_TOL = 1e-13
-SWEEPS_A_LEAP = 12
+SWEEPS_A_LEAP = 10
 MAX_LEAPS = 25
 
 
@@ -120,7 +120,7 @@ def _optima(
     return coef
 
 
-@kernel
+@inner_kernel
 def _descend_as_estimator(gram: Gram, split: int, settings: Settings, state: Descent) -> bool:
     """Stop by scikit-learn's rule, and say whether that was before `max_iter`."""
     allowed_gap = settings.tol * gram.squares[split, len(state.w)]
@@ -144,7 +144,7 @@ def _descend_to_optimum(gram: Gram, split: int, state: Descent) -> bool:
     return False
 
 
-@kernel
+@inner_kernel
 def _fitted_deviation(state: Descent, y_squares: float, mean: float, m: float) -> float:
     """Return the fitted values' standard deviation, from w'Gw = (y'y - y'r) - w'X'r."""
     squares = y_squares - state.slopes[0, len(state.w)]
@@ -153,7 +153,7 @@ def _fitted_deviation(state: Descent, y_squares: float, mean: float, m: float) -
     return float(np.sqrt(max(squares / m - mean**2, 0.0)))
 
 
-@kernel
+@inner_kernel
 def _moves_no_row(
     gram: Gram, split: int, change: FloatArray, reach: FloatArray, allowed: float
 ) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.shortcuts.compiled import kernel
+from cvstudy.fitting.shortcuts.compiled import inner_kernel
 from cvstudy.fitting.shortcuts.gram_rows import Gram, write_rows
 from cvstudy.fitting.shortcuts.subset_criterion import REDUNDANT, TIE
 
@@ -26,7 +26,7 @@ class Path(NamedTuple):
         return cls(order, rss, np.empty(q), np.empty((1, q)), np.empty((steps, q)))
 
 
-@kernel
+@inner_kernel
 def walk_forward(gram: Gram, split: int, steps: int, path: Path) -> int:
     """Fill in the path, and return its length: `steps`, unless only redundant features are left."""
     squares, y = gram.squares[split], len(path.order)
@@ -45,7 +45,7 @@ def walk_forward(gram: Gram, split: int, steps: int, path: Path) -> int:
     return steps
 
 
-@kernel
+@inner_kernel
 def _best_addition(left: FloatArray, cross: FloatArray, squares: FloatArray) -> tuple[int, float]:
     """Return the first feature with the largest fall in RSS, cross² / left; -1 if there is none."""
     best, most = -1, -1.0
@@ -58,7 +58,7 @@ def _best_addition(left: FloatArray, cross: FloatArray, squares: FloatArray) -> 
     return best, most
 
 
-@kernel
+@inner_kernel
 def _project_out(
     j: int, step: int, factor: FloatArray, left: FloatArray, cross: FloatArray
 ) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.shortcuts.compiled import kernel
+from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.exhaustive_search import Tree, improve
 from cvstudy.fitting.shortcuts.gram_rows import Gram, is_accurate, write_rows
 from cvstudy.fitting.shortcuts.stepwise_search import Path, walk_forward
@@ -83,7 +83,7 @@ def _penalties(m: float, largest: int, by_bic: bool) -> FloatArray:
     return penalties
 
 
-@kernel
+@inner_kernel
 def _best_start(rss: FloatArray, penalties: FloatArray) -> int:
     """Return how many of the path's first features make its best subset."""
     size = 0
@@ -93,7 +93,7 @@ def _best_start(rss: FloatArray, penalties: FloatArray) -> int:
     return size
 
 
-@kernel
+@inner_kernel
 def _complete(order: IntArray, length: int) -> None:
     """Put the features that are not among the first `length` after them."""
     end = length
@@ -106,7 +106,7 @@ def _complete(order: IntArray, length: int) -> None:
             end += 1
 
 
-@kernel
+@inner_kernel
 def _correlate(products: FloatArray, squares: FloatArray, order: IntArray, out: FloatArray) -> None:
     """Write the upper triangle of the correlations of the ordered features, then y."""
     y = len(order)

@@ -11,7 +11,7 @@ from cvstudy.core.splits import Splits
 from cvstudy.errors import InputError
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
 from cvstudy.fitting.shortcuts.cholesky import factorise, solve
-from cvstudy.fitting.shortcuts.compiled import kernel
+from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.gram_rows import Columns, Gram, intercepts, write_rows
 from cvstudy.fitting.shortcuts.linear_predictor import LinearPredictor
 from cvstudy.fitting.shortcuts.subset_search import choose_subsets
@@ -91,7 +91,7 @@ def _least_squares(
     return coef
 
 
-@kernel
+@inner_kernel
 def _keeps_enough(squares: FloatArray, whole: FloatArray) -> bool:
     shrunken = 0
     for j in range(len(whole)):

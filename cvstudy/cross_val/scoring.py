@@ -1,0 +1,112 @@
+"""Fold scores from held-out predictions: all at once for the common names, else by the scorer."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.linear_model import ElasticNet
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.model_selection import GridSearchCV
+
+from cvstudy.core.arrays import Array
+from cvstudy.core.samples import take_rows
+from cvstudy.cross_val.call import Call, Declined
+from cvstudy.cross_val.held_out import HeldOut, held_out, indexable
+from cvstudy.cross_val.route import has_shortcut
+from cvstudy.fitting.linearity import steps_of
+from cvstudy.metrics import scorer_for
+
+# Scorers that equal one of our metrics, up to its sign, on every fold where that is defined.
+REGRESSION_METRICS = {
+    "r2": "r2",
+    "neg_mean_squared_error": "mse",
+    "neg_root_mean_squared_error": "rmse",
+    "neg_mean_absolute_error": "mae",
+}
+CLASSIFICATION_METRICS = {name: name for name in ("accuracy", "balanced_accuracy", "f1_macro")}
+# Others that read probabilities or scores, such as AUC, rank them. A difference in the last digit
+# can then move the score by a whole pair, so those are left to scikit-learn.
+SMOOTH_IN_PROBABILITIES = ("neg_log_loss", "neg_brier_score", "d2_log_loss_score", "d2_brier_score")
+# What calling a scorer costs, in small refits.
+SCORER_COST = 0.7
+
+
+def fold_scores(call: Call, scoring: Any) -> Array:
+    if not has_shortcut(call.estimator) or _shares_global_state(call):
+        raise Declined
+    scoring = _own_scoring(call.estimator) if scoring is None else scoring
+    scorer, method = _scorer_and_method(scoring)
+    metrics = CLASSIFICATION_METRICS if is_classifier(call.estimator) else REGRESSION_METRICS
+    metric = metrics.get(scoring)
+    found = held_out(call, method, also_saved=SCORER_COST if metric else 0)
+    if metric is None:
+        return np.asarray(_by_scorer(call, found, scorer, range(len(found.splits))))
+    own, test = scorer_for(metric, found.samples), found.splits.test
+    scores = own.score(found.samples.y[0][test.rows], found.values, test.starts)
+    scores = scores if own.greater_is_better else -scores
+    undefined = np.flatnonzero(~np.isfinite(scores))
+    scores[undefined] = _by_scorer(call, found, scorer, undefined)
+    return scores
+
+
+def _shares_global_state(call: Call) -> bool:
+    """Say whether fits draw from numpy's global state between splits, and so change later ones."""
+    last = steps_of(call.estimator)[-1]
+    unseeded = getattr(call.cv, "random_state", 0) is None and getattr(call.cv, "shuffle", True)
+    return bool(unseeded and isinstance(last, ElasticNet) and last.random_state is None)
+
+
+def _own_scoring(estimator: Any) -> Any:
+    """Return what the estimator's `score` method computes."""
+    last = steps_of(estimator)[-1]
+    if type(last) is GridSearchCV and last.scoring is not None:
+        return last.scoring
+    return "accuracy" if is_classifier(estimator) else "r2"
+
+
+def _scorer_and_method(scoring: Any) -> tuple[Any, str]:
+    name = scoring if isinstance(scoring, str) else None
+    scorer = get_scorer(name) if name in get_scorer_names() else scoring
+    if name in SMOOTH_IN_PROBABILITIES:
+        return scorer, "predict_proba"
+    # Any other callable may want the fitted estimator itself.
+    if type(scorer) is type(get_scorer("r2")) and "response_method='predict'" in repr(scorer):
+        return scorer, "predict"
+    raise Declined
+
+
+def _by_scorer(call: Call, found: HeldOut, scorer: Any, splits: Any) -> list[Any]:
+    test, X, y = found.splits.test, found.samples.X[0], indexable(call.y)
+    stand_in = _Classifier() if found.samples.n_classes else _Regressor()
+    stand_in.classes_, scores = found.samples.classes, []
+    for split in splits:
+        stand_in.answers = found.as_given(test.span(split))
+        try:
+            score = scorer(stand_in, take_rows(X, test[split]), take_rows(y, test[split]))
+            scores.append(np.asarray(score).item())
+        except Exception as error:
+            raise Declined from error
+        if not isinstance(scores[-1], int | float):
+            raise Declined
+    return scores
+
+
+class _StandIn(BaseEstimator):
+    """Hands a scorer the answers that the fitted estimator would give it."""
+
+    answers: Array
+    classes_: Array | None
+
+    def predict(self, X: Any) -> Array:
+        return self.answers
+
+    def predict_proba(self, X: Any) -> Array:
+        return self.answers
+
+
+class _Classifier(ClassifierMixin, _StandIn):
+    pass
+
+
+class _Regressor(RegressorMixin, _StandIn):
+    pass
