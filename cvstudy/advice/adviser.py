@@ -75,7 +75,7 @@ def advise(
             bar.total += one.fits
             if outcome := spent.run(CrossValidation(structure.splitter(one, seed)), trial):
                 extra[one] = float(*next(iter(outcome.estimates.values())))
-    if choice.fits in spent.failures and choice not in extra:
+    if choice.fits in spent.failures and choice not in extra and not spent.ran_out:
         raise _failure(structure.name(choice), spent.failures[choice.fits])
     (scorer,) = trial.scorers
     estimate = extra.get(choice, float(evidence.by_k[max(evidence.by_k)].mean[0]))
@@ -119,7 +119,7 @@ def _trial(learner: Any, samples: Samples, scorer: Scorer, seed: int) -> Trial:
             f"Metric {scorer.name!r} needs {scorer.needs}, which the estimator cannot give; "
             "choose another metric."
         )
-    fitter = Fitter(learner, samples, frozenset([scorer.needs]), exact_labels=True)
+    fitter = Fitter(learner, samples, frozenset([scorer.needs]))
     if not isinstance(recipe := checked_recipe(fitter), str):
         fitter = replace(fitter, recipe=recipe)
     return Trial(Block(samples, range(1), Stream((seed, "advice"))), fitter, [scorer])

@@ -5,7 +5,7 @@ from typing import Any
 
 from cvstudy.core.samples import Samples
 
-LARGE_TABLE = 500_000
+LARGE_TABLE = 100_000
 COSTLY_MODULES = ("ensemble", "neural_network", "gaussian_process", "model_selection")
 
 

@@ -10,11 +10,21 @@ from cvstudy.metrics import Scorer
 
 SHARES = ("error", "accuracy", "balanced_accuracy", "f1", "f1_macro", "auc")
 
-# What studies/../tests/advice/coverage.py measures.
+# Measured by tests/advice/coverage.py, for "mse" and "error", on 500 samples a setting.
 COVERAGE = {
-    "independent": "TODO",
-    "groups": "TODO",
-    "time": "TODO",
+    "independent": (
+        "On simulated independent rows it held the true mse or error rate 96% to 99% of the time, "
+        "but only 55% where rare, huge outliers were often absent from the sample."
+    ),
+    "groups": (
+        "On simulated groups, 8 to 40 of equal size, it held the true mse 99% of the time or more. "
+        "It cannot allow for kinds of group that the sample lacks."
+    ),
+    "time": (
+        "It has no guarantee for dependent rows. On simulated series it held the true mse 98% to "
+        "99% of the time where the model's errors were stable, and only 69% to 81% where they "
+        "wandered, so read it as a rough guide."
+    ),
 }
 
 

@@ -36,9 +36,10 @@ def _candidates(evidence: Evidence, effort: Effort) -> list[Choice]:
     ks = [k for k in evidence.by_k if LEAST_K <= k < structure.units]
     choices = [Choice(k, r) for k in ks for r in (REPEATS if structure.can_repeat else (1,))]
     # Pooling single rows from different models distorts a metric such as AUC.
-    if evidence.per_row or not choices:
+    if evidence.per_row:
         choices.append(Choice(structure.units))
-    return [choice for choice in choices if choice.fits <= effort.most_fits]
+    affordable = [choice for choice in choices if choice.fits <= effort.most_fits]
+    return affordable or [usual_choice(structure, effort)]
 
 
 def _added_error(evidence: Evidence, choice: Choice) -> FloatArray:

@@ -1,5 +1,6 @@
 """How a table's rows depend on each other, and the splitters that respect it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ class Structure(ABC):
     """A family of splitters. At K = `units`, each split tests one row, group or time."""
 
     units: int
+    most_folds: int
 
     kind: ClassVar[str]
     # Whether the splits are drawn at random, and whether scikit-learn can repeat them.
@@ -47,8 +49,8 @@ class Structure(ABC):
     def splitter(self, choice: Choice, seed: int | None = None) -> Any: ...
 
     def allowed(self, ks: Sequence[int]) -> list[int]:
-        """Return the K that leave two units or more in a fold, or else the only one there is."""
-        return [k for k in ks if 2 * k <= self.units] or [self.units]
+        """Return those of the K that can be run, or else the only one there is."""
+        return [k for k in ks if k <= self.most_folds] or [self.units]
 
     def shortfall(self, k: int) -> float:
         """Return n/m − 1 at training size m: pessimism is proportional to it if error ~ a + c/m."""
@@ -133,13 +135,16 @@ def structure_of(samples: Samples, steps: IntArray | None) -> Structure:
             )
         # About the later half, and a multiple of every K that will be tried.
         multiple = next(size for size in (20, 10, 4) if size <= times // 2)
-        return Ordered(times // 2 // multiple * multiple, steps, groups)
-    if groups is None:
-        return Independent(samples.n, has_classes)
-    count = len(np.unique(groups))
-    if count < 2:
+        tested = times // 2 // multiple * multiple
+        return Ordered(tested, tested, steps, groups)
+    units = samples.n if groups is None else len(np.unique(groups))
+    if units < 2:
         raise InputError("All rows are in one group; testing on new groups needs two or more.")
-    return Grouped(count, has_classes and count <= MOST_STRATIFIED_GROUPS)
+    # Two units in every fold; and to stratify, some class must have a row for each fold.
+    most_folds = min(units // 2, math.ceil(samples.n / max(samples.n_classes, 1)))
+    if groups is None:
+        return Independent(units, most_folds, has_classes)
+    return Grouped(units, most_folds, has_classes and units <= MOST_STRATIFIED_GROUPS)
 
 
 def code_for(splitter: Any) -> str:

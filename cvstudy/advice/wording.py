@@ -61,7 +61,8 @@ def table_key(advice: Advice) -> str:
     averaged = (
         "Forward splits are fixed, so there is no partition to vary. "
         if advice.structure == "time"
-        else "The estimate at each K is a mean over several partitions. "
+        else "The estimate at each K is a mean over several partitions, other than the recommended "
+        "splitter's own. "
     )
     return (
         f"{averaged}Pessimism is how much worse a scheme looks than {reference}; the learning "

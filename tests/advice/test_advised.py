@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression, RidgeClassifier
+
+import cvstudy
+from cvstudy.advice import Advised
+from cvstudy.advice.effort import FULL
+from cvstudy.advice.evidence import Evidence, Measured
+from cvstudy.advice.rule import choose
+from cvstudy.advice.structure import Choice, Independent
+from cvstudy.generators import GaussianClasses, Linear
+from tests.advice.coverage import coverage
+
+
+def records(schemes, replicates=12, metrics=("error",), shortcuts=True):
+    generators = {"three": GaussianClasses(3, 2.0, n_classes=3)}
+    study = cvstudy.Study(
+        generators, {"ridge": RidgeClassifier()}, schemes, 45, metrics, replicates
+    )
+    return study.run(n_jobs=1, progress=False, shortcuts=shortcuts).records
+
+
+pytestmark = pytest.mark.filterwarnings("ignore::cvstudy.errors.StudyWarning")
+
+
+def test_each_estimate_is_that_of_an_ordinary_scheme_with_as_many_folds():
+    rivals = cvstudy.k_sweep(["loo"])
+    for repeats in (1, 2, 3, 5, 10, 20):
+        rivals |= cvstudy.k_sweep([5, 10], stratify=True, repeats=repeats)
+    found = records({"advised": Advised()} | rivals, metrics=["error", "f1_macro"])
+    advised = found[found["scheme"] == "advised"]
+    assert (advised["status"] == "ok").all()
+    assert advised["folds"].nunique() > 1
+    assert (advised["fits"] == advised["folds"] + 5 * (2 + 5 + 10)).all()
+    pairs = advised.merge(found[found["scheme"] != "advised"], on=["replicate", "metric", "folds"])
+    same = pairs[np.isclose(pairs["estimate_x"], pairs["estimate_y"], rtol=1e-12)]
+    assert len(same.drop_duplicates(["replicate", "metric"])) == len(advised)
+
+
+def test_neither_other_metrics_nor_the_batch_nor_shortcuts_change_it():
+    columns, schemes = ["estimate", "fits"], {"advised": Advised()}
+    many = records(schemes, metrics=["accuracy", "error"]).query("metric == 'error'")
+    few = records(schemes, replicates=2, shortcuts=False)
+    pd.testing.assert_frame_equal(many[columns].head(2).reset_index(drop=True), few[columns])
+
+
+def test_it_makes_the_choice_that_advise_makes_on_a_clear_case():
+    study = cvstudy.Study(
+        {"wide": Linear(20)}, {"ols": LinearRegression()}, {"a": Advised()}, 40, None, 2
+    )
+    sample = study.sample("wide", 40, 0)
+    advice = cvstudy.advise(LinearRegression(), sample.X, sample.y)
+    row = study.run(n_jobs=1, progress=False).records.iloc[0]
+    assert (row["folds"], row["estimate"]) == (40, pytest.approx(advice.estimate))
+
+
+@pytest.mark.parametrize(
+    ("slope", "partition_sd", "expected"),
+    [
+        (0.0, 0.0, Choice(5)),
+        # Pessimism is slope/(K − 1), and the slack 0.1² beyond the 20-fold's own.
+        (0.8, 0.0, Choice(10)),
+        (3.0, 0.0, Choice(20)),
+        # 0.04/R must come within 0.01 of 0.04/20.
+        (0.0, 0.2, Choice(5, repeats=5)),
+    ],
+)
+def test_the_rule_on_evidence_worked_by_hand(slope, partition_sd, expected):
+    one = Measured(
+        np.array([[-1.0, 0, 1]]) * partition_sd, np.full((1, 3), 10**0.5), np.ones((1, 3))
+    )
+    by_k = {k: replace(one, estimates=one.estimates + slope / (k - 1)) for k in FULL.ks}
+    evidence = Evidence(Independent(1000, 500, False), by_k, per_row=True, rows_tested=1000)
+    assert choose(evidence, FULL) == [expected]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "least squares, p=20, n=40",
+        "two classes, n=40",
+        "8 groups of 20",
+        "random walk from its lag",
+    ],
+)
+def test_the_interval_covers(setting):
+    assert coverage(setting, 400) > 0.95 - 4 * np.sqrt(0.95 * 0.05 / 400)

@@ -1,0 +1,133 @@
+import json
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import cvstudy
+from cvstudy import InputError
+from cvstudy.advice.command import advise_command
+from cvstudy.advice.effort import FULL, LEAN, effort_for
+from cvstudy.advice.inputs import sample_of
+from cvstudy.advice.models import named_model
+from cvstudy.advice.reading import Dataset
+from tests.benchmarks.advice import save_table
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def dataset(y, n=40):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=n), "site": rng.choice(list("ABC"), n)})
+    return Dataset(X, pd.Series(np.resize(y, n), name="y"), None, None, [])
+
+
+def test_json_is_all_that_is_printed(tmp_path):
+    save_table(tmp_path / "my data.csv", 100, "regression")
+    command = [sys.executable, "-m", "cvstudy", "advise", "my data.csv", "--target", "Y", "--json"]
+    found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert (found["rows"], found["task"], len(found["features"])) == (100, "regression", 20)
+    assert found["recommended"] in [row["scheme"] for row in found["schemes"]]
+    assert all(row["estimate"] > 0 for row in found["schemes"])
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "my data-advice.html",
+        "my data.csv",
+    ]
+
+
+def test_the_command_imports_nothing_heavy_until_it_runs():
+    program = "import sys, cvstudy.advice.command; print({'numpy', 'duckdb'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"set()"
+
+
+def test_the_page_holds_the_advice_and_keeps_names_as_text(tmp_path, capsys):
+    table = dataset([0]).X.assign(
+        **{"<b>y</b>": np.arange(40) % 17 / 3, "<i>": 1, "day": np.arange(40)[::-1] // 2}
+    )
+    table.loc[3, "x"] = np.nan
+    table.to_csv("data.csv", index=False)
+    advise_command(tmp_path / "data.csv", "<b>y</b>", time="day", out=tmp_path / "new/page.html")
+    page, printed = (tmp_path / "new/page.html").read_text("utf-8"), capsys.readouterr().out
+    for text in ("Measured on these data", "Assumed or simulated", "SimpleImputer", "row 5"):
+        assert text in page
+        assert text in printed
+    assert "data:image/png" in page
+    assert "&lt;b&gt;y" in page
+    assert "<b>" not in page
+    assert "<i>" not in page
+
+
+def test_the_page_cannot_replace_the_data(tmp_path):
+    with pytest.raises(InputError, match=r"ends in \.html"):
+        advise_command(tmp_path / "data.csv", "y", out=tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize(
+    ("model", "task"),
+    [
+        *[(model, "regression") for model in ("linear", "ridge", "knn")],
+        *[(model, "classification") for model in ("logistic", "ridge", "knn")],
+    ],
+)
+def test_named_models_take_shortcuts_with_categories(tmp_path, model, task):
+    save_table(tmp_path / "data.csv", 400, task)
+    table = pd.read_csv("data.csv")
+    chosen = named_model(model, None, Dataset(table.drop(columns="y"), table["y"], None, None, []))
+    advice = cvstudy.advise(chosen.estimator, chosen.X, chosen.y)
+    assert advice.task == task
+    assert advice.refits < advice.fits / 20
+
+
+@pytest.mark.parametrize("model", ["linear", "ridge", "knn"])
+def test_categories_are_as_if_encoded_within_each_fold(model):
+    data = dataset(np.random.default_rng(1).normal(size=40))
+    data.X.loc[7, "site"] = "Z"
+    chosen = named_model(model, None, data)
+    encoder = OneHotEncoder(drop=None if model == "knn" else "first", handle_unknown="ignore")
+    by_fold = make_column_transformer((encoder, ["site"]), remainder="passthrough")
+    with warnings.catch_warnings(action="ignore"):
+        predicted = cross_val_predict(
+            make_pipeline(by_fold, chosen.estimator), data.X, data.y, cv=LeaveOneOut()
+        )
+    table = cvstudy.advise(chosen.estimator, chosen.X, chosen.y).schemes.set_index("scheme")
+    assert table.loc["loo", "estimate"] == pytest.approx(((predicted - data.y) ** 2).mean())
+
+
+@pytest.mark.parametrize(
+    ("y", "model", "task", "expected"),
+    [
+        (["cat", "dog"], None, None, "LogisticRegression"),
+        ([0.0, 1, 2], "tree", None, "DecisionTreeClassifier"),
+        ([0.0, 1, 2], "forest", "regression", "RandomForestRegressor"),
+        ([0.0, 1], "linear", None, "LinearRegression"),
+        ([3.0, 4, 5, 6], None, None, "Ridge"),
+    ],
+)
+def test_the_task_follows_the_target(y, model, task, expected):
+    estimator = named_model(model, task, dataset(y)).estimator
+    assert f"{expected}(" in repr(estimator)
+
+
+def test_a_model_that_does_not_suit_is_refused():
+    with pytest.raises(InputError, match="use one of logistic"):
+        named_model("linear", None, dataset(["cat", "dog"]))
+    with pytest.raises(InputError, match="Unknown model 'lasso'"):
+        named_model("lasso", None, dataset([1.5, 2.5]))
+
+
+def test_a_forest_gets_fewer_fits_even_inside_a_pipeline():
+    chosen = named_model("tree", None, dataset(np.arange(40.0)))
+    sample = sample_of(chosen.estimator, chosen.X, chosen.y, None)
+    assert effort_for(chosen.estimator, sample) == FULL
+    assert effort_for(make_pipeline(RandomForestRegressor()), sample) == LEAN
