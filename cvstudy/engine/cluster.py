@@ -22,6 +22,9 @@ RECOUNT_SECONDS = 5
 @contextmanager
 def connected(address: str) -> Iterator[None]:
     """Make the scheduler at this address joblib's back end."""
+    # Given no address, or one inside this process, Dask would look for a network of its own.
+    if not address.strip() or address.startswith("inproc"):
+        raise InputError(f"{address!r} is not a scheduler's address; use tcp://HOST:PORT.")
     try:
         from distributed import Client
     except ImportError:
@@ -54,7 +57,8 @@ def answers(
     """
     from distributed import KilledWorker, wait
 
-    client, out = backend.client, {}
+    client = backend.client
+    out: dict[Any, Job] = {}
     try:
         while schedule:
             threads = sum(client.nthreads().values())

@@ -7,7 +7,6 @@ refer to. Comments, docstrings, line numbers and the folders of paths play no pa
 import dis
 import hashlib
 import inspect
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cached_property
@@ -18,13 +17,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.utils import check_random_state
 
 from cvstudy.engine.design import Design
-from cvstudy.engine.own_code import is_own_module
+from cvstudy.engine.own_code import is_own_module, module_at_hand
 from cvstudy.engine.side_tables import scheme_spec, spec
 from cvstudy.records.manifest import Fingerprints
 
 PICKLE_PROTOCOL = 4
+# SciPy's distributions refer to it even when they are always given another.
+GLOBAL_RANDOM_STATE = check_random_state(None)
 
 
 def fingerprints(design: Design) -> Fingerprints:
@@ -78,6 +80,8 @@ class _Walk:
         return self._seen[id(value)][1]
 
     def _pieces(self, value: Any) -> list[Any]:
+        if value is GLOBAL_RANDOM_STATE:
+            return ["global random state"]
         if isinstance(value, bytes):
             return [value]
         if type(value) in (list, tuple):
@@ -142,22 +146,15 @@ def _code_pieces(value: Any) -> list[Any] | None:
 def _class_pieces(kind: type) -> list[Any]:
     if not is_own_module(kind.__module__):
         return _library_name(kind)
-    members = {
-        name: member
-        for name, member in vars(kind).items()
-        if _is_written(member)
-        or (
-            not name.startswith(("__", "_abc_", "_sklearn_"))
-            and not inspect.isdatadescriptor(member)
-        )
-        or isinstance(member, property)
-    }
+    members = {name: member for name, member in vars(kind).items() if _defines(name, member)}
     return [kind.__bases__, members]
 
 
-def _is_written(member: Any) -> bool:
-    """Say whether a class's member is a function from its source, and not a generated one."""
-    return isinstance(member, FunctionType) and not member.__name__.startswith("__annotate")
+def _defines(name: str, member: Any) -> bool:
+    """Say whether a class's member is part of its definition, and not Python's bookkeeping."""
+    if isinstance(member, FunctionType | property):
+        return not name.startswith("__annotate")
+    return not (name.startswith(("__", "_abc_")) or inspect.isdatadescriptor(member))
 
 
 def _function_pieces(function: FunctionType) -> list[Any]:
@@ -167,14 +164,16 @@ def _function_pieces(function: FunctionType) -> list[Any]:
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     closure = {name: _content(cell) for name, cell in cells if name not in state}
     if not is_own_module(function.__globals__.get("__name__", "__main__")):
-        return [*_library_name(function), closure]
+        # Made by a library's factory, or its wrapper around the user's function.
+        is_made = "<locals>" in function.__qualname__ or is_own_module(function.__module__)
+        return [*_library_name(function), closure if is_made else None]
     loaded = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     used = {
         name: function.__globals__[name]
         for name in loaded - state
         if name in function.__globals__ and not name.startswith("__")
     }
-    imported = [sys.modules.get(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
+    imported = [module_at_hand(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
     names = {step.argval for step in steps if step.opcode in dis.hasname}
     members = _module_members([*used.values(), *closure.values(), *imported], names)
     defaults = (function.__defaults__, function.__kwdefaults__)

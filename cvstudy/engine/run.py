@@ -100,7 +100,7 @@ class _Run:
         self._manifest, self._subjects = manifest, subjects
         self._store, self._progress = store, progress
         self._earlier = {_key(row): row for row in store.manifest.tables.get("scenarios", [])}
-        self.tally = Tally()
+        self._schedule, self.tally = Schedule(), Tally()
 
     def reach(self, stops: Stops, workers: Workers) -> None:
         """Compute whatever is missing below these numbers of replicates."""
@@ -118,8 +118,9 @@ class _Run:
         if self._earlier and not self._progress.is_open_ended:
             self._progress.note(f"{rows - new_rows:,} of {rows:,} rows are already saved.")
         self._describe(missing)
+        self._schedule.add(missing)
         try:
-            workers.complete(Schedule(missing))
+            workers.complete(self._schedule)
         finally:
             store.flush()
 
@@ -155,7 +156,7 @@ class _Run:
 
     def _describe(self, missing: Sequence[Job]) -> None:
         """Tell the store of this design, with each scenario's path as its rows really took it."""
-        modes = defaultdict(set)
+        modes: dict[tuple[object, ...], set[bool]] = defaultdict(set)
         saved = [span for part in self._store.parts for span in part.spans]
         for span in [*saved, *(job.span for job in missing)]:
             modes[span.cells[0][:3]].add(span.shortcuts)

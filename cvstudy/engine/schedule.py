@@ -1,7 +1,7 @@
 """Cut the missing replicates into jobs, sized by how long earlier ones took."""
 
 import threading
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,6 +10,7 @@ from cvstudy.errors import WorkerError
 from cvstudy.records.coverage import Span
 
 SHORTEST_JOB, LONGEST_JOB = 0.05, 1.0
+BYTES_A_JOB_SECOND = 10_000_000
 FIRST_JOB = {"refit": 1, "shortcut": 8}
 GROWTH = 32
 # Every scenario runs this many replicates before any runs the rest: faults and costs show early.
@@ -29,6 +30,7 @@ class _Pace:
     handed_out: int = 0
     seconds: float = 0.0
     fits: float = 0.0
+    shortest: float = SHORTEST_JOB
     # A first job mostly times imports and the loading of compiled code.
     is_known: bool = False
 
@@ -49,10 +51,10 @@ class _Pace:
 class Schedule:
     """The work that remains. joblib takes jobs from another thread, hence the lock."""
 
-    def __init__(self, missing: Sequence[Job]) -> None:
+    def __init__(self) -> None:
         self.workers = 1
-        self._todo = list(missing)
-        self._paces = {job.subject: _Pace() for job in missing}
+        self._todo: list[Job] = []
+        self._paces: dict[Subject, _Pace] = defaultdict(_Pace)
         self._pending: list[Job] = []
         self._again: deque[Job] = deque()
         self._losses: Counter[Job] = Counter()
@@ -60,6 +62,13 @@ class Schedule:
 
     def __bool__(self) -> bool:
         return bool(self._todo or self._again or self._pending)
+
+    def add(self, missing: Sequence[Job]) -> None:
+        self._todo.extend(missing)
+
+    def allow_for_sending(self, subject: Subject, size: int) -> None:
+        """Make jobs long enough to be worth sending a scenario of this many bytes with each."""
+        self._paces[subject].shortest = SHORTEST_JOB + size / BYTES_A_JOB_SECOND
 
     def take(self) -> Job | None:
         """Hand out a job; None if there is none, or too many are waiting to be received."""
@@ -130,14 +139,11 @@ class Schedule:
         pace, span = self._paces[rest.subject], rest.span
         if not pace.jobs:
             return FIRST_JOB[rest.subject.scenario.path]
-        seconds = LONGEST_JOB
-        if pace.jobs == 1 and not pace.is_known:
-            seconds = 4 * SHORTEST_JOB
-        elif self.workers > 1:
+        seconds = LONGEST_JOB if pace.is_known else 4 * SHORTEST_JOB
+        if self.workers > 1 and self.is_timed:
             # Ever shorter towards the end, so that the workers finish together.
-            seconds = min(
-                max(self._seconds(self._todo) / (4 * self.workers), SHORTEST_JOB), seconds
-            )
+            seconds = min(seconds, self._seconds(self._todo) / (4 * self.workers))
+        seconds = max(seconds, pace.shortest)
         each = pace.seconds_for(rest.subject, span) / len(span.replicates)
         rows = min(JOB_ROWS, PENDING_ROWS // (PENDING_PER_WORKER * self.workers))
         limits = (seconds / max(each, 1e-9), GROWTH * pace.replicates, rows / len(span.cells))

@@ -40,8 +40,9 @@ class Workers:
     def __init__(
         self, n_jobs: int, receive: Callable[[Job, Done], None], progress: Progress
     ) -> None:
-        self._n_jobs, self._receive, self._progress = int(n_jobs), receive, progress
-        self._backend = get_active_backend()[0]
+        self._receive, self._progress = receive, progress
+        self._backend, configured = get_active_backend()
+        self._n_jobs = int(configured or -1) if n_jobs == -1 else int(n_jobs)
         self._pack = lru_cache(maxsize=4)(pack)
         self._sent: dict[int, Job] = {}
         self._numbers = count()
@@ -64,8 +65,8 @@ class Workers:
             try:
                 self._wave(workers)
             except BrokenExecutor:
-                schedule.lost()
-                self._progress.note("A worker died; its work is being done again.")
+                self._progress.note("A worker died.")
+            schedule.lost()
 
     def _are_worth_starting(self, workers: int) -> bool:
         if workers == 1 or self._n_jobs != -1 or not isinstance(self._backend, LokyBackend):
@@ -94,9 +95,10 @@ class Workers:
         """Return the next job, and the arguments with which `run_packed` does it."""
         if (job := self._schedule.take()) is None:
             return None
-        number = next(self._numbers)
+        number, packed = next(self._numbers), self._pack(job.subject.scenario)
+        self._schedule.allow_for_sending(job.subject, len(packed))
         self._sent[number] = job
-        return job, (number, self._pack(job.subject.scenario), job.span)
+        return job, (number, packed, job.span)
 
     def _accept(self, number: int, answer: Done | str) -> None:
         job = self._sent.pop(number)

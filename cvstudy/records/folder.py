@@ -41,7 +41,7 @@ def records_folder(out: str | os.PathLike[str]) -> Path:
 @contextmanager
 def locked(records: Path) -> Iterator[None]:
     """Hold the folder for one run. The system releases the lock however the process ends."""
-    lock = FileLock(records / LOCK, blocking=False)
+    lock = FileLock(records / LOCK, timeout=0)
     with _saving(records):
         records.mkdir(parents=True, exist_ok=True)
         try:

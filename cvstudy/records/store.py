@@ -36,10 +36,12 @@ class Store:
         self.manifest = Manifest()
         self.parts: list[Part] = []
         self.coverage = Coverage()
+        self._is_everything = True
 
     def describe(self, manifest: Manifest) -> None:
         """Take note of the design whose rows are about to arrive."""
         self.manifest = self.manifest.extended(manifest)
+        self._is_everything = self.manifest.tables == manifest.tables
 
     def add(self, span: Span, batch: Batch) -> None:
         self.coverage.add(span)
@@ -101,7 +103,7 @@ class FolderStore(Store):
         if self._is_adding:
             runs = [*runs[:-1], {**runs[-1], **notes}]
         names = [Path(part.content).relative_to(self.folder).as_posix() for part in self.parts]
-        finished = self._is_adding or self.manifest.finished
+        finished = self._is_adding or self._is_everything or self.manifest.finished
         self._write_manifest(finished=finished, runs=runs, parts=sorted(names))
 
     def _write_manifest(self, **changes: Any) -> None:

@@ -1,0 +1,188 @@
+"""The command line. Each command imports what it needs, so that `--help` answers at once."""
+
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from cvstudy.advice.command import advise_command
+from cvstudy.errors import InputError, StaleRecordsError
+from cvstudy.study_file import load_study, write_starter
+from cvstudy.terminal import explanation, plain_messages, plan_text
+
+INTERRUPTED = 130
+
+
+class _Commands(TyperGroup):
+    """Turns whatever a command raises into a message and an exit code."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            with plain_messages():
+                return super().invoke(ctx)
+        except KeyboardInterrupt:
+            typer.echo("Stopped. `cvstudy run` goes on from whatever it has saved.", err=True)
+            raise typer.Exit(INTERRUPTED) from None
+        except Exception as error:
+            is_typers = type(error).__module__.partition(".")[0] in ("click", "typer")
+            if is_typers or ctx.params["traceback"]:
+                raise
+            typer.echo(explanation(error), err=True)
+            raise typer.Exit(1) from None
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Replicates = Annotated[
+    int | None, typer.Option(metavar="R", help="Use this many, whatever the file says.")
+]
+Shortcuts = Annotated[bool, typer.Option(help="Use the exact shortcuts, or refit everything.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"cvstudy {version('cvstudy')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+    traceback: Annotated[
+        bool, typer.Option("--traceback", help="Show the whole traceback of any error.")
+    ] = False,
+) -> None:
+    """Measure the bias and variance of cross-validation against the true error."""
+
+
+@app.command()
+def new(file: Annotated[Path, typer.Argument(help="A new file, such as my_study.py.")]) -> None:
+    """Write a commented starter study."""
+    write_starter(file)
+    typer.echo(f"Wrote {file}. Run it with: cvstudy run {file}")
+
+
+@app.command()
+def run(
+    files: Annotated[list[Path], typer.Argument(help="Python files that define `study`.")],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Each file's results go in a folder of its name.")
+    ] = Path("results"),
+    jobs: Annotated[int, typer.Option(metavar="N", help="Workers; -1 is one a core.")] = -1,
+    replicates: Replicates = None,
+    precision: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Stop once each RMSE is known to within this share."),
+    ] = None,
+    shortcuts: Shortcuts = True,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Set the saved records aside and start again.")
+    ] = False,
+    fresh_if_stale: Annotated[
+        bool, typer.Option("--fresh-if-stale", help="Do so only if the study has changed.")
+    ] = False,
+    progress: Annotated[bool, typer.Option(help="Show a bar, if this is a terminal.")] = True,
+) -> None:
+    """Run studies, or go on with them, and write their reports."""
+    studies = {
+        folder: load_study(file, replicates) for folder, file in _folders(files, out).items()
+    }
+    from cvstudy.engine.cluster import connected
+    from cvstudy.study import run_studies
+
+    with nullcontext() if scheduler is None else connected(scheduler):
+        for folder, study in studies.items():
+            runner = partial(run_studies, study) if isinstance(study, dict) else study.run
+            start = partial(runner, jobs, folder, shortcuts, precision, progress)
+            try:
+                results = start(fresh=fresh)
+            except StaleRecordsError:
+                if not fresh_if_stale:
+                    raise
+                results = start(fresh=True)
+            results.report(folder)
+            typer.echo(f"{results}\n\n{_written(folder)}\n  records/     one row a replicate")
+
+
+@app.command()
+def plan(
+    file: Annotated[Path, typer.Argument(help="A Python file that defines `study`.")],
+    replicates: Replicates = None,
+    shortcuts: Shortcuts = True,
+) -> None:
+    """Show the fits, time and disk space that a study needs."""
+    study = load_study(file, replicates)
+    import pandas as pd
+
+    if isinstance(study, dict):
+        plans = {name: one.plan(shortcuts) for name, one in study.items()}
+        typer.echo(plan_text(pd.concat(plans, names=["study"]).reset_index(level="study")))
+    else:
+        typer.echo(plan_text(study.plan(shortcuts)))
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(help="A study's folder, such as results/my_study.")],
+) -> None:
+    """Redraw the figures and pages from saved results."""
+    from cvstudy.analysis.tables import Tables
+    from cvstudy.records.store import has_records
+    from cvstudy.results import load
+
+    tables = load(folder).tables if has_records(folder) else Tables.load(folder)
+    from cvstudy.report import write_report
+
+    write_report(tables, folder)
+    typer.echo(_written(folder))
+
+
+app.command("advise")(advise_command)
+
+
+def main() -> None:
+    app(prog_name="cvstudy")
+
+
+def _folders(files: list[Path], out: Path) -> dict[Path, Path]:
+    """Give each file its folder, refusing any that cannot be used before the first study runs."""
+    from cvstudy.records.folder import records_folder
+
+    folders: dict[Path, Path] = {}
+    for file in files:
+        folder = out.expanduser() / file.stem
+        if folders.setdefault(folder, file).resolve() != file.resolve():
+            raise InputError(
+                f"{folders[folder]} and {file} would both be saved in {folder}; rename one, or "
+                "run them with different --out."
+            )
+        if file.is_file():
+            records_folder(folder)
+    return folders
+
+
+def _written(folder: Path) -> str:
+    return (
+        f"Wrote {folder}\n"
+        "  report.html  the report, as one file (also report.md)\n"
+        "  summary.csv  the summary; other tables are in tables/\n"
+        "  figures/     each figure, with its numbers"
+    )
