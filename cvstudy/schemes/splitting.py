@@ -15,6 +15,7 @@ from cvstudy.core.samples import Samples
 from cvstudy.core.seeding import seeded
 from cvstudy.core.splits import IndexPair, Splits
 from cvstudy.errors import cause_of
+from cvstudy.fitting.refit import uses_groups
 from cvstudy.schemes import splitters
 from cvstudy.schemes.array_splits import ARRAY_SPLITTERS
 
@@ -24,6 +25,10 @@ IGNORE_THE_DATA = (
     *(ms.PredefinedSplit, ms.GroupKFold, ms.GroupShuffleSplit),
     *(ms.LeaveOneGroupOut, ms.LeavePGroupsOut),
 )
+
+# Making such splits can cost more than a whole block's fits, so the latest are kept.
+FIXED_SPLITS_KEPT = 8
+_fixed_splits: dict[tuple[str, int], Splits] = {}
 
 
 class Splitting:
@@ -46,8 +51,16 @@ class Splitting:
             if drawn is not None:
                 return drawn
         seeds = stream.seeds(block.replicates)
-        same_groups = samples.groups is None or (samples.groups == samples.groups[0]).all()
-        if type(cv) in IGNORE_THE_DATA and not self._is_random and same_groups:
+        if type(cv) not in IGNORE_THE_DATA or self._is_random:
+            return self._call(samples, seeds)
+        if samples.groups is None or not uses_groups(cv):
+            key = (self._identity, samples.n)
+            if (fixed := _fixed_splits.get(key)) is None:
+                if len(_fixed_splits) >= FIXED_SPLITS_KEPT:
+                    _fixed_splits.clear()
+                fixed = _fixed_splits[key] = self._call(samples[:1], seeds)
+            return fixed.tiled(len(block))
+        if (samples.groups == samples.groups[0]).all():
             return self._call(samples[:1], seeds).tiled(len(block))
         return self._call(samples, seeds)
 
