@@ -12,6 +12,7 @@ from cvstudy.report.blocks import (
 )
 from cvstudy.report.marks import band, dots, k_axis, key, legend, log_axis, target, wrap
 from cvstudy.report.page import Page
+from cvstudy.report.plots import Plots
 from cvstudy.report.saving import save_figure
 from cvstudy.report.style import MARKERS, NARROW, PALETTE, WIDE, Chart, looks, style
 from cvstudy.report.text import Bold, Code, Link, Text
@@ -33,6 +34,7 @@ __all__ = [
     "Page",
     "Paragraph",
     "Picture",
+    "Plots",
     "Table",
     "Text",
     "band",

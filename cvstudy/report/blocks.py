@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from cvstudy.analysis.rounding import plain
 from cvstudy.errors import InputError, require_choice
 from cvstudy.report.saving import SavedFigure
 from cvstudy.report.text import (
@@ -162,15 +163,14 @@ def _cell(value: Any) -> Text:
     if pd.api.types.is_bool(value):
         return "yes" if value else "no"
     if isinstance(value, Real) and not isinstance(value, Integral):
-        number = float(value)
-        return f"{number:.0f}" if 1e3 <= abs(number) < 1e9 else f"{number:.4g}"
+        return plain(float(value))
     return str(value)
 
 
 def _numeric(cells: Sequence[Text]) -> bool:
     """Say whether most cells are numbers, alone or as "value ± error"."""
     filled = [text for text in map(as_plain, cells) if text]
-    numbers = sum(set(text) <= set("0123456789.,+-−±%e() ") for text in filled)
+    numbers = sum(set(text) <= set("0123456789.,+-–−±%e() ") for text in filled)
     return 2 * numbers > len(filled)
 
 

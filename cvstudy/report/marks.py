@@ -30,13 +30,20 @@ class _SpacedLabels(Formatter):
         inches = ax.transData.transform([(tick, 1) for tick in self._labels])[:, 0] / ax.figure.dpi
         shown: list[tuple[float, float]] = []
         for (tick, label), at in zip(self._labels.items(), inches, strict=True):
-            half = 0.036 * len(label) + 0.012
+            half = 0.036 * max(map(len, label.split("\n"))) + 0.012
             fits = all(abs(at - other) >= half + room for other, room in shown)
             if tick == x:
                 return label if fits else ""
             if fits:
                 shown.append((at, half))
         return ""
+
+
+def labelled_ticks(ax: Axes, labels: Mapping[float, str]) -> None:
+    """Put x ticks at these values. Where labels would collide, the earlier one is kept."""
+    ax.set_xticks(sorted(labels))
+    ax.xaxis.set_major_formatter(_SpacedLabels(labels))
+    ax.xaxis.set_minor_locator(NullLocator())
 
 
 def k_axis(ax: Axes, ks: Iterable[float], n: int | None = None) -> None:
@@ -48,11 +55,12 @@ def k_axis(ax: Axes, ks: Iterable[float], n: int | None = None) -> None:
     ax.set_xscale("log")
     margin = max(ticks[-1] / ticks[0], 4) ** 0.07
     ax.set_xlim(ticks[0] / margin, ticks[-1] * margin)
-    # Where labels would collide, the ends and the customary K keep theirs.
     first = [ticks[-1], ticks[0], *(k for k in (10.0, 5.0) if k in ticks), *ticks]
-    ax.set_xticks(ticks)
-    ax.xaxis.set_major_formatter(_SpacedLabels({k: "LOO" if k == n else f"{k:g}" for k in first}))
-    ax.xaxis.set_minor_locator(NullLocator())
+    labelled_ticks(ax, {k: k_label(k, n) for k in first})
+
+
+def k_label(k: float, n: int | None) -> str:
+    return "LOO" if k == n else f"{k:.0f}"
 
 
 class _LogTicks(Locator):

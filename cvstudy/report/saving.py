@@ -11,6 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
+from cvstudy.analysis.csv_files import write_csv
 from cvstudy.report.style import DPI, style
 from cvstudy.report.text import file_stem
 
@@ -34,7 +35,7 @@ def save_figure(
     data = getattr(figure, "data", None) if data is None else data
     if data is None:
         return SavedFigure(png, pdf, None)
-    data.to_csv(csv, index=False)
+    write_csv(data, csv)
     return SavedFigure(png, pdf, csv)
 
 

@@ -1,0 +1,1 @@
+"""One function for each figure, and the few pieces that they share."""

@@ -1,0 +1,133 @@
+"""A map of the best K over two factors."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.patches import Patch, Rectangle
+
+from cvstudy.errors import InputError, require_choice
+from cvstudy.report.figures.names import fitted, name_parts, varying
+from cvstudy.report.figures.sheet import Sheet, require_room
+from cvstudy.report.figures.view import PANEL, PLAIN, View, groups, present
+from cvstudy.report.marks import k_label, wrap
+from cvstudy.report.style import INK, PALE, WIDE, Chart
+
+_SHADES = LinearSegmentedColormap.from_list("k", ["#f0f7d8", "#9fd6c0", "#5db3d6", "#0b5c96"])
+_OTHER = "#f6dcc3"
+_CELL_HEIGHT = 0.36
+_MOST_COLUMNS = 12
+# Leave-one-out's place in the order of K, whatever n is.
+_LOO = 1e12
+
+
+def best_k(
+    view: View, across: str | None = None, down: str | None = None, truth: str = "conditional"
+) -> Chart:
+    view.refuse("scheme", "the best is found among all of a study's schemes.")
+    rows = _winners(view, truth)
+    keys = present(rows, PANEL)
+    differ = varying(rows)
+    across = across or ("n" if "n" in differ or "learner" not in differ else "learner")
+    require_choice("factor", across, keys)
+    if down is not None:
+        require_choice("factor", down, [key for key in keys if key != across])
+    on_left = [down] if down else [key for key in differ if key != across]
+    on_left = on_left or ["generator" if across == "learner" else "learner"]
+    heads = (rows.sort_values("n") if across == "n" else rows).drop_duplicates(across)
+    columns = {row[across]: name_parts(row, [across])[0] for _, row in heads.iterrows()}
+    if len(columns) > _MOST_COLUMNS:
+        raise InputError(
+            f"across={across!r} has {len(columns)} values, and {_MOST_COLUMNS} fit; "
+            "filter them, or put another factor across."
+        )
+    lines = len(groups(rows, on_left))
+    require_room(lines, "rows")
+    others = [key for key in keys if key not in [across, *on_left]]
+    sheet = Sheet(rows, others, height=_CELL_HEIGHT * lines + 0.2, columns=1, width=WIDE)
+    shades = _shades(rows)
+    for panel, (ax,) in sheet:
+        _draw_map(ax, panel, across, columns, on_left, shades)
+    sheet.entries |= {name: Patch(color=colour) for name, colour in shades.items()}
+    note = (
+        f"Each cell names the scheme with the lowest RMSE against the {truth} truth and, below it, "
+        "the others that a paired test at 5% cannot tell from it."
+    )
+    return sheet.finish(["best", "tied", "cheapest"], note)
+
+
+def _winners(view: View, truth: str) -> pd.DataFrame:
+    """Return a row for each panel, with its best scheme and those tied with it, as text."""
+    summary = view.rows("summary")
+    best = view.kept(view.tables["best"])
+    keys = [*present(summary, PANEL), "scheme"]
+    marks = best.loc[best["target"] == truth, [*keys, "lowest", "cheapest", "candidates"]]
+    rows = [_winner(panel) for panel in groups(summary.merge(marks, "left", keys), PANEL)]
+    return pd.DataFrame(rows)
+
+
+def _winner(panel: pd.DataFrame) -> dict[str, object]:
+    first, tied = panel.iloc[0], panel[panel["candidates"].notna()].sort_values("k")
+    row = dict(first[[*present(panel, PANEL), "finite_population"]])
+    row |= {"replicates": panel["replicates"].max(), "shade": "Unresolved", "rank": np.inf}
+    if tied.empty:
+        return row | {"best": "not ranked", "tied": "", "cheapest": ""}
+    names = pd.Series([_short(scheme) for scheme in tied.to_dict("records")], tied.index)
+    lowest = tied["lowest"].astype(bool)
+    row["cheapest"] = tied.loc[tied["cheapest"].astype(bool), "scheme"].iloc[0]
+    if len(tied) == tied["candidates"].iloc[0] > 1:
+        return row | {"best": "cannot tell", "tied": ""}
+    winner, name = tied[lowest].iloc[0], names[lowest].iloc[0]
+    if winner["series"] == PLAIN:
+        row |= {"shade": f"K = {name}", "rank": _LOO if name == "LOO" else winner["k"]}
+    else:
+        row |= {"shade": "Another scheme"}
+    return row | {"best": name, "tied": ", ".join(names[~lowest])}
+
+
+def _short(scheme: dict[str, Any]) -> str:
+    plain = scheme["series"] == PLAIN
+    return k_label(scheme["k"], scheme["n"]) if plain else str(scheme["scheme"])
+
+
+def _shades(rows: pd.DataFrame) -> dict[str, Any]:
+    """Give darker shades to larger K, on one fixed scale."""
+    ranked = rows.sort_values("rank", kind="stable").drop_duplicates("shade")
+    fixed = {"Unresolved": PALE, "Another scheme": _OTHER}
+    return {
+        name: fixed.get(name) or _SHADES(1.0 if rank == _LOO else min(np.log(rank / 2) / 3.4, 0.85))
+        for name, rank in zip(ranked["shade"], ranked["rank"], strict=True)
+    }
+
+
+def _draw_map(
+    ax: Axes,
+    panel: pd.DataFrame,
+    across: str,
+    columns: dict[object, str],
+    on_left: list[str],
+    shades: dict[str, Any],
+) -> None:
+    lines, room = groups(panel, on_left), 4.5 / len(columns) - 0.05
+    for y, line in enumerate(lines):
+        for row in line.to_dict("records"):
+            x, ink = list(columns).index(row[across]), "white" if row["rank"] == _LOO else INK
+            cell = Rectangle((x - 0.5, y - 0.5), 1, 1, fc=shades[row["shade"]], ec="white", lw=1.5)
+            ax.add_patch(cell)
+            look = {"ha": "center", "va": "center", "color": ink, "in_layout": False}
+            weight = "normal" if row["shade"] == "Unresolved" else "bold"
+            lift = 0.18 * bool(row["tied"])
+            ax.text(
+                x, y - lift, wrap(row["best"], 0.88 * room, 1 + (not lift)), look, weight=weight
+            )
+            if lift:
+                ax.text(x, y + 0.22, wrap(f"or {row['tied']}", room, 1), look)
+    ax.set_xticks(range(len(columns)), [wrap(head, room, 2) for head in columns.values()])
+    ax.set_yticks(
+        range(len(lines)), [fitted(name_parts(line.iloc[0], on_left), 2.2, 2) for line in lines]
+    )
+    ax.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(lines) - 0.5, -0.5), frame_on=False)
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.grid(False)

@@ -1,0 +1,128 @@
+"""What users do with an estimate: put an interval around it, and choose a learner by it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cvstudy.errors import InputError
+from cvstudy.report.figures.distributions import fenced
+from cvstudy.report.figures.readings import dot_rows, readings, say_if_empty
+from cvstudy.report.figures.sheet import BANDS, Sheet, say
+from cvstudy.report.figures.tradeoff import K_LABEL
+from cvstudy.report.figures.view import FACTORS, PANEL, View, groups, matching
+from cvstudy.report.marks import band, dots, floats, k_axis, target
+from cvstudy.report.style import GREY, PALETTE, Chart, looks
+
+TRUTH_NAMES = {
+    "conditional": "conditional truth",
+    "expected": "expected truth",
+    "fold_models": "fold models' truth",
+}
+# These keep their colours from one study to the next.
+_INTERVALS = ("fold_t", "pointwise", "corrected_t", "conservative_z", "nested")
+_PERCENT = "{x:.0%}"
+
+
+def coverage(view: View, truth: str | None = None) -> Chart:
+    rows = view.rows("coverage")
+    styles = looks([*_INTERVALS, *view.tables["coverage"]["interval"]])
+    if truth is None and len(groups(rows, [*PANEL, "series"])) > 8:
+        truth = "conditional"
+    truths = [name for name in rows["target"].unique() if truth in (None, name)]
+    if not truths:
+        raise InputError(f"Coverage of {truth!r} was not recorded; add Study(fold_truth=True).")
+    rows = rows[rows["target"].isin(truths)]
+    along_k = all(part["k"].nunique() > 1 for part in groups(rows, [*PANEL, "series"]))
+    if along_k:
+        sheet = Sheet(rows, [*PANEL, "series"], depth=len(truths), height=1.3)
+        sheet.label(K_LABEL, [f"Coverage of the\n{TRUTH_NAMES[name]}" for name in truths])
+        for name in rows["interval"].unique():
+            sheet.explain(name, **styles[name])
+    else:
+        sheet = Sheet(rows, FACTORS, depth=len(truths), down="interval")
+        sheet.label([f"Coverage of the\n{TRUTH_NAMES[name]}" for name in truths])
+    sheet.explain("Nominal level", color=GREY, linewidth=0.8)
+    for panel, axes in sheet:
+        for name, ax in zip(truths, axes, strict=True):
+            _coverage_axes(ax, panel, name, styles, along_k)
+    return sheet.finish(["interval", "target", "level", "coverage"], BANDS)
+
+
+def _coverage_axes(
+    ax: Axes, panel: pd.DataFrame, truth: str, styles: dict[str, dict[str, Any]], along_k: bool
+) -> None:
+    rows, level = panel[panel["target"] == truth], panel["level"].iloc[0]
+    for line in groups(rows.sort_values("k", kind="stable"), ["interval"]):
+        look = styles[line["interval"].iloc[0]]
+        if along_k:
+            band(ax, line["k"], line["coverage"], line["coverage_mcse"], **look)
+        else:
+            dots(ax, line["coverage"], line["y"], line["coverage_mcse"], **look)
+    if rows["coverage"].isna().all():
+        say(ax, "Not recorded")
+    lowest = np.nanmin([*floats(panel["coverage"] - 2 * panel["coverage_mcse"]), level - 0.05])
+    limits = (max(lowest, 0) - 0.02, 1.01)
+    if along_k:
+        target(ax, y=level)
+        k_axis(ax, panel["k"], panel["n"].iloc[0])
+        ax.set_ylim(limits)
+    else:
+        target(ax, x=level)
+        ax.set_xlim(limits)
+    (ax.yaxis if along_k else ax.xaxis).set_major_formatter(_PERCENT)
+
+
+def zip_plot(view: View) -> Chart:
+    rows = view.rows("zip")
+    keys = [*FACTORS, "interval"]
+    totals = matching(view.rows("coverage"), rows, keys)
+    totals = totals[totals["target"] == "conditional"]
+    each = rows["interval"].nunique()
+    sheet = Sheet(rows, keys, columns=each if each in (3, 5) else None)
+    sheet.explain("Covers", color=PALETTE[5], linewidth=2)
+    sheet.explain("Misses", color=PALETTE[1], linewidth=2)
+    sheet.explain("Nominal level", color=GREY, linestyle="--", linewidth=0.8)
+    for panel, (ax,) in sheet:
+        # The intervals of one scenario share a scale, so that their widths can be compared.
+        scenario = matching(rows, panel, PANEL)
+        left, right = fenced(scenario["lower"], scenario["upper"], 1.8)
+        ends = panel[["lower", "upper"]].clip(2 * left - right, 2 * right - left)
+        colours = np.where(panel["covers"], PALETTE[5], PALETTE[1]).tolist()
+        ax.hlines(
+            panel["centile"],
+            ends["lower"],
+            ends["upper"],
+            colours,
+            linewidth=80 / max(len(panel), 40),
+        )
+        level = matching(totals, panel, keys)["level"].iloc[0]
+        ax.axhline(100 * level, color=GREY, linestyle="--", linewidth=0.8)
+        target(ax, x=0)
+        ax.set(xlim=(left, right), ylim=(0, 100))
+        ax.grid(False)
+    sheet.label("Interval −\nconditional truth", "Centile")
+    note = (
+        "Intervals are ranked by how far the conditional truth lies from their centre. "
+        "Misses should start at the dashed line."
+    )
+    return sheet.finish(["interval", "centile", "lower", "upper", "covers"], note, totals)
+
+
+def selection(view: View) -> Chart:
+    view.refuse("learner", "the choice is made among all of a study's learners.")
+    sheet, styles = Sheet(view.rows("selection"), depth=2, down="scheme"), view.looks("series")
+    sheet.explain("A pick at random", color=GREY, linestyle=":", linewidth=0.9)
+    for panel, axes in sheet:
+        for column, ax in zip(("correct", "regret"), axes, strict=True):
+            read = readings(panel, column)
+            for part in groups(read, ["series"]):
+                dot_rows(sheet, ax, part, **styles[part["series"].iloc[0]])
+            say_if_empty(ax, read, "x")
+        axes[0].axvline(1 / panel["learners"].max(), color=GREY, linestyle=":", linewidth=0.9)
+        axes[0].xaxis.set_major_formatter(_PERCENT)
+        target(axes[1], x=0)
+    sheet.label(["Picks the best learner", "True error lost"])
+    note = f"The best learner is the one with the best conditional truth on that sample. {BANDS}"
+    return sheet.finish(["learners", "correct", "regret"], note)

@@ -1,0 +1,168 @@
+"""Where variance and bias come from."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from cvstudy.analysis.decompose import PARTS
+from cvstudy.errors import InputError
+from cvstudy.report.figures.readings import (
+    curve,
+    dot_rows,
+    draw_exact,
+    exceptions,
+    on_scale,
+    readings,
+    say_if_empty,
+)
+from cvstudy.report.figures.sheet import BANDS, Sheet
+from cvstudy.report.figures.tradeoff import K_LABEL
+from cvstudy.report.figures.view import PANEL, View, groups, matching, with_k
+from cvstudy.report.marks import Z, band, floats, k_axis, k_label, labelled_ticks, log_axis, target
+from cvstudy.report.style import GREY, INK, PALETTE, Chart
+
+_FOLD_PARTS = {
+    "sigma_part": ("σ²: single losses", PALETTE[5]),
+    "omega_part": ("ω: within a fold", PALETTE[4]),
+    "gamma_part": ("γ: between folds", PALETTE[2]),
+}
+_PARTITION_PARTS = {
+    "sample_part": ("From the sample", PALETTE[5]),
+    "partition_part": ("From the partition", PALETTE[4]),
+}
+_TOTAL: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 3, "ls": ""}
+_SPREADS: dict[str, tuple[str, dict[str, Any]]] = {
+    "sd": ("Real SD of the estimate", {"color": PALETTE[0], "marker": "o"}),
+    "fold_se": ("SD of fold scores / √K", {"color": PALETTE[1], "marker": "s"}),
+    "fold_sd": ("SD of fold scores", {"color": PALETTE[4], "marker": "^"}),
+}
+
+
+def _decomposed(view: View, column: str, part: str) -> pd.DataFrame:
+    """Return the cells that have a part, with the heavy-tailed ones beside them."""
+    rows = view.rows("decompose")
+    has = rows[column].notna()
+    if not has.any():
+        heavy = "A heavy tail leaves no variance to split. " * bool(rows["heavy_tail"].all())
+        raise InputError(heavy + PARTS[part][1])
+    return matching(rows[has | rows["heavy_tail"]], rows[has], PANEL)
+
+
+def _stack(
+    sheet: Sheet, ax: Axes, read: pd.DataFrame, parts: Mapping[str, tuple[str, str]], **where: Any
+) -> None:
+    """Pile positive parts above zero and negative ones below; `where` goes to `bar` or `barh`."""
+    above, below = np.zeros((2, len(read)))
+    for column, (label, colour) in parts.items():
+        size = np.nan_to_num(floats(read[column].where(on_scale(read).notna())))
+        start = np.where(size < 0, below, above)
+        if "y" in where:
+            ax.barh(width=size, left=start, color=colour, **where)
+        else:
+            ax.bar(height=size, bottom=start, color=colour, **where)
+        above, below = above + size.clip(min=0), below + size.clip(max=0)
+        sheet.entries.setdefault(label, Patch(color=colour))
+    for bar in ax.patches:
+        # A bar's base would otherwise end the axis, however near the top it is.
+        bar.sticky_edges.x[:], bar.sticky_edges.y[:] = [0.0], [0.0]
+    sheet.explain("Total", **_TOTAL)
+
+
+def variance_parts(view: View) -> Chart:
+    sheet = Sheet(with_k(_decomposed(view, "sigma_part", "folds")), [*PANEL, "series"])
+    for panel, (ax,) in sheet:
+        read, k = readings(panel, "variance"), floats(panel["k"])
+        # Bars look equally wide on the log axis, and never touch.
+        steps = np.diff(np.log(np.unique(k)))
+        half = np.exp(0.42 * steps.min(initial=0.16 * max(steps.sum(), 0.8)))
+        _stack(sheet, ax, read, _FOLD_PARTS, x=k / half, width=k * (half - 1 / half), align="edge")
+        ax.errorbar(k, on_scale(read), Z * read["mcse"], elinewidth=0.9, **_TOTAL)
+        exceptions(sheet, ax, read, "k", INK)
+        say_if_empty(ax, read)
+        target(ax, y=0)
+        k_axis(ax, k, panel["n"].iloc[0])
+        ax.set_xlim(k.min() / half**1.5, k.max() * half**1.5)
+    sheet.label(K_LABEL, "Variance of the estimate")
+    note = (
+        "The parts are the variance of single losses, and the covariance of losses within a fold "
+        f"and between folds; no truth enters. {BANDS}"
+    )
+    return sheet.finish(["variance", *_FOLD_PARTS], note)
+
+
+def partition(view: View) -> Chart:
+    sheet = Sheet(_decomposed(view, "partition_part", "partition"), down="scheme")
+    for panel, (ax,) in sheet:
+        read = readings(panel, "variance")
+        _stack(sheet, ax, read, _PARTITION_PARTS, y=read["y"], height=0.7)
+        dot_rows(sheet, ax, read, **_TOTAL)
+        say_if_empty(ax, read, "x")
+    sheet.label("Variance of\nthe estimate")
+    note = f"Repeating a scheme can remove only the partition's part; no truth enters. {BANDS}"
+    return sheet.finish(["variance", *_PARTITION_PARTS], note)
+
+
+def learning_curve(view: View, exact: pd.DataFrame | None = None) -> Chart:
+    sheet, looks = Sheet(view.rows("learning_curve")), view.looks("series")
+    full: dict[str, Any] = {"color": INK, "marker": "*", "markersize": 7, "ls": "", "zorder": 4}
+    for name in sheet.rows["series"].unique():
+        sheet.explain(name, **looks[name])
+    sheet.explain("Expected truth, at n", **full)
+    for panel, (ax,) in sheet:
+        read, n = readings(panel, "fold_truth", "median_fold_truth"), panel["n"].iloc[0]
+        for line in groups(read, ["series"]):
+            curve(sheet, ax, line, "train_size", **looks[line["series"].iloc[0]])
+        at_n = panel.nlargest(1, "replicates")
+        if at_n["truth_mcse"].notna().all():
+            band(ax, [n], at_n["truth"], at_n["truth_mcse"], **full)
+            target(ax, y=at_n["truth"].iloc[0])
+        draw_exact(sheet, ax, exact, panel, "train_size", "fold_truth")
+        say_if_empty(ax, read)
+        _training_sizes(ax, panel, n)
+    sheet.label("Training rows, and K", "Fold models' true error")
+    note = (
+        "Each point is the mean true error of a scheme's fold models. Its distance from the line "
+        f"is the bias that the smaller training set causes. {BANDS}"
+    )
+    return sheet.finish(["train_size", "fold_truth", "median_fold_truth", "truth"], note)
+
+
+def _training_sizes(ax: Axes, panel: pd.DataFrame, n: int) -> None:
+    rows = panel.sort_values("k").drop_duplicates("train_size").to_dict("records")
+    labels = {
+        row["train_size"]: f"{row['train_size']:.0f}\n"
+        + ("" if pd.isna(row["k"]) else k_label(row["k"], n))
+        for row in rows
+    }
+    labelled_ticks(ax, {size: labels[size] for size in [max(labels), *labels]})
+    margin = 0.07 * (n - min(labels)) or 1
+    ax.set_xlim(min(labels) - margin, n + margin)
+
+
+def fold_spread(view: View) -> Chart:
+    sheet = Sheet(with_k(view.rows("summary")), [*PANEL, "series"])
+    for label, look in _SPREADS.values():
+        sheet.explain(label, **look)
+    for panel, (ax,) in sheet:
+        real = readings(panel, "sd")
+        drawn = []
+        for column, (_, look) in _SPREADS.items():
+            value = panel[column].where((panel[column] > 0) & (real["shown"] != "infinite"))
+            line = panel.assign(value=value, mcse=panel[f"{column}_mcse"], off=False)
+            line = line.sort_values("k", kind="stable")
+            band(ax, line["k"], line["value"], line["mcse"], **look)
+            drawn.append(line)
+        values = pd.concat(drawn)
+        if values["value"].notna().any():
+            ax.set_ylim(values["value"].min() / 1.3, values["value"].max() * 1.4)
+            log_axis(ax, "y")
+        exceptions(sheet, ax, real.assign(off=False), "k", GREY)
+        say_if_empty(ax, values)
+        k_axis(ax, panel["k"], panel["n"].iloc[0])
+    sheet.label(K_LABEL, "Standard deviation")
+    note = f"The real SD is across samples, about the estimate's own mean; no truth enters. {BANDS}"
+    return sheet.finish(list(_SPREADS), note)

@@ -1,0 +1,88 @@
+"""A forest plot of one scheme's variance over another's, across scenarios."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cvstudy.analysis.rounding import rounded
+from cvstudy.errors import InputError, require_choice
+from cvstudy.report.figures.names import fitted, name_parts, varying
+from cvstudy.report.figures.sheet import ROW_HEIGHT, Sheet, require_room
+from cvstudy.report.figures.view import PANEL, View, present
+from cvstudy.report.marks import Z, floats, log_axis, target, wrap
+from cvstudy.report.style import GREY, WIDE, Chart
+
+_RATIO = "variance_ratio"
+
+
+def compared_pairs(view: View, a: str | None, b: str | None) -> pd.DataFrame:
+    """Return one comparison for each panel: a over b, or the largest K over the reference."""
+    known = view.tables["summary"]["scheme"].unique().tolist()
+    for name in (a, b):
+        require_choice("scheme", name, [None, *known] if name is None else known)
+    saved = view.rows("comparisons")
+    ratio = saved[_RATIO].where(saved[_RATIO] > 0)
+    inverse = saved.rename(columns={"a": "b", "b": "a", "k_a": "k_b", "k_b": "k_a"}).assign(
+        variance_ratio=1 / ratio, variance_ratio_mcse=saved[f"{_RATIO}_mcse"] / ratio**2
+    )
+    rows = pd.concat([saved, inverse], ignore_index=True) if a and b else saved
+    rows = rows[rows["b"] == b if b else rows["kind"] == "reference"]
+    rows = rows[rows["a"] == a] if a else rows.sort_values("k_a", ascending=False, kind="stable")
+    if rows.empty:
+        raise InputError(
+            f"The tables do not compare {a!r} with {b!r}; they hold each scheme against 10-fold, "
+            f"or the nearest to it, and neighbours in K. Pass results.compare({a!r}, {b!r})."
+        )
+    return rows.drop_duplicates(present(rows, PANEL)).sort_index()
+
+
+def variance_ratios(view: View, a: str | pd.DataFrame | None = None, b: str | None = None) -> Chart:
+    view.refuse("scheme", "name the two schemes, as in variance_ratios('loo', '10-fold').")
+    if isinstance(a, pd.DataFrame):
+        if not {"a", "b", _RATIO} <= set(a):
+            raise InputError("The table is not a comparison; pass results.compare(a, b).")
+        rows = view.chosen(a, "the comparison")
+    else:
+        rows = compared_pairs(view, a, b)
+    require_room(len(rows), "rows")
+    rows = rows.assign(pair=rows["a"] + " / " + rows["b"]).sort_values(_RATIO, kind="stable")
+    keys = present(rows, [*PANEL, "scheme"])
+    differ = varying(rows, [*keys, "pair"]) or present(rows, ["learner"])
+    names = [fitted(name_parts(row, differ), 3.3, 1) for _, row in rows.iterrows()]
+    shared = [key for key in keys if key not in differ]
+    sheet = Sheet(rows, shared, height=ROW_HEIGHT * len(rows) + 0.2, width=WIDE)
+    for _, (ax,) in sheet:
+        _forest(sheet, ax, view)
+        ax.set_yticks(range(len(rows)), names)
+        ax.set_ylim(len(rows) - 0.4, -0.6)
+    top, bottom = ("first", "second") if "pair" in differ else rows[["a", "b"]].iloc[0]
+    sheet.label(f"Var({wrap(top, 1.3, 1)}) / Var({wrap(bottom, 1.3, 1)})")
+    note = (
+        "Variances are those of the estimate across samples, so no truth enters; both schemes see "
+        "the same samples. Bars are ±1.96 Monte Carlo errors, on the log scale."
+    )
+    return sheet.finish(["a", "b", _RATIO], note)
+
+
+def _forest(sheet: Sheet, ax: Axes, view: View) -> None:
+    rows, looks = sheet.rows, view.looks("learner")
+    ratio = floats(rows[_RATIO].where(rows[_RATIO] > 0))
+    # Held within reason, as one unresolved ratio would otherwise set the scale.
+    reach = np.exp(np.minimum(Z * floats(rows[f"{_RATIO}_mcse"]) / ratio, 20))
+    low, high = ratio / reach, ratio * reach
+    for y, row in enumerate(rows.to_dict("records")):
+        look = looks.get(row.get("learner"), next(iter(looks.values())))
+        resolved = low[y] > 1 or high[y] < 1
+        ax.plot([low[y], high[y]], [y, y], color=look["color"], linewidth=1.1)
+        ax.plot(ratio[y], y, markersize=4.5, mfc=None if resolved else "white", **look)
+        if not resolved and ratio[y] > 0:
+            sheet.explain("Cannot be told from 1", color=GREY, marker="o", mfc="white", ls="")
+        text = rounded(row[_RATIO], row[f"{_RATIO}_mcse"])[0]
+        text = text or ("heavy tail" if row["heavy_tail"] else "undefined")
+        ax.annotate(text, (1, y), (6, 0), ax.get_yaxis_transform(), "offset points", va="center")
+    log_axis(ax, "x")
+    least, most = np.nanmin([*ratio, 1]), np.nanmax([*ratio, 1])
+    left, right = max(np.nanmin([*low, 0.9]), least / 4), min(np.nanmax([*high, 1.1]), most * 4)
+    ax.set_xlim(left / (right / left) ** 0.04, right * (right / left) ** 0.04)
+    ax.grid(axis="x")
+    target(ax, x=1)

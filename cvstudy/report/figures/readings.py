@@ -1,0 +1,137 @@
+"""Drawing Monte Carlo figures of which some may be heavy-tailed, huge or missing."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cvstudy.errors import InputError
+from cvstudy.report.figures.sheet import Sheet, say
+from cvstudy.report.figures.view import FACTORS, matching
+from cvstudy.report.marks import band, dots, floats
+from cvstudy.report.style import GREY, INK, PALETTE
+
+# A value goes off the scale if it is this many times the next; a median, if this many times the
+# largest ordinary value.
+JUMP, MEDIAN_JUMP = 15, 2.5
+MEDIAN: dict[str, Any] = {"marker": "D", "mfc": "white", "linestyle": "", "markersize": 4.5}
+EXACT: dict[str, Any] = {"color": INK, "marker": "x", "ls": ":", "linewidth": 0.9, "zorder": 4}
+
+
+def readings(rows: pd.DataFrame, column: str, median: str | None = None) -> pd.DataFrame:
+    """Add each row's `value`, `mcse` and `shown`, for rows that share one axis.
+
+    `shown` is "plain", "median" (a heavy tail leaves no other figure), "infinite" (nor a median)
+    or "missing". `off` marks the values that would flatten the rest.
+    """
+    value, mcse = floats(rows[column]), floats(rows[f"{column}_mcse"])
+    heavy = rows["heavy_tail"].to_numpy(bool) & np.isnan(mcse)
+    instead = floats(rows[median]) if median else np.full(len(rows), np.nan)
+    value = np.where(heavy, instead, value)
+    shown = np.where(
+        np.isnan(value), np.where(heavy, "infinite", "missing"), np.where(heavy, "median", "plain")
+    )
+    size = np.abs(value) + np.nan_to_num(mcse)
+    ordinary = size[shown == "plain"]
+    if np.any(ordinary > 0):
+        off = size > _ceiling(ordinary) * np.where(heavy, MEDIAN_JUMP, 1)
+    else:
+        off = size > _ceiling(size[shown == "median"])
+    return rows.assign(value=value, mcse=mcse, shown=shown, off=off)
+
+
+def _ceiling(sizes: Any) -> float:
+    """Return the largest size below the first jump, so long as most stay on the scale."""
+    ordered = np.sort(sizes[sizes > 0])
+    for i in range(max(len(ordered) // 2, 1), len(ordered) - 1):
+        if ordered[i + 1] > JUMP * ordered[i]:
+            return float(ordered[i])
+    return float(ordered.max(initial=0))
+
+
+def on_scale(rows: pd.DataFrame) -> pd.Series:
+    return rows["value"].where((rows["shown"] == "plain") & ~rows["off"])
+
+
+def curve(sheet: Sheet, ax: Axes, rows: pd.DataFrame, x: str, **look: Any) -> None:
+    """Draw readings as a line in its band."""
+    rows = rows.sort_values(x, kind="stable")
+    band(ax, rows[x], on_scale(rows), rows["mcse"], **look)
+    exceptions(sheet, ax, rows, x, look.get("color", PALETTE[0]))
+
+
+def dot_rows(sheet: Sheet, ax: Axes, rows: pd.DataFrame, **look: Any) -> None:
+    """Draw readings as dots with level bars, at the heights `y`."""
+    dots(ax, on_scale(rows), rows["y"], rows["mcse"], **look)
+    exceptions(sheet, ax, rows, "y", look.get("color", PALETTE[0]))
+
+
+def exceptions(sheet: Sheet, ax: Axes, rows: pd.DataFrame, at: str, colour: str) -> None:
+    """Mark the readings that are not plain. They run along the x axis if `at` is "y"."""
+    medians = rows[rows["shown"] == "median"]
+    if len(medians):
+        near = medians[~medians["off"]]
+        x, y = ("value", at) if at == "y" else (at, "value")
+        ax.plot(near[x], near[y], color=colour, **MEDIAN)
+        sheet.explain("Median, as the tail is heavy", color=GREY, **MEDIAN)
+        sheet.notes.append("Open diamonds are medians, where a heavy tail leaves no sound mean.")
+    for row in rows[rows["off"] | (rows["shown"] == "infinite")].to_dict("records"):
+        _pin(ax, row, at, colour)
+        if row["off"]:
+            sheet.notes.append("A value beyond the scale is written at its edge.")
+        else:
+            sheet.notes.append("∞ marks a tail too heavy for the figure to exist.")
+
+
+def _pin(ax: Axes, row: dict[str, Any], at: str, colour: str) -> None:
+    """Write a value at the edge of the axes, where it does not stretch the scale."""
+    level, high = at == "y", not row["value"] < 0
+    edge = 0.96 if high else 0.04
+    place = (edge, row[at]) if level else (row[at], edge)
+    frame = ax.get_yaxis_transform() if level else ax.get_xaxis_transform()
+    ax.margins(**{"x" if level else "y": 0.16})
+    text: dict[str, Any] = {"color": colour, "va": "center", "in_layout": False}
+    if not row["off"]:
+        ax.text(*place, "∞", transform=frame, ha="center", fontsize=10, **text)
+        return
+    arrow = {"marker": "<>"[high] if level else "v^"[high], "linestyle": ""}
+    look = MEDIAN if row["shown"] == "median" else arrow
+    ax.plot(
+        *place, transform=frame, color=colour, clip_on=False, scalex=False, scaley=False, **look
+    )
+    before = level and high
+    value = f"{row['value']:.3g}".replace("-", "−")
+    label = value if level else f"{'↓↑'[high]}{value}"
+    offset, side = ((-5, 0), "right") if before else ((4, 0), "left")
+    ax.annotate(label, place, offset, frame, "offset points", ha=side, **text)
+
+
+def say_if_empty(ax: Axes, rows: pd.DataFrame, along: str = "y") -> None:
+    """Explain an axes on whose scale nothing lies, and drop its meaningless ticks."""
+    if not (rows["value"].notna() & ~rows["off"]).any():
+        ax.set(**{f"{along}ticks": []})
+        say(ax, why_empty(rows))
+
+
+def why_empty(rows: pd.DataFrame) -> str:
+    if (rows["replicates"] == 0).all():
+        return "Every replicate failed"
+    return "Heavy tail" if "heavy_tail" in rows and rows["heavy_tail"].any() else "Not defined"
+
+
+def draw_exact(
+    sheet: Sheet, ax: Axes, exact: pd.DataFrame | None, rows: pd.DataFrame, x: str, y: str
+) -> None:
+    """Draw the theory's values of `y` against `x` that belong to this panel, if there are any."""
+    if exact is None or y not in exact:
+        return
+    known = matching(exact, rows, FACTORS)
+    if x not in known and "scheme" in known:
+        known = known.merge(rows[["scheme", x]])
+    if x not in known:
+        raise InputError(f"`exact` has the columns {list(exact)}; add {x!r} or 'scheme'.")
+    known = known[np.isfinite(floats(known[y]))].sort_values(x)
+    if len(known):
+        ax.plot(floats(known[x]), floats(known[y]), **EXACT)
+        sheet.explain("Exact", **EXACT)

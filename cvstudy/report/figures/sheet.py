@@ -1,0 +1,157 @@
+"""A chart laid out as a grid of titled panels, with one legend."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil
+from typing import Any
+
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from cvstudy.errors import InputError
+from cvstudy.report.figures.names import TABLE_MARK, fitted, name_parts, replicate_count, varying
+from cvstudy.report.figures.view import PANEL, groups, present
+from cvstudy.report.marks import LINE, key, legend, wrap
+from cvstudy.report.style import GREY, NARROW, WIDE, Chart
+
+MOST_AXES = 400
+ROW_HEIGHT, NAME_WIDTH = 0.17, 1.7
+BANDS = "Bands and bars are ±1.96 Monte Carlo errors."
+_TABLE_NOTE = f"{TABLE_MARK} Conditional on this table"
+
+
+def require_room(count: int, what: str) -> None:
+    if count > MOST_AXES:
+        raise InputError(
+            f"The figure would have {count:,} {what}, and the limit is {MOST_AXES}; "
+            "draw fewer at a time with filters such as n=..., learner=... or metric=...."
+        )
+
+
+class Sheet:
+    """A panel for each distinct value of `keys`, each of `depth` axes.
+
+    A panel's axes are stacked, or side by side if it is the only one. With `down`, the values of
+    that column run down the y axis, and each panel's rows get their place there as `y`.
+    """
+
+    def __init__(
+        self,
+        rows: pd.DataFrame,
+        keys: Sequence[str] = PANEL,
+        *,
+        depth: int = 1,
+        height: float = 1.45,
+        down: str | None = None,
+        columns: int | None = None,
+        width: float | None = None,
+    ) -> None:
+        self.rows, self._down = rows, down
+        self.entries: dict[str, Artist] = {}
+        self.notes: list[str] = []
+        parts = groups(rows, keys)
+        require_room(len(parts) * depth, "panels")
+        self._alone = len(parts) == 1
+        columns = min(len(parts), columns or (3 if len(parts) in (5, 6, 9) else 4))
+        width = width or (NARROW if self._alone and depth == 1 else WIDE)
+        self._bands = [parts[i : i + columns] for i in range(0, len(parts), columns)]
+        self._depth = depth
+
+        differ = varying(rows, keys)
+        room = (width - (1.4 if down else 0.5)) / columns - 0.15
+        titles = [fitted(name_parts(part.iloc[0], differ), room, 4) for part in parts]
+        shared = [k for k in present(rows, keys) if k not in differ]
+        heading = fitted(name_parts(rows.iloc[0], shared), 0.85 * width, 3)
+
+        stack = 1 if self._alone else depth
+        heights = [self._height(band, height) for band in self._bands for _ in range(stack)]
+        above = len(self._bands) * (0.2 + LINE * max(len(t.splitlines()) for t in titles))
+        total = sum(heights) + 0.27 * len(heights) + above + 0.18 * len(heading.splitlines())
+        self.chart = Chart(width, round(total + (0.15 * len(heights) if down else 0), 2))
+        if heading:
+            self.chart.suptitle(heading)
+        self._grid = self.chart.add_gridspec(
+            len(heights), depth if self._alone else columns, height_ratios=heights
+        )
+        self._panels = [
+            self._panel(row, column, titles[row * columns + column])
+            for row, band in enumerate(self._bands)
+            for column in range(len(band))
+        ]
+
+    def __iter__(self) -> Iterator[tuple[pd.DataFrame, list[Axes]]]:
+        return iter(self._panels)
+
+    def _names(self, band: Sequence[pd.DataFrame]) -> list[Any]:
+        return list(dict.fromkeys(name for part in band for name in part[self._down]))
+
+    def _height(self, band: Sequence[pd.DataFrame], height: float) -> float:
+        if self._down:
+            require_room(len(self._names(band)), "rows")
+            return max(ROW_HEIGHT * len(self._names(band)) + 0.1, 0.6)
+        return max(height, 1.8) if self._alone else height
+
+    def _panel(self, row: int, column: int, title: str) -> tuple[pd.DataFrame, list[Axes]]:
+        places = [
+            (0, level) if self._alone else (row * self._depth + level, column)
+            for level in range(self._depth)
+        ]
+        axes = [self.chart.add_subplot(self._grid[place]) for place in places]
+        axes[0].set_title(title)
+        for ax in axes:
+            ax.grid(axis="x" if self._down else "y")
+            for axis, bins in (ax.xaxis, 3), (ax.yaxis, 4):
+                axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10], min_n_ticks=2))
+                axis.set_major_formatter("{x:g}")
+        part = self._bands[row][column]
+        if not self._down:
+            return part, axes
+        names = self._names(self._bands[row])
+        for ax in axes:
+            labels = [wrap(name, NAME_WIDTH, 1) for name in names] if _leftmost(ax) else []
+            ax.set_yticks(range(len(labels)), labels)
+            ax.set_ylim(len(names) - 0.4, -0.6)
+        return part.assign(y=[names.index(name) for name in part[self._down]]), axes
+
+    def label(self, x: str | Sequence[str], y: str | Sequence[str] = "") -> None:
+        """Label each panel's axes, with one text for all or one each, sparing needless repeats."""
+        for _, axes in self:
+            for level, ax in enumerate(axes):
+                if not isinstance(x, str):
+                    ax.set_xlabel(x[level])
+                elif self._alone or ax is axes[-1]:
+                    ax.set_xlabel(x)
+                if _leftmost(ax) or (self._alone and not isinstance(y, str)):
+                    ax.set_ylabel(y if isinstance(y, str) else y[level])
+
+    def explain(self, label: str, **look: Any) -> None:
+        """Add an entry to the legend, once."""
+        self.entries.setdefault(label, key(**look))
+
+    def finish(
+        self, columns: Sequence[str], note: str, counts: pd.DataFrame | None = None
+    ) -> Chart:
+        """Return the chart with its legend, its note and these columns as its numbers."""
+        if self.rows["finite_population"].any():
+            self.explain(_TABLE_NOTE, linestyle="")
+            self.notes.append(f"Results marked {TABLE_MARK} are conditional on their table.")
+        legend(self.chart, self.entries)
+        wanted = [name for column in columns for name in (column, f"{column}_mcse")]
+        kept = [*PANEL, "scheme", "k", "replicates", *wanted, "heavy_tail", "finite_population"]
+        self.chart.data = self.rows[present(self.rows, dict.fromkeys(kept))].reset_index(drop=True)
+        count = replicate_count(self.rows if counts is None else counts)
+        self.chart.note = " ".join([note, *dict.fromkeys(self.notes), f"{count}."])
+        return self.chart
+
+
+def _leftmost(ax: Axes) -> bool:
+    spec = ax.get_subplotspec()
+    return spec is not None and spec.is_first_col()
+
+
+def say(ax: Axes, message: str) -> None:
+    """Write why an axes is empty."""
+    place = {"ha": "center", "va": "center", "transform": ax.transAxes, "in_layout": False}
+    ax.text(0.5, 0.5, wrap(message, 1.2, 3), place, color=GREY)
+    ax.grid(False)

@@ -1,0 +1,201 @@
+"""Bias, spread and accuracy: against K, scheme by scheme, and against cost."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cvstudy.errors import InputError
+from cvstudy.report.figures.readings import (
+    curve,
+    dot_rows,
+    draw_exact,
+    on_scale,
+    readings,
+    say_if_empty,
+)
+from cvstudy.report.figures.sheet import BANDS, Sheet
+from cvstudy.report.figures.view import FACTORS, PANEL, View, groups, matching, with_k
+from cvstudy.report.marks import k_axis, target
+from cvstudy.report.style import GREY, INK, PALETTE, Chart
+
+K_LABEL = "Number of folds, K"
+RMSE = {"conditional": "rmse", "expected": "rmse_expected"}
+TRUTHS = (
+    "The conditional truth is the true error of the model fitted to each sample; "
+    "the expected truth is its mean."
+)
+# Above this many panels, each shows its four curves on one axes.
+MOST_IN_FULL = 8
+# An axis of SD or RMSE spans at least this share of its values, so that flat looks flat.
+LEAST_SPAN = 0.15
+
+_MEDIANS = {"bias": "median_gap", "sd": None, "rmse": "median_abs_gap", "rmse_expected": None}
+_NUMBERS = [*_MEDIANS, "median_gap", "median_abs_gap"]
+_EXPECTED: dict[str, Any] = {"linestyle": (0, (3, 1.5)), "markerfacecolor": "white", "mew": 0.8}
+_RING: dict[str, Any] = {
+    "color": INK,
+    "marker": "o",
+    "ms": 8.5,
+    "mfc": "none",
+    "mew": 0.7,
+    "ls": "",
+}
+_QUANTITIES: dict[str, tuple[str, dict[str, Any]]] = {
+    "bias": ("Bias", {"color": PALETTE[1], "marker": "s"}),
+    "sd": ("SD of the estimate", {"color": PALETTE[2], "marker": "^"}),
+    "rmse": ("RMSE, conditional truth", {"color": PALETTE[0], "marker": "o"}),
+    "rmse_expected": ("RMSE, expected truth", {"color": PALETTE[0], "marker": "o", **_EXPECTED}),
+}
+
+
+def tradeoff(view: View, exact: pd.DataFrame | None = None) -> Chart:
+    summary = view.rows("summary")
+    if summary["k"].isna().all():
+        return schemes(view)
+    rows, exact = with_k(summary), _with_sd(exact)
+    many = len(groups(rows, PANEL)) > MOST_IN_FULL
+    sheet = _compact(rows, exact) if many else _in_full(view, rows, exact)
+    if len(rows) < len(summary):
+        sheet.notes.append("Schemes with no K are left out.")
+    return sheet.finish(_NUMBERS, f"Bias is the mean of estimate − truth. {TRUTHS} {BANDS}")
+
+
+def _with_sd(exact: pd.DataFrame | None) -> pd.DataFrame | None:
+    if exact is None:
+        return None
+    if not isinstance(exact, pd.DataFrame) or not {"variance", *_MEDIANS} & set(exact):
+        raise InputError(
+            "`exact` gives no curve; pass a DataFrame with 'k' and any of 'bias', 'variance', "
+            "'sd', 'rmse' and 'rmse_expected'."
+        )
+    return exact.assign(sd=np.sqrt(exact["variance"])) if "variance" in exact else exact
+
+
+def _in_full(view: View, rows: pd.DataFrame, exact: pd.DataFrame | None) -> Sheet:
+    sheet, looks = Sheet(rows, depth=3, height=1.15), view.looks("series")
+    series = rows["series"].unique()
+    if len(series) > 1 or series[0] != next(iter(looks)):
+        for name in series:
+            sheet.explain(name, **looks[name])
+    _explain_truths(sheet, looks[series[0]] if len(series) == 1 else {"color": GREY, "marker": "o"})
+    best = view.tables.get("best")
+    for panel, axes in sheet:
+        for column, ax in zip(_MEDIANS, [*axes, axes[-1]], strict=True):
+            read = readings(panel, column, _MEDIANS[column])
+            if column == "rmse_expected":
+                read = _plain_only(read)
+            else:
+                say_if_empty(ax, read)
+            for line in groups(read, ["series"]):
+                dashes = _EXPECTED if column == "rmse_expected" else {"zorder": 3}
+                curve(sheet, ax, line, "k", **looks[line["series"].iloc[0]], **dashes)
+            draw_exact(sheet, ax, exact, panel, "k", column)
+            _ring_best(sheet, ax, read, best, column, "k")
+        if panel["replicates"].any():
+            target(axes[0], y=0)
+        for ax in axes:
+            k_axis(ax, panel["k"], panel["n"].iloc[0])
+        for ax in axes[1:]:
+            _widen(ax)
+    sheet.label(K_LABEL, ["Bias", "SD of the estimate", "RMSE"])
+    sheet.chart.align_ylabels()
+    return sheet
+
+
+def _compact(rows: pd.DataFrame, exact: pd.DataFrame | None) -> Sheet:
+    sheet = Sheet(rows, [*PANEL, "series"], height=1.1)
+    for label, look in _QUANTITIES.values():
+        sheet.explain(label, **look)
+    for panel, (ax,) in sheet:
+        read = {column: readings(panel, column, _MEDIANS[column]) for column in _QUANTITIES}
+        # What is off the scale of the RMSE is written once, for the RMSE.
+        beyond = read["rmse"]["off"]
+        for column, (_, look) in _QUANTITIES.items():
+            line = read[column] if column == "rmse" else read[column].assign(off=beyond)
+            if column != "rmse":
+                line = line[~line["off"] & (line["shown"] != "infinite")]
+            curve(sheet, ax, line, "k", markersize=3, **look)
+            draw_exact(sheet, ax, exact, panel, "k", column)
+        say_if_empty(ax, read["bias"])
+        if panel["replicates"].any():
+            target(ax, y=0)
+        k_axis(ax, panel["k"], panel["n"].iloc[0])
+    sheet.label(K_LABEL, "Bias, SD, RMSE")
+    return sheet
+
+
+def _plain_only(read: pd.DataFrame) -> pd.DataFrame:
+    """Drop a second curve's exceptions, which the first on its axes already marks."""
+    return read.assign(value=on_scale(read), shown="plain", off=False)
+
+
+def _explain_truths(sheet: Sheet, look: dict[str, Any]) -> None:
+    sheet.explain("RMSE against the conditional truth", **look)
+    sheet.explain("RMSE against the expected truth", **look, **_EXPECTED)
+
+
+def _ring_best(
+    sheet: Sheet, ax: Axes, read: pd.DataFrame, best: pd.DataFrame | None, column: str, at: str
+) -> None:
+    """Ring the schemes that cannot be told from the best, unless that is all of them."""
+    if best is None or column != "rmse":
+        return
+    tied = matching(best[best["target"] == "conditional"], read, PANEL)
+    if len(tied) and len(tied) < tied["candidates"].iloc[0]:
+        ringed = matching(read, tied, FACTORS)
+        place = [ringed[at], on_scale(ringed)]
+        ax.plot(*(place[::-1] if at == "y" else place), **_RING)
+        sheet.explain("Lowest RMSE, or tied with it", **_RING)
+        sheet.notes.append("Rings mark the study's best schemes for the conditional truth.")
+
+
+def _widen(ax: Axes) -> None:
+    ax.margins(y=max(ax.margins()[1], 0.09))  # type: ignore[index]
+    low, high = ax.get_ylim()
+    spare = max(LEAST_SPAN * high - (high - low), 0) / 2
+    ax.set_ylim(max(low - spare, 0), high + spare)
+
+
+def schemes(view: View) -> Chart:
+    sheet, looks = Sheet(view.rows("summary"), depth=2, down="scheme"), view.looks("series")
+    _explain_truths(sheet, {"color": GREY, "marker": "o", "linewidth": 0})
+    best = view.tables.get("best")
+    for panel, (of_bias, of_rmse) in sheet:
+        bias = readings(panel, "bias", "median_gap")
+        rmse = readings(panel.assign(y=panel["y"] - 0.14), "rmse", "median_abs_gap")
+        expected = _plain_only(readings(panel.assign(y=panel["y"] + 0.2), "rmse_expected"))
+        for ax, read, fill in (
+            (of_bias, bias, {}),
+            (of_rmse, expected, {"markerfacecolor": "white", "mew": 0.8}),
+            (of_rmse, rmse, {}),
+        ):
+            for part in groups(read, ["series"]):
+                dot_rows(sheet, ax, part, **looks[part["series"].iloc[0]], **fill)
+        _ring_best(sheet, of_rmse, rmse, best, "rmse", "y")
+        of_rmse.margins(x=0.12)
+        target(of_bias, x=0)
+        say_if_empty(of_bias, bias, "x")
+        say_if_empty(of_rmse, rmse, "x")
+    sheet.label(["Bias", "RMSE"])
+    columns = [column for column in _NUMBERS if column != "sd"]
+    return sheet.finish(columns, f"Bias is the mean of estimate − truth. {TRUTHS} {BANDS}")
+
+
+def cost(view: View, truth: str = "conditional") -> Chart:
+    column, looks = RMSE[truth], view.looks("series")
+    sheet, best = Sheet(view.rows("summary")), view.tables.get("best")
+    for name in sheet.rows["series"].unique():
+        sheet.explain(name, **looks[name])
+    for panel, (ax,) in sheet:
+        read = readings(panel.assign(fits=panel["fits"].clip(lower=1)), column, _MEDIANS[column])
+        for line in groups(read, ["series"]):
+            curve(sheet, ax, line, "fits", **looks[line["series"].iloc[0]])
+        _ring_best(sheet, ax, read, best, column, "fits")
+        say_if_empty(ax, read)
+        k_axis(ax, read["fits"].dropna().round())
+        _widen(ax)
+    sheet.label("Fits per estimate", f"RMSE, {truth} truth")
+    note = f"RMSE is against the {truth} truth. {BANDS}"
+    return sheet.finish(["fits", "rows_fitted", column, "median_abs_gap"], note)
