@@ -1,5 +1,6 @@
 """The results of a study. docs/analyses.md defines each table's columns."""
 
+import math
 import os
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -19,11 +20,20 @@ from cvstudy.records.recording import Recording
 if TYPE_CHECKING:
     from cvstudy.report import Plots
 
+# Merely being displayed does not load more records than this.
+MOST_ROWS_UNASKED = 1_000_000
+
 
 class Results:
-    """A recording and its analyses. Given a function, it loads the recording on first use."""
+    """A recording and its analyses.
 
-    def __init__(self, recording: Recording | Callable[[], Recording]) -> None:
+    Given a function, it loads the recording on first use; `rows` is at most how many it holds.
+    """
+
+    def __init__(
+        self, recording: Recording | Callable[[], Recording], rows: float = math.inf
+    ) -> None:
+        self._rows = rows
         self._inputs = Inputs(recording)
         self.tables = Tables.of(self._inputs)
 
@@ -38,7 +48,7 @@ class Results:
                 "Stacking needs a dict of one or more Results by name; "
                 "write Results.stacked({'first': results, 'second': others})."
             )
-        return cls(partial(_stack, named))
+        return cls(partial(_stack, named), sum(one._rows_to_load for one in named.values()))
 
     @property
     def recording(self) -> Recording:
@@ -104,13 +114,17 @@ class Results:
 
         return write_report(self.tables, folder)
 
+    @property
+    def _rows_to_load(self) -> float:
+        return 0 if self._inputs.loaded else self._rows
+
     def __repr__(self) -> str:
-        if not self._inputs.loaded:
+        if self._rows_to_load > MOST_ROWS_UNASKED:
             return "Results, not yet loaded; call summary() to read the records."
         return display.as_text(self.tables)
 
     def _repr_html_(self) -> str | None:
-        return display.as_html(self.tables) if self._inputs.loaded else None
+        return None if self._rows_to_load > MOST_ROWS_UNASKED else display.as_html(self.tables)
 
 
 def load(folder: str | os.PathLike[str]) -> Results:

@@ -111,7 +111,8 @@ class Study:
 
     def _run(self, options: Options, records: Path | None, title: str = "") -> Results:
         read = run(self.design, self._scenarios, options, records, title)
-        return Results(read() if records is None else read)
+        cells = sum(len(one.schemes) * len(one.scorers) for one in self._scenarios)
+        return Results(read() if records is None else read, cells * self.design.replicates)
 
 
 def run_studies(

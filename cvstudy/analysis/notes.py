@@ -57,7 +57,7 @@ def _on_summary(cells: Cells) -> Iterator[_Note]:
     yield "summary", cells.trait("finite_population"), FINITE
     yield "summary", cells.heavy_tail, HEAVY
     yield "summary", cells.trait("failed") > 0, FAILED
-    yield "best", cells.heavy_tail | (cells.groups.sizes < 2), UNRANKED
+    yield "best", cells.heavy_tail | (cells.groups.sizes < 3), UNRANKED
 
 
 def _on_parts(cells: Cells) -> Iterator[_Note]:

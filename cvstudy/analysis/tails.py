@@ -16,6 +16,7 @@ TAIL_NAMES = np.array(["no mean", "no variance", ""], dtype=object)
 
 HILL_LIMIT, SHAPE_LIMIT, MEAN_LIMIT = 0.4, 0.5, 0.8
 LEAST_DISTINCT = 0.75
+LEAST_REACH = 5
 LEAST_FOR_HILL, LEAST_FOR_SHAPE = 2, 5
 SHAPE_GRID = 30
 
@@ -27,6 +28,8 @@ class Tails:
     size: IntArray
     hill: FloatArray
     shape: FloatArray
+    # How many interquartile ranges the largest value lies above the median.
+    reach: FloatArray
 
     @property
     def index(self) -> FloatArray:
@@ -36,13 +39,15 @@ class Tails:
         """Grade each tail, asking of a short one that it also stand out from chance.
 
         From k values, the shape of an exponential tail has a standard error of 1/√k, and a Hill
-        index ξ one of ξ/√k. Skewness alone raises the Hill index, but not the shape.
+        index ξ one of ξ/√k. Skewness alone raises the Hill index, but not the shape; a few
+        close values alone raise the shape, but not the reach.
         """
         error = ratio(np.ones(len(self.size)), np.sqrt(self.size))
-        heavy = self.hill > HILL_LIMIT * (1 + 3.5 * error)
+        heavy = self.hill > np.maximum(MEAN_LIMIT, HILL_LIMIT * (1 + 3.5 * error))
         heavy |= (self.hill > HILL_LIMIT) & (self.shape > 2.5 * error)
         if by_shape_alone:
             heavy |= self.shape > np.maximum(SHAPE_LIMIT, 3.5 * error)
+        heavy &= self.reach > LEAST_REACH
         return np.where(heavy, np.where(self.index > MEAN_LIMIT, NO_MEAN, NO_VARIANCE), ORDINARY)
 
 
@@ -54,11 +59,14 @@ def tail_size(replicates: IntArray) -> IntArray:
 def upper_tails(groups: Groups, losses: FloatArray, unbounded: BoolArray) -> Tails:
     """Measure the upper tail of each unbounded group, unless many of its values are tied."""
     sizes = tail_size(groups.sizes)
-    hill, shape = np.full((2, len(groups)), np.nan)
+    hill, shape, reach = np.full((3, len(groups)), np.nan)
     measured = groups.each(unbounded & (sizes >= LEAST_FOR_HILL))
     for which, ordered in groups.where(measured).ascending(losses[measured]):
         size = sizes[which[0]]
         top, threshold = ordered[:, -size:], ordered[:, -size - 1, None]
+        low, middle, high = np.quantile(ordered, [0.25, 0.5, 0.75], axis=1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            reach[which] = (ordered[:, -1] - middle) / (high - low)
         steps = np.diff(ordered[:, -size - 1 :], axis=1)
         distinct = (steps > 1e-9 * np.abs(top)).mean(axis=1) >= LEAST_DISTINCT
         # Ratios mean nothing on a scale that has no natural zero.
@@ -66,14 +74,14 @@ def upper_tails(groups: Groups, losses: FloatArray, unbounded: BoolArray) -> Tai
         hill[which[positive]] = np.log(top[positive] / threshold[positive]).mean(axis=1)
         if size >= LEAST_FOR_SHAPE:
             shape[which[distinct]] = pareto_shape((top - threshold)[distinct])
-    return Tails(sizes, hill, shape)
+    return Tails(sizes, hill, shape, reach)
 
 
 def pareto_shape(excesses: FloatArray) -> FloatArray:
     """Fit a generalised Pareto shape to each row of ascending excesses.
 
-    Given θ = shape/scale, the likeliest shape is the mean of log(1 + θx). θ is averaged over a
-    grid, weighted by its profile likelihood, since the maximum is erratic in short tails.
+    Given θ = shape/scale, the likeliest shape is the mean of log(1 + θx). The likeliest θ is
+    erratic in short tails, so it is averaged over Zhang and Stephens' grid by profile likelihood.
     """
     size = excesses.shape[1]
     quartile, largest = excesses[:, size // 4, None], excesses[:, -1:]

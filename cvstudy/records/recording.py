@@ -5,6 +5,8 @@ from dataclasses import dataclass, fields
 
 import pandas as pd
 
+from cvstudy.errors import InputError
+
 
 @dataclass(frozen=True, eq=False)
 class Recording:
@@ -28,15 +30,28 @@ class Recording:
 
     @classmethod
     def stacked(cls, recordings: Mapping[str, "Recording"]) -> "Recording":
-        """Join several studies' tables under a leading `study` column."""
+        """Join several studies' tables under a leading `study` column.
+
+        A recording that is itself a stack keeps its studies apart, as "outer/inner".
+        """
+        named = [recording._named(name) for name, recording in recordings.items()]
+        studies = pd.concat([recording.settings["study"] for recording in named])
+        if not studies.is_unique:
+            repeated = studies[studies.duplicated()].iloc[0]
+            raise InputError(f"Two studies would be named {repeated!r}; rename one of them.")
 
         def stack(table: str) -> pd.DataFrame:
-            parts = {name: getattr(recording, table) for name, recording in recordings.items()}
-            joined = pd.concat(parts, names=["study"]).reset_index(level="study")
-            return joined.reset_index(drop=True)
+            return pd.concat([getattr(recording, table) for recording in named], ignore_index=True)
 
         return cls(*(stack(field.name) for field in fields(cls)))
 
     def keys(self, columns: list[str]) -> list[str]:
         """Return these key columns, with `study` in front where studies are stacked."""
         return ["study", *columns] if "study" in self.settings else list(columns)
+
+    def _named(self, name: str) -> "Recording":
+        def labelled(table: pd.DataFrame) -> pd.DataFrame:
+            study = f"{name}/" + table["study"] if "study" in table else name
+            return table.assign(study=study)[["study", *table.columns.drop("study", "ignore")]]
+
+        return Recording(*(labelled(getattr(self, field.name)) for field in fields(self)))
