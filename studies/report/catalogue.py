@@ -1,0 +1,40 @@
+"""The study files, and what the report keeps of each."""
+
+from importlib import import_module
+from itertools import combinations
+
+import cvstudy
+
+SWEEP = ["2-fold", "3-fold", "5-fold", "10-fold", "20-fold", "loo"]
+ALWAYS_SAVED = ["summary", "scenarios", "schemes", "metrics", "settings", "problems"]
+
+# By study file: its other tables, and the pairs of schemes that are compared on the same samples.
+CATALOGUE: dict[str, tuple[list[str], list[tuple[str, str]]]] = {
+    "k_sweep": (
+        ["comparisons", "best", "decompose", "gap_quantiles"],
+        [(a, b) for a in ("5-fold", "10-fold") for b in SWEEP if a != b] + [("loo", "10-fold")],
+    ),
+    "exact_theory": (["tail"], []),
+    "variance_parts": (["decompose"], []),
+    "which_truth": (["decompose", "estimate_truth", "learning_curve"], []),
+    "intervals": (["coverage", "zip"], []),
+    "unequal_folds": ([], []),
+    "bootstrap": ([], [("corrected 5-fold", "5-fold"), ("bootstrap .632+", "10-fold")]),
+    "other_splits": (
+        ["decompose"],
+        [(a, "10-fold") for a in ("holdout", "10 random tenths", "10 random fifths", "5x10-fold")],
+    ),
+    "model_choice": (["selection"], []),
+    "imbalance": ([], list(combinations(["stratified 10-fold", "10-fold", "loo"], 2))),
+    "time_order": ([], [("forward", "shuffled 10-fold")]),
+    "groups_and_shift": ([], [("grouped 10-fold", "10-fold")]),
+    "leakage": ([], [("leaky", "proper")]),
+    "tuning": ([], []),
+    "real_data": (["comparisons"], [("loo", "10-fold"), ("10-fold", "2-fold")]),
+    "advice": ([], [("advised", "10-fold"), ("advised", "stratified 10-fold")]),
+}
+
+
+def studies_in(stem: str) -> dict[str, cvstudy.Study]:
+    study = import_module(f"studies.{stem}").study
+    return study if isinstance(study, dict) else {stem: study}
