@@ -1,20 +1,29 @@
 """A search's own best score, reported as if it were an estimate."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, check_cv
 
+from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.fitter import Fitter
+from cvstudy.fitting.fitter import Fitter, Models
 from cvstudy.fitting.linearity import steps_of
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.leaky import preprocessed
 from cvstudy.schemes.scores import Scores
 from cvstudy.schemes.splitting import index_pairs
+
+
+@runtime_checkable
+class _FastSearch(Protocol):
+    """The grid search's shortcut, known by its shape since importing it would import numba."""
+
+    def winners_on_own_folds(self) -> Iterator[tuple[IntArray, IntArray, Models]]: ...
 
 
 class NotNested(Scheme):
@@ -27,7 +36,10 @@ class NotNested(Scheme):
     def evaluate(self, trial: Trial) -> Outcome:
         full = trial.fitter.full
         estimates = np.full((len(trial.block), len(trial.scorers)), np.nan)
-        for sample in range(len(trial.block)):
+        if isinstance(search := trial.fitter.shortcut, _FastSearch):
+            for samples, places, models in search.winners_on_own_folds():
+                estimates[samples] = _fold_means(trial, models)[places]
+        for sample in np.flatnonzero(np.isnan(estimates).any(axis=1)).tolist():
             scores = full.ask(sample, partial(_winning_scores, trial, sample))
             if scores is not None:
                 estimates[sample] = scores
@@ -38,10 +50,15 @@ class NotNested(Scheme):
         return isinstance(steps_of(learner)[-1], GridSearchCV | RandomizedSearchCV)
 
 
-def _winning_scores(trial: Trial, sample: int, fitted: Any) -> list[float]:
+def _winning_scores(trial: Trial, sample: int, fitted: Any) -> FloatArray:
     search, own = steps_of(fitted)[-1], trial.block.samples[sample : sample + 1]
     own = replace(own, X=[preprocessed(fitted, own.X[0])])
     cv = check_cv(search.cv, own.targets(0), classifier=is_classifier(search))
     splits = Splits.from_pairs(own.n, [index_pairs(cv.split(own.X[0], own.targets(0)), own.n)])
     models = Fitter(search.best_estimator_, own, trial.fitter.outputs).fit(splits)
-    return [Scores(models, replace(s, fold_mean=True)).estimate[0] for s in trial.scorers]
+    return np.ravel(_fold_means(trial, models))
+
+
+def _fold_means(trial: Trial, models: Models) -> FloatArray:
+    scorers = [replace(scorer, fold_mean=True) for scorer in trial.scorers]
+    return np.column_stack([Scores(models, scorer).estimate for scorer in scorers])

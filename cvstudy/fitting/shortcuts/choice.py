@@ -1,0 +1,69 @@
+"""Models that each use the candidate which won on their own training set."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from cvstudy.core.arrays import FloatArray, IntArray, Predictions
+from cvstudy.core.linear import LinearForm
+from cvstudy.core.splits import Splits
+from cvstudy.fitting.recognise import Recipe
+from cvstudy.fitting.shortcut import Predictor, Problem
+
+Key = TypeVar("Key")
+
+# The choice of a split that is left to a refit.
+UNDECIDED = -1
+
+
+def clear_winners(losses: FloatArray, errors: FloatArray) -> IntArray:
+    """Pick from (sets, candidates) the least loss, if no errors of this size could unseat it."""
+    winners = losses.argmin(axis=1)
+    at_worst = np.take_along_axis(losses + errors, winners[:, None], axis=1)
+    beaten = losses - errors > at_worst
+    return np.where(beaten.sum(axis=1) == losses.shape[1] - 1, winners, UNDECIDED)
+
+
+def fit_candidate(recipe: Recipe, problem: Problem, splits: Splits) -> Predictor:
+    own = replace(problem, X=recipe.expand(problem.X), seeding=None)
+    if recipe.scaler is not None:
+        own = replace(own, centre=recipe.scaler.with_mean, scale=recipe.scaler.with_std)
+    return recipe.shortcut(recipe.estimator, own).fit(splits)
+
+
+class Chosen(Predictor):
+    def __init__(
+        self, problem: Problem, splits: Splits, recipes: Sequence[Recipe], choices: IntArray
+    ) -> None:
+        self._splits, self._recipes, self._choices = splits, recipes, choices
+        # Even if no split is decided, some candidate must give the answers their shape.
+        used = np.unique(choices[choices != UNDECIDED]).tolist() or [0]
+        self._fits = {c: fit_candidate(recipes[c], problem, splits) for c in used}
+
+    def held_out(self) -> Predictions:
+        choices = self._choices.repeat(self._splits.test.sizes)
+        return self._merged(choices, lambda c: self._fits[c].held_out())
+
+    def predict(self, sample: int, X: FloatArray) -> Predictions:
+        choices = self._choices[slice(*self._splits.first[sample : sample + 2])]
+        return self._merged(
+            choices, lambda c: self._fits[c].predict(sample, self._recipes[c].expand(X))
+        )
+
+    def linear(self) -> LinearForm:
+        return LinearForm(**self._merged(self._choices, lambda c: vars(self._fits[c].linear())))
+
+    def _merged(
+        self, choices: IntArray, answer: Callable[[int], dict[Key, FloatArray]]
+    ) -> dict[Key, FloatArray]:
+        """Take each position along the first axis from the answer of its own choice."""
+        merged: dict[Key, FloatArray] = {}
+        for choice in np.unique(choices[choices != UNDECIDED]).tolist() or [min(self._fits)]:
+            own = choices == choice
+            for name, values in answer(choice).items():
+                if name not in merged:
+                    merged[name] = np.full(values.shape, np.nan)
+                merged[name][own] = values[own]
+        return merged
