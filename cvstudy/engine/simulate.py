@@ -17,7 +17,7 @@ from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.cross_validation import CrossValidation
 
 # A block is cut into slices whose largest set of splits holds about this many numbers.
-SLICE_VALUES = 4_000_000
+SLICE_VALUES = 5_000_000
 REFIT_SLICE = 16
 
 

@@ -58,7 +58,7 @@ def count_splits(cv: Any, sample: Samples) -> int:
 
 
 def split_arguments(cv: Any, samples: Samples, sample: int) -> tuple[Any, Any, Any]:
-    groups = samples.groups_of(sample) if uses_groups(cv) else None
+    groups = samples.groups_of(sample) if samples.groups is not None and uses_groups(cv) else None
     return samples.X[sample], samples.targets(sample), groups
 
 
