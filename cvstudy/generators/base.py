@@ -8,8 +8,9 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, Task
 from cvstudy.core.samples import Points, Samples
+from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
-from cvstudy.generators.collect import collect
+from cvstudy.generators.collect import draw_about
 from cvstudy.generators.parameters import short_repr
 from cvstudy.metrics import Scorer
 
@@ -35,12 +36,16 @@ class Generator(ABC):
         """Return one sample of n rows as `X, y` or `X, y, groups`, using only `rng`."""
 
     def exact_risk(self, models: Models, samples: Samples, metric: Scorer) -> FloatArray | None:
-        """Return each model's true value of the metric, or None to have it sampled."""
+        """Return each model's true value of the metric, or None to have it sampled.
+
+        Model i was fitted to rows of sample `models.splits.sample[i]`. The choice of None may
+        depend on the learner and the metric, but never on the data.
+        """
         return None
 
     def test_points(self, sample: Samples, size: int, rng: np.random.Generator) -> Points:
         """Draw fresh points on which to measure the truth of this one sample's models."""
-        drawn = collect(self, [self.draw(size, rng)], size)
+        drawn = draw_about(self, size, rng)
         return Points(drawn.X[0], drawn.y[0], groups=drawn.groups_of(0))
 
     def truth_method(self, exact: bool, test_points: int) -> str:
@@ -54,6 +59,23 @@ class Generator(ABC):
 
 class BatchGenerator(Generator):
     """A generator that draws a whole block of samples in a few array operations."""
+
+    def __init_subclass__(cls) -> None:
+        if "draw" in vars(cls):
+            raise InputError(
+                f"{cls.__name__} replaces draw, but would keep the samples and truth of its "
+                "parent; subclass Generator, or use Custom(draw, task)."
+            )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Coefficients and the like are derived once, and would not follow the change.
+        is_parameter = name in getattr(self, "__dataclass_fields__", ())
+        if is_parameter and name in vars(self) and not np.array_equal(vars(self)[name], value):
+            raise InputError(
+                f"{name} of {self!r} cannot change; make a new generator, or use "
+                f"dataclasses.replace(generator, {name}=...)."
+            )
+        super().__setattr__(name, value)
 
     @abstractmethod
     def draw_batch(self, size: int, n: int, rng: np.random.Generator) -> Samples: ...

@@ -1,13 +1,16 @@
 """Rows that come in groups."""
 
 from dataclasses import KW_ONLY, dataclass
+from typing import get_args
 
 import numpy as np
 
+from cvstudy.core.arrays import Task
 from cvstudy.core.samples import Samples
-from cvstudy.errors import InputError, require_count
+from cvstudy.errors import InputError, require_choice, require_count
 from cvstudy.generators.base import Derived
 from cvstudy.generators.linear import Linear
+from cvstudy.generators.logistic import Logistic
 from cvstudy.generators.parameters import require_number
 
 
@@ -18,6 +21,7 @@ class Clustered(Derived):
     The effect is N(0, group_effect²). Each feature has unit variance, `feature_share` of which
     is common to the group, so a learner can recognise a group and recall its effect. The truth
     is the error on new groups, whose rows follow `Linear` with the effect added to its noise.
+    For classification, that y is the log odds of the label 1, and new rows follow `Logistic`.
     """
 
     p: int
@@ -27,15 +31,17 @@ class Clustered(Derived):
     group_size: int = 5
     group_effect: float = 1.0
     feature_share: float = 0.8
-    task = "regression"
+    task: Task = "regression"
 
     def __post_init__(self) -> None:
+        require_choice("task", self.task, get_args(Task))
         require_count("group_size", self.group_size, 1)
         require_number("noise", self.noise, 0)
         require_number("group_effect", self.group_effect, 0)
         require_number("feature_share", self.feature_share, 0, 1)
         noise = float(np.hypot(self.noise, self.group_effect))
-        self.population: Linear = Linear(self.p, noise, self.signal)
+        kind = Linear if self.task == "regression" else Logistic
+        self.population: Linear | Logistic = kind(self.p, signal=self.signal, noise=noise)
         self.p = self.population.p
         self.iid = self.group_size == 1 or not (self.group_effect or self.feature_share)
 
@@ -54,7 +60,10 @@ class Clustered(Derived):
         X = np.sqrt(1 - self.feature_share) * rng.standard_normal((size, n, self.p))
         X += np.sqrt(self.feature_share) * shared[..., :-1]
         errors = self.group_effect * shared[..., -1] + self.noise * rng.standard_normal((size, n))
-        return Samples(X, X @ self.population.beta + errors, groups=groups)
+        y = X @ self.population.beta + errors
+        if self.task == "regression":
+            return Samples(X, y, groups=groups)
+        return Samples(X, (y > rng.logistic(size=y.shape)).astype(np.int64), np.arange(2), groups)
 
     def truth_method(self, exact: bool, test_points: int) -> str:
         return f"new groups: {super().truth_method(exact, test_points)}"

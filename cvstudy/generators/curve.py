@@ -101,7 +101,9 @@ class Curve(BatchGenerator):
         nodes, weights = _rule(panels)
         curve = self._at(nodes)[1] - self._at(_rule(1)[0])[1].mean()
         size = np.sqrt(dot(curve**2, weights) + self.noise**2)
-        basis = np.polynomial.legendre.legvander(2 * nodes - 1, MAX_DEGREE).T
+        basis = np.asarray(
+            np.polynomial.legendre.legvander(2 * nodes - 1, MAX_DEGREE), np.float64
+        ).T
         if size == 0:
             return np.zeros(len(basis) + 1)
         return np.append(dot(basis, weights * curve) / size, np.log(size))

@@ -1,22 +1,27 @@
 """A generator from the user's own function."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, get_args
 
 import numpy as np
 
-from cvstudy.core.arrays import Task
+from cvstudy.core.arrays import Array, Task
 from cvstudy.errors import InputError, require_choice
 from cvstudy.generators.base import Generator
+from cvstudy.generators.collect import checked_draw
+from cvstudy.generators.parameters import brief
 
-# Without `classes`, they are read from one draw of this many rows.
-ROWS_TO_FIND_CLASSES = 2000
+# One trial draw shows whether the function works; finding its labels takes a larger one.
+TRIAL_ROWS, ROWS_TO_FIND_CLASSES = 300, 2000
 
 
 class Custom(Generator):
     """`draw(n, rng)` returns `X, y` or `X, y, groups`; the truth comes from fresh draws of it.
 
     The distribution must be the same in every call: fix coefficients outside the function.
+    Rows count as independent unless they come with groups. Without `classes`, the labels are
+    those of one trial draw.
     """
 
     def __init__(
@@ -28,10 +33,41 @@ class Custom(Generator):
         if not callable(draw):
             raise InputError(f"draw={draw!r} is not a function; pass one that takes (n, rng).")
         require_choice("task", task, get_args(Task))
-        if task == "classification" and classes is None:
-            labels = draw(ROWS_TO_FIND_CLASSES, np.random.default_rng(0))[1]
-            classes = np.unique(np.asarray(labels)).tolist()
-        self.function, self.task, self.classes = draw, task, classes
+        if classes is not None and (task == "regression" or np.ndim(classes) != 1):
+            raise InputError(
+                f"classes={classes!r} is not allowed; list the labels of a classification task, "
+                "as in classes=[0, 1, 2], or leave it out."
+            )
+        _require_two_arguments(draw)
+        find_classes = task == "classification" and classes is None
+        rows = ROWS_TO_FIND_CLASSES if find_classes else TRIAL_ROWS
+        _, y, *groups = checked_draw(draw(rows, np.random.default_rng(0)), rows, roughly=True)
+        if find_classes:
+            classes = _classes_in(y)
+        self.function, self.task, self.classes, self.iid = draw, task, classes, not groups
+
+    def __repr__(self) -> str:
+        return f"Custom({brief(self.function)}, {self.task!r})"
 
     def draw(self, n: int, rng: np.random.Generator) -> tuple[Any, ...]:
         return self.function(n, rng)
+
+
+def _require_two_arguments(draw: Callable[..., Any]) -> None:
+    try:
+        inspect.signature(draw).bind("n", "rng")
+    except TypeError as error:
+        raise InputError(
+            f"{brief(draw)} cannot be called as draw(n, rng) ({error}); give it those two "
+            "arguments, and defaults for any others."
+        ) from None
+
+
+def _classes_in(y: Array) -> list[Any]:
+    classes: list[Any] = np.unique(y).tolist()
+    if len(classes) > len(y) / 2:
+        raise InputError(
+            f"draw returned {len(classes):,} distinct labels in {len(y):,} rows, but classes must "
+            "recur; return labels, or use task='regression'."
+        )
+    return classes

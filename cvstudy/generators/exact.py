@@ -23,14 +23,14 @@ MODELS_AT_ONCE = 512
 
 
 def of_linear(
-    models: Models, risk: Callable[[FloatArray, FloatArray], FloatArray]
+    models: Models, risk: Callable[..., FloatArray], *by_model: FloatArray
 ) -> FloatArray | None:
-    """Return risk(coef, intercept) of linear models, in chunks; None for any other learner."""
-    form = models.linear
-    if form is None:
+    """Return risk(coef, intercept, *by_model) of linear models; None for any other learner."""
+    if (form := models.linear) is None:
         return None
+    arrays = (form.coef, form.intercept, *by_model)
     parts = (slice(at, at + MODELS_AT_ONCE) for at in range(0, len(models), MODELS_AT_ONCE))
-    return np.concatenate([risk(form.coef[part], form.intercept[part]) for part in parts])
+    return np.concatenate([risk(*(array[part] for array in arrays)) for part in parts])
 
 
 def from_mse(metric: Scorer, mse: FloatArray, response_variance: FloatArray | float) -> FloatArray:

@@ -69,4 +69,5 @@ def _best_linear_fit() -> tuple[float, FloatArray, float]:
     slope = (weights * (x - 0.5)) @ wave @ weights / UNIFORM_VARIANCE
     left = weights @ (wave - mean) ** 2 @ weights - 2 * UNIFORM_VARIANCE * slope**2
     # (x - ½)² has mean 1/12, variance 1/180 and no slope.
-    return mean + 20 / 12 + 7.5, np.array([slope, slope, 0, 10, 5]), left + 20**2 / 180
+    slopes = np.array([slope, slope, 0, 10, 5])
+    return float(mean) + 20 / 12 + 7.5, slopes, float(left) + 20**2 / 180

@@ -24,6 +24,9 @@ from cvstudy.generators.quadrature import (
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.means import folded_normal_mean
 
+# Noise rounds the corner of |residual| over any width, so panels shrink towards it.
+AROUND_A_CORNER = np.concatenate([-(4.0 ** -np.arange(6)), [0], 4.0 ** -np.arange(6)])
+
 
 @dataclass(eq=False, repr=False)
 class Linear(BatchGenerator):
@@ -133,7 +136,7 @@ class Linear(BatchGenerator):
             x, weights = np.zeros((1, 1)), np.ones((1, 1))
             if h:
                 corner = crossings([0.0], offset, spread * slope)
-                x, weights = normal_panels(corner + np.array([-0.3, -0.03, 0, 0.03, 0.3]))
+                x, weights = normal_panels(corner + AROUND_A_CORNER)
             mean = offset[:, None] + spread * slope[:, None] * x
             noise_variance = sd**2 * np.exp(2 * (h * x - h**2))
             for share, factor in zip(*_normal_mixture(self.noise_df), strict=True):

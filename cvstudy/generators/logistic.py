@@ -40,7 +40,10 @@ PROBIT_SHARES, PROBIT_VARIANCES = _probit_mixture()
 
 @dataclass(eq=False, repr=False)
 class Logistic(BatchGenerator):
-    """P(y=1 | x) = sigmoid(intercept + x·β), with features and β as in `Linear`."""
+    """P(y=1 | x) = sigmoid(intercept + x·β), with features and β as in `Linear`.
+
+    `noise` adds an unobserved N(0, noise²) to each row's log odds.
+    """
 
     p: int
     signal: float = 1.0
@@ -51,12 +54,14 @@ class Logistic(BatchGenerator):
     mean: float = 0.0
     correlation: float = 0.0
     structure: Structure = "decaying"
+    noise: float = 0.0
     task = "classification"
 
     def __post_init__(self) -> None:
         self.p = feature_count(self.p)
         require_number("intercept", self.intercept)
         require_number("mean", self.mean)
+        require_number("noise", self.noise, 0)
         self.features = GaussianFeatures(self.p, self.correlation, self.structure)
         self.beta = self.features.coefficients(self.signal, self.informative, self.coefficients)
 
@@ -77,7 +82,8 @@ class Logistic(BatchGenerator):
 
     def _label(self, z: FloatArray, rng: np.random.Generator) -> Points:
         X = self.features.correlate(z) + self.mean
-        chance = expit(X @ self.beta + self.intercept)
+        hidden = self.noise * rng.standard_normal(X.shape[:-1]) if self.noise else 0.0
+        chance = expit(X @ self.beta + self.intercept + hidden)
         y = (rng.random(chance.shape) < chance).astype(np.int64)
         return Points(X, y, np.stack([1 - chance, chance], axis=-1), paired=is_stratified(self.p))
 
@@ -88,7 +94,7 @@ class Logistic(BatchGenerator):
         sd = np.sqrt(squared_norm(loadings))
         offset = self.intercept + self.mean * self.beta.sum()
         slope = dot(loadings, true) / np.where(sd > 0, sd, 1)
-        rest = np.maximum(squared_norm(true) - slope**2, 0)
+        rest = np.maximum(squared_norm(true) - slope**2, 0) + self.noise**2
         # Averaging over the rest of the log odds widens the sigmoid by about this factor.
         width = np.sqrt(1 + rest / 3)
         z, weights = normal_panels(

@@ -9,6 +9,7 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray
 from cvstudy.errors import InputError, require_count
+from cvstudy.metrics.resolve import function_name
 
 # Squares and fourth powers of anything larger would overflow in the analyses.
 LARGEST = 1e30
@@ -45,7 +46,7 @@ def numbers_in(name: str, values: Any) -> FloatArray:
     except (TypeError, ValueError):
         found = np.array([math.nan])
     if found.ndim != 1 or len(found) == 0 or not (np.abs(found) <= LARGEST).all():
-        raise InputError(f"{name}={_brief(values)} is not allowed; use a list of finite numbers.")
+        raise InputError(f"{name}={brief(values)} is not allowed; use a list of finite numbers.")
     return found
 
 
@@ -53,20 +54,19 @@ def short_repr(generator: object) -> str:
     """Return the call that makes this generator, less the parameters left at their defaults."""
     shown = []
     for name, parameter in inspect.signature(type(generator)).parameters.items():
-        text = _brief(getattr(generator, name, parameter.default))
-        if text != _brief(parameter.default):
+        text = brief(getattr(generator, name, parameter.default))
+        if text != brief(parameter.default):
             shown.append(f"{name}={text}")
     return f"{type(generator).__name__}({', '.join(shown)})"
 
 
-def _brief(value: Any) -> str:
+def brief(value: Any) -> str:
+    """Return a parameter as short text, with no memory address."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple):
         rest = [f"... {len(value):,} in all"] if len(value) > SHOWN_VALUES else []
-        return f"[{', '.join([*map(_brief, value[:SHOWN_VALUES]), *rest])}]"
+        return f"[{', '.join([*map(brief, value[:SHOWN_VALUES]), *rest])}]"
     if isinstance(value, float):
         return f"{value:.6g}"
-    if callable(value):
-        return str(getattr(getattr(value, "func", value), "__name__", type(value).__name__))
-    return repr(value)
+    return function_name(value) if callable(value) else repr(value)

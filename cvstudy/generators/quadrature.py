@@ -42,7 +42,7 @@ def is_stratified(p: int) -> bool:
 
 def sampling_method(p: int, size: int) -> str:
     if is_stratified(p):
-        return f"stratified quadrature on {size:,} points, with its error in truth_se"
+        return f"stratified quadrature on {size // 2 * 2:,} points, with its error in truth_se"
     return f"{size:,} fresh test points, with the label noise integrated out"
 
 

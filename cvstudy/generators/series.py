@@ -6,6 +6,7 @@ model is not refitted, and at each step it sees that step's real features.
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,7 +17,7 @@ from cvstudy.core.samples import Points, Samples
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import BatchGenerator, normal_response
-from cvstudy.generators.exact import REGRESSION, from_mse
+from cvstudy.generators.exact import REGRESSION, from_mse, of_linear
 from cvstudy.generators.features import autoregress, dot
 from cvstudy.generators.parameters import count_up_to, numbers_in, require_flag, require_number
 from cvstudy.metrics import Scorer
@@ -83,31 +84,42 @@ class _Recursion(Series):
         return normal_response(X, windows @ self._phi, self.noise, rng)
 
     def exact_risk(self, models: Models, samples: Samples, metric: Scorer) -> FloatArray | None:
-        features_are_known = self._lags == 0 or self.horizon == 1
-        if metric.kind not in REGRESSION or not (features_are_known or models.linear):
+        if metric.kind not in REGRESSION:
             return None
         assert samples.state is not None
-        covariances = self._window_covariances()
-        times = samples.n + np.arange(self.horizon, dtype=np.float64)
-        response_noise = self._variances(self._phi[None], covariances).mean()
-        risks = []
-        for sample, windows in enumerate(self._expected_windows(samples.state)):
-            expected, X = dot(windows, self._phi), self._features(windows, times)
-            if features_are_known or models.linear is None:
-                predicted, miss = models.predict(sample, X)["labels"], self._phi[None]
-            else:
-                own = models.splits.of_sample(sample)
-                coef = models.linear.coef[own.start : own.stop]
-                predicted = dot(coef, X) + models.linear.intercept[own.start : own.stop]
-                miss = np.tile(self._phi, (len(coef), 1))
-                miss[:, : self._lags] -= coef[:, 0, : self._lags]
-            offset, variance = expected - predicted, self._variances(miss, covariances)
-            if metric.kind == "mae":
-                risks.append(folded_normal_mean(offset, variance).mean(axis=1))
-            else:
-                mse = (offset**2 + variance).mean(axis=1)
-                risks.append(from_mse(metric, mse, expected.var() + response_noise))
-        return np.concatenate(risks)
+        times, owner = samples.n + np.arange(self.horizon, dtype=np.float64), models.splits.sample
+        risk = of_linear(models, partial(self._linear_risk, metric, times), samples.state[owner])
+        if risk is not None or (self._lags > 0 and self.horizon > 1):
+            return risk
+        # The coming features are known already, so any learner's predictions are too.
+        windows = self._expected_windows(samples.state)
+        coming = enumerate(self._features(windows, times))
+        predicted = np.concatenate([models.predict(sample, X)["labels"] for sample, X in coming])
+        return self._risk(metric, dot(windows, self._phi)[owner], predicted, self._phi[None])
+
+    def _linear_risk(
+        self,
+        metric: Scorer,
+        times: FloatArray,
+        coef: FloatArray,
+        intercept: FloatArray,
+        last: FloatArray,
+    ) -> FloatArray:
+        windows = self._expected_windows(last)
+        predicted = dot(coef, self._features(windows, times)) + intercept
+        miss = np.tile(self._phi, (len(coef), 1))
+        miss[:, : self._lags] -= coef[:, 0, : self._lags]
+        return self._risk(metric, dot(windows, self._phi), predicted, miss)
+
+    def _risk(
+        self, metric: Scorer, expected: FloatArray, predicted: FloatArray, miss: FloatArray
+    ) -> FloatArray:
+        """Each step's residual is normal: its mean, plus miss·(window - its mean), plus noise."""
+        offset, variance = expected - predicted, self._variances(miss)
+        if metric.kind == "mae":
+            return np.asarray(folded_normal_mean(offset, variance).mean(axis=1))
+        response_variance = expected.var(axis=1) + self._variances(self._phi[None]).mean()
+        return from_mse(metric, (offset**2 + variance).mean(axis=1), response_variance)
 
     def _features(self, windows: FloatArray, times: FloatArray) -> FloatArray:
         return self._with_time(windows[..., : self._lags], times)
@@ -125,18 +137,20 @@ class _Recursion(Series):
         series = np.concatenate([last[:, ::-1], ahead[:, :-1]], axis=1)
         return sliding_window_view(series, len(self._phi), axis=1)[..., ::-1].copy()
 
+    def _shock_effects(self) -> FloatArray:
+        """Return what one step's shock adds to the window before it (nothing) and to later ones."""
+        later = self._expected_windows(self.noise * np.eye(1, len(self._phi)))[0, :-1]
+        return np.pad(later, ((1, 0), (0, 0)))
+
     def _window_covariances(self) -> FloatArray:
         """Return the covariance of the window before each coming step, given the sample."""
-        width = len(self._phi)
-        # One shock's effect on each later window; the effects of different shocks add up.
-        effects = self.noise * self._expected_windows(np.eye(1, width))[0, :-1]
-        added = effects[:, :, None] * effects[:, None, :]
-        return np.concatenate([np.zeros((1, width, width)), added]).cumsum(axis=0)
+        effects = self._shock_effects()
+        return (effects[:, :, None] * effects[:, None, :]).cumsum(axis=0)
 
-    def _variances(self, weights: FloatArray, covariances: FloatArray) -> FloatArray:
+    def _variances(self, weights: FloatArray) -> FloatArray:
         """Return the (models, horizon) variance of weights·window + noise."""
-        spread = dot((weights @ covariances).transpose(1, 0, 2), weights[:, None])
-        return spread + self.noise**2
+        by_shock = dot(weights[:, None], self._shock_effects()) ** 2
+        return np.asarray(by_shock.cumsum(axis=1) + self.noise**2)
 
     def _start_covariance(self) -> FloatArray:
         shock = np.zeros((len(self._phi), len(self._phi)))

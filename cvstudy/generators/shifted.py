@@ -8,9 +8,9 @@ import numpy as np
 from cvstudy.core.samples import Samples
 from cvstudy.errors import InputError
 from cvstudy.generators.base import BatchGenerator, Derived, Generator
-from cvstudy.generators.collect import collect
+from cvstudy.generators.collect import collect, draw_about
 
-ROWS_TO_COMPARE = 50
+ROWS_TO_COMPARE = 100
 
 
 @dataclass(eq=False, repr=False)
@@ -52,7 +52,6 @@ def _layout(name: str, generator: Generator) -> dict[str, Any]:
             f"{name}={generator!r} ties its truth to its own sample, so it cannot be shifted; "
             "use a generator of fresh rows, such as Linear or Custom."
         )
-    drawn = generator.draw(ROWS_TO_COMPARE, np.random.default_rng(0))
-    sample = collect(generator, [drawn], ROWS_TO_COMPARE)
+    sample = draw_about(generator, ROWS_TO_COMPARE, np.random.default_rng(0))
     classes = None if sample.classes is None else sample.classes.tolist()
     return {"task": generator.task, "number of features": sample.p, "classes": classes}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import Generator
 from cvstudy.metrics import Scorer
+
+# Predictions are scored about this many at a time, since a metric makes several copies of them.
+VALUES_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +55,11 @@ def risks(
     for sample in range(len(block) if sampled else 0):
         points = test_points(generator, block, sample, test_size)
         predictions = models.predict(sample, points.X)
-        own = slice(*models.splits.first[sample : sample + 2])
-        for scorer in sampled:
-            risk = found[scorer.name]
-            risk.value[own], risk.se[own] = scorer.risk(points, predictions[scorer.needs])
+        own, step = models.splits.of_sample(sample), max(1, VALUES_AT_ONCE // len(points.y))
+        for scorer, at in product(sampled, range(0, len(own), step)):
+            risk, part = found[scorer.name], predictions[scorer.needs][at : at + step]
+            into = slice(own[at], own[at] + len(part))
+            risk.value[into], risk.se[into] = scorer.risk(points, part)
     for risk in found.values():
         risk.value[list(models.failures)] = np.nan
         risk.se[np.isnan(risk.value)] = np.nan

@@ -30,7 +30,8 @@ class AucScorer(Scorer):
         units = unit_numbers(points)
         values, errors = np.empty((2, len(predicted)))
         for model, of_model in enumerate(predicted):
-            parts = [_area(s, chances[:, label]) for label, s in self._contrasts(of_model)]
+            contrasts = self._contrasts(of_model)
+            parts = [_area(s, chances[:, label], points.paired) for label, s in contrasts]
             influence = np.bincount(units, np.mean([part[1] for part in parts], axis=0))
             values[model] = np.mean([part[0] for part in parts])
             errors[model] = standard_error(influence, points.paired)
@@ -40,14 +41,14 @@ class AucScorer(Scorer):
         return iter([(1, predicted)]) if self.n_classes == 2 else enumerate(predicted.T)
 
 
-def _area(scores: FloatArray, positive: FloatArray) -> tuple[float, FloatArray]:
+def _area(scores: FloatArray, positive: FloatArray, stratified: bool) -> tuple[float, FloatArray]:
     """Return the AUC of points that are positive with these chances, and each one's influence."""
     negative = 1 - positive
     beats, beaten_by = _weight_below(
         scores, np.stack([negative, positive]), np.array([0, len(scores)])
     )
-    # A point is never paired with itself.
-    self_pairs = (positive * negative).sum()
+    # A point is never paired with itself, unless it stands for its share of a stratum.
+    self_pairs = 0.0 if stratified else (positive * negative).sum()
     pairs = positive.sum() * negative.sum() - self_pairs
     if pairs <= 0:
         return np.nan, np.full(len(scores), np.nan)

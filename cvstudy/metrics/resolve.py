@@ -21,6 +21,11 @@ class FoldMean:
 MetricSpec: TypeAlias = str | Metric | FoldMean | Callable[[Any, Any], Any]
 
 
+def function_name(function: Callable[..., Any]) -> str:
+    """Return the name of a function, a partial or a callable object."""
+    return str(getattr(getattr(function, "func", function), "__name__", type(function).__name__))
+
+
 def metric_name(spec: MetricSpec) -> str:
     """Return the metric's name in the records."""
     if isinstance(spec, str):
@@ -31,7 +36,7 @@ def metric_name(spec: MetricSpec) -> str:
     if isinstance(spec, Metric):
         return spec.name or metric_name(spec.function)
     if callable(spec):
-        return str(getattr(getattr(spec, "func", spec), "__name__", type(spec).__name__))
+        return function_name(spec)
     raise InputError(
         f"{spec!r} is not a metric; give a function(y_true, predicted) or one of "
         f"{', '.join(NAMES)}."

@@ -43,7 +43,7 @@ class Scorer(ABC):
         raise NotImplementedError(f"{self.name} cannot be computed from weighted rows")
 
 
-def standard_error(influence: FloatArray, paired: bool = False) -> FloatArray:
+def standard_error(influence: Array, paired: bool = False) -> FloatArray:
     """Return the standard error of a sum over the last axis, of independent or paired terms."""
     if paired:
         return np.asarray(np.sqrt(((influence[..., ::2] - influence[..., 1::2]) ** 2).sum(axis=-1)))
@@ -52,7 +52,7 @@ def standard_error(influence: FloatArray, paired: bool = False) -> FloatArray:
 
 def jackknife_error(leave_outs: FloatArray, paired: bool = False) -> FloatArray:
     """Return √((G-1)/G · Σ(θ_g - θ̄)²) from the G leave-one-unit-out values on the last axis."""
-    return standard_error(leave_outs, paired) * (1 - 1 / leave_outs.shape[-1])
+    return np.asarray(standard_error(leave_outs, paired) * (1 - 1 / leave_outs.shape[-1]))
 
 
 def unit_numbers(points: Points) -> IntArray:

@@ -1,0 +1,105 @@
+"""Users' own metrics."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from sklearn import metrics as sk
+from sklearn.linear_model import LogisticRegression
+
+from cvstudy import InputError, Metric
+from cvstudy.core.samples import Samples
+from cvstudy.generators import Custom, GaussianClasses
+from cvstudy.metrics import scorer_for
+from tests.by_hand import records_of, small_study
+
+RESPONSES = Samples(None, np.array([[0.1, 0.7, 0.2, 0.4]]))
+LABELS = Samples(None, np.array([[0, 1]]), np.arange(2))
+
+
+def yes_or_no(n, rng):
+    X, y = GaussianClasses(2, 2).draw(n, rng)
+    return X, np.array(["no", "yes"])[y]
+
+
+def brier(y, probabilities):
+    return (probabilities[:, 1] - (y == "yes")) ** 2
+
+
+def spoiler(y, predicted):
+    predicted -= y
+    y[:] = 0
+    return predicted**2
+
+
+def assert_twins(records, columns=("estimate", "truth")):
+    own, named = (records[records.metric == name][list(columns)] for name in ("own", "named"))
+    assert own.to_numpy() == pytest.approx(named.to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("own", "named"),
+    [
+        (lambda y, predicted: y != predicted, "error"),
+        (partial(sk.f1_score, pos_label="yes"), "f1"),
+        (sk.roc_auc_score, "auc"),
+        (sk.log_loss, "log_loss"),
+        (brier, "brier"),
+        (Metric(lambda y, p: brier(y, p).mean(), needs="probabilities"), "brier"),
+    ],
+)
+def test_a_function_of_text_labels_equals_its_named_twin(own, named):
+    study = small_study(
+        generators={"g": Custom(yes_or_no, "classification")},
+        learners={"m": LogisticRegression()},
+        metrics={"own": own, "named": named},
+        replicates=2,
+        test_points=100,
+    )
+    assert_twins(records_of(study, shortcuts=False))
+
+
+def test_a_function_that_changes_its_arguments_spoils_no_other_metric():
+    study = small_study(metrics={"own": spoiler, "named": "mse"})
+    assert_twins(records_of(study, shortcuts=False), ["estimate", "fold_sd"])
+
+
+@pytest.mark.parametrize(
+    ("function", "samples", "traits"),
+    [
+        (sk.r2_score, RESPONSES, ("labels", True, False)),
+        (sk.max_error, RESPONSES, ("labels", False, False)),
+        (spoiler, RESPONSES, ("labels", False, True)),
+        (sk.matthews_corrcoef, LABELS, ("labels", True, False)),
+        (sk.average_precision_score, LABELS, ("scores", True, False)),
+        (sk.hinge_loss, LABELS, ("scores", False, False)),
+        (sk.brier_score_loss, LABELS, ("probabilities", False, False)),
+    ],
+)
+def test_input_direction_and_kind_are_found(function, samples, traits):
+    scorer = scorer_for(function, samples)
+    assert (scorer.needs, scorer.greater_is_better, scorer.per_row) == traits
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("function", [sk.precision_score, sk.roc_auc_score, sk.log_loss])
+def test_what_scikit_learn_calls_undefined_is_nan_and_not_zero(function):
+    scorer = scorer_for(function, LABELS)
+    predicted = np.full((2, 2), 0.5) if scorer.needs == "probabilities" else np.zeros(2)
+    assert np.isnan(scorer.score(np.zeros(2, int), predicted, np.array([0, 2]))).all()
+
+
+@pytest.mark.parametrize(
+    ("metric", "message"),
+    [
+        (3, "not a metric"),
+        (sk.get_scorer("r2"), "not a scorer"),
+        (lambda y: 0, "cannot be called"),
+        (lambda y, predicted: np.zeros(2), r"shape \(2,\)"),
+        (lambda y, predicted: np.mean(y - predicted), "direction is unknown"),
+        (Metric(sk.r2_score, needs="scores"), "regression has none"),
+    ],
+)
+def test_a_bad_metric_is_refused(metric, message):
+    with pytest.raises(InputError, match=message):
+        scorer_for(metric, RESPONSES)
