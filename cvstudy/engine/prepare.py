@@ -15,6 +15,7 @@ from cvstudy.engine.source import Source
 from cvstudy.errors import InputError, cause_of
 from cvstudy.fitting.refit import can_supply
 from cvstudy.fitting.spot_check import checked_recipe
+from cvstudy.generators.base import BatchGenerator
 from cvstudy.metrics import scorer_for
 
 # A learner is refused only if it fails on this many first replicates in a row.
@@ -28,6 +29,7 @@ def scenarios_of(design: Design) -> list[Scenario]:
         for n in design.sizes:
             source = Source(name, generator, n, design.settings.seed)
             sample = _first_sample(source)
+            _check_test_points(source, sample, design.settings.test_points)
             scorers = tuple(scorer_for(spec, sample, key) for key, spec in design.metrics.items())
             for learner_name, learner in design.learners.items():
                 _check_task(learner_name, learner, source)
@@ -75,6 +77,16 @@ def _first_sample(source: Source) -> Samples:
             "list them all in classes=[...]."
         )
     return first
+
+
+def _check_test_points(source: Source, sample: Samples, size: int) -> None:
+    """Refuse a user's draw that works at n but not at the size of the truth's test set."""
+    if isinstance(source.generator, BatchGenerator):
+        return
+    try:
+        source.generator.test_points(sample, size, source.stream.child("trial").rng())
+    except InputError as error:
+        raise InputError(f"Generator {source.name!r}, drawing test points: {error}") from None
 
 
 def _check_task(name: str, learner: Any, source: Source) -> None:

@@ -12,7 +12,7 @@ from cvstudy.generators.base import Generator
 from cvstudy.generators.collect import checked_draw
 from cvstudy.generators.parameters import brief
 
-# One trial draw shows whether the function works; finding its labels takes a larger one.
+# One trial draw shows whether rows come in groups; finding the labels takes a larger one.
 TRIAL_ROWS, ROWS_TO_FIND_CLASSES = 300, 2000
 
 
@@ -41,10 +41,15 @@ class Custom(Generator):
         _require_two_arguments(draw)
         find_classes = task == "classification" and classes is None
         rows = ROWS_TO_FIND_CLASSES if find_classes else TRIAL_ROWS
-        _, y, *groups = checked_draw(draw(rows, np.random.default_rng(0)), rows, roughly=True)
+        self.function, self.task, self.classes = draw, task, classes
+        try:
+            _, y, *groups = checked_draw(draw(rows, np.random.default_rng(0)), rows, roughly=True)
+        except InputError:
+            # A study refuses it, and can give the generator's name and the size asked for.
+            return
+        self.iid = not groups
         if find_classes:
-            classes = _classes_in(y)
-        self.function, self.task, self.classes, self.iid = draw, task, classes, not groups
+            self.classes = _classes_in(y)
 
     def __repr__(self) -> str:
         return f"Custom({brief(self.function)}, {self.task!r})"
