@@ -15,6 +15,8 @@ from cvstudy.core.splits import IndexPair, RowSets, Splits
 LEAST_SPLITS = 20
 # scikit-learn holds one split at a time, so it takes any job whose splits hold more rows in all.
 MAX_ROWS_HELD = 20_000_000
+# Shortcuts subtract the rows that are left out, which gains nothing below this share trained on.
+LEAST_TRAINED = 1 / 3
 # These train on every row outside the test set, in order, so only the test sets are kept.
 COMPLEMENTARY = (
     *(ms.KFold, ms.StratifiedKFold, ms.GroupKFold, ms.StratifiedGroupKFold),
@@ -63,7 +65,7 @@ class Call:
             self.cv = Drawn(splits)
             return splits
         self.cv = list(pairs)
-        if not self.cv:
+        if sum(np.size(train) for train, _ in self.cv) <= LEAST_TRAINED * n * len(self.cv):
             raise Declined
         return Splits.from_pairs(n, [[(_rows(a, n), _rows(b, n)) for a, b in self.cv]])
 

@@ -13,7 +13,7 @@ from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, segment_sum
 from cvstudy.core.samples import Samples, class_positions, is_plain, take_rows
 from cvstudy.core.splits import Splits
 from cvstudy.cross_val.call import Call, Declined
-from cvstudy.cross_val.route import has_shortcut, with_shortcut
+from cvstudy.cross_val.route import may_have_shortcut, shortcut_and_splits
 from cvstudy.fitting.fitter import Fitter
 
 OUTPUTS: dict[str, Output] = {
@@ -58,13 +58,11 @@ def row_predictions(call: Call, method: Any) -> Array:
 
 
 def held_out(call: Call, method: str, numbered: bool = False, also_saved: float = 0) -> HeldOut:
-    if not (has_shortcut(call.estimator) and hasattr(call.estimator, method)):
+    if not (may_have_shortcut(call) and hasattr(call.estimator, method)):
         raise Declined
     samples, output = _samples(call, numbered), OUTPUTS[method]
     fitter = Fitter(call.estimator, samples, frozenset([output]), exact_labels=True)
-    shortcut = with_shortcut(call, fitter, also_saved).shortcut
-    assert shortcut is not None
-    splits = call.draw_splits(samples.n)
+    shortcut, splits = shortcut_and_splits(call, fitter, also_saved)
     if not splits.test.sizes.all() or (method != "predict" and _lacks_a_class(samples, splits)):
         raise Declined
     values = shortcut.fit(splits).held_out()[output]
@@ -118,8 +116,8 @@ def _refit_gaps(
     call: Call, method: str, samples: Samples, y: Any, splits: Splits, values: FloatArray
 ) -> np.dtype[Any]:
     """Refit the splits with a NaN, and the first one, which shows the dtype. Return that."""
-    gaps = np.isnan(values).reshape(len(values), -1).any(axis=1)
-    gaps[0] = True
+    gaps = np.isnan(values).reshape(len(values), -1).sum(axis=1)
+    gaps[0] = 1
     chosen = np.flatnonzero(segment_sums(gaps, splits.test.starts)).tolist()
     tasks = (
         delayed(_refit)(call.estimator, samples.X[0], y, splits.train(i), splits.test[i], method)
@@ -134,7 +132,7 @@ def _refit_gaps(
         if method == "predict" and samples.classes is not None:
             answer = class_positions(answer, samples.classes)
         values[splits.test.span(split)] = answer
-    return np.dtype(answers[0].dtype)
+    return np.asarray(answers[0]).dtype
 
 
 def _refit(estimator: Any, X: Any, y: Any, train: IntArray, test: IntArray, method: str) -> Any:

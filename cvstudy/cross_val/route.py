@@ -7,12 +7,15 @@ and a refit differ in their last digits, and a repeated call must give the same 
 from dataclasses import replace
 from typing import Any
 
-from sklearn.model_selection import GridSearchCV, LeaveOneOut, ParameterGrid
+from sklearn.linear_model import ElasticNet
+from sklearn.model_selection import GridSearchCV, ParameterGrid
 
+from cvstudy.core.splits import Splits
 from cvstudy.cross_val.call import Call, Declined
 from cvstudy.fitting.fitter import Fitter
 from cvstudy.fitting.linearity import steps_of
 from cvstudy.fitting.recognise import Recipe, recognise
+from cvstudy.fitting.shortcut import Shortcut
 from cvstudy.fitting.shortcuts import SHORTCUTS
 from cvstudy.fitting.spot_check import disagreement
 
@@ -24,34 +27,50 @@ STARTING_NUMPY = 50
 VALUES_A_REFIT = 50_000
 EXTRA_STEP = 0.7
 SLOW_LEARNERS = {"LogisticRegression": 3.0, "KNeighborsClassifier": 1.5}
-# scikit-learn finds every row's neighbours once over all its folds, as the shortcut does, so
-# there is only the overhead of each fold to save.
-MOST_ROWS_A_SPLIT = {"KNeighborsClassifier": 10, "KNeighborsRegressor": 10}
+# On larger folds these shortcuts do as much arithmetic as the refits.
+LARGEST_FOLD = {"LogisticRegression": 50, "KNeighborsClassifier": 30, "KNeighborsRegressor": 30}
 
 
-def has_shortcut(estimator: Any) -> bool:
-    steps = steps_of(estimator)
-    return bool(steps) and type(steps[-1]).__name__ in SHORTCUTS
+def may_have_shortcut(call: Call) -> bool:
+    """Look at the estimator's last step, which takes no import and no pass over the data."""
+    steps = steps_of(call.estimator)
+    if not steps or type(steps[-1]).__name__ not in SHORTCUTS:
+        return False
+    # Fits that draw from numpy's global state must really happen, if any splits depend on it.
+    last = steps[-1]
+    draws_a_seed = isinstance(last, ElasticNet) and last.random_state is None
+    return not (_is_unseeded(getattr(last, "cv", None)) or (draws_a_seed and _is_unseeded(call.cv)))
 
 
-def with_shortcut(call: Call, fitter: Fitter, also_saved: float) -> Fitter:
-    """Give the fitter a recipe that repays its start. A split saves its fit and `also_saved`."""
+def shortcut_and_splits(call: Call, fitter: Fitter, also_saved: float) -> tuple[Shortcut, Splits]:
+    """Return a checked shortcut that repays its start. A split saves its fit and `also_saved`."""
     n, p = fitter.samples.n, fitter.samples.p
-    name = type(steps_of(fitter.learner)[-1]).__name__
     saved = call.count * (_refit_cost(fitter.learner, n * p) + also_saved)
-    recipe: Recipe | str = "too little to save"
+    if saved < (STARTING_NUMPY if call.count == n else STARTING_NUMBA):
+        raise Declined
+    splits = call.draw_splits(n)
     try:
-        if type(call.cv) is LeaveOneOut and saved >= STARTING_NUMPY:
-            recipe = recognise(fitter.learner, fitter.samples, fitter.outputs, WITHOUT_NUMBA)
-        is_worthwhile = saved >= STARTING_NUMBA and n / call.count <= MOST_ROWS_A_SPLIT.get(name, n)
-        if isinstance(recipe, str) and is_worthwhile:
-            recipe = recognise(fitter.learner, fitter.samples, fitter.outputs)
+        recipe = _recipe(fitter, splits, saved)
         if isinstance(recipe, str) or disagreement(replace(fitter, recipe=recipe)):
             raise Declined
     except (TypeError, ValueError) as error:
         # Nothing has validated the estimator's parameters yet.
         raise Declined from error
-    return replace(fitter, recipe=recipe)
+    shortcut = replace(fitter, recipe=recipe).shortcut
+    assert shortcut is not None
+    return shortcut, splits
+
+
+def _recipe(fitter: Fitter, splits: Splits, saved: float) -> Recipe | str:
+    job = fitter.learner, fitter.samples, fitter.outputs
+    if splits.removed is splits.test and (splits.test.sizes == 1).all():
+        recipe = recognise(*job, WITHOUT_NUMBA)
+        if isinstance(recipe, Recipe):
+            return recipe
+    largest = LARGEST_FOLD.get(type(steps_of(fitter.learner)[-1]).__name__, splits.n)
+    if saved < STARTING_NUMBA or splits.removed.sizes.mean() > largest:
+        raise Declined
+    return recognise(*job)
 
 
 def _refit_cost(estimator: Any, values: int) -> float:
@@ -63,3 +82,7 @@ def _refit_cost(estimator: Any, values: int) -> float:
         except (TypeError, ValueError) as error:
             raise Declined from error
     return cost * (1 + values / VALUES_A_REFIT)
+
+
+def _is_unseeded(cv: Any) -> bool:
+    return getattr(cv, "random_state", 0) is None and bool(getattr(cv, "shuffle", True))

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.linear_model import ElasticNet
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.model_selection import GridSearchCV
 
@@ -12,7 +11,7 @@ from cvstudy.core.arrays import Array
 from cvstudy.core.samples import take_rows
 from cvstudy.cross_val.call import Call, Declined
 from cvstudy.cross_val.held_out import HeldOut, held_out, indexable
-from cvstudy.cross_val.route import has_shortcut
+from cvstudy.cross_val.route import may_have_shortcut
 from cvstudy.fitting.linearity import steps_of
 from cvstudy.metrics import scorer_for
 
@@ -32,7 +31,7 @@ SCORER_COST = 0.7
 
 
 def fold_scores(call: Call, scoring: Any) -> Array:
-    if not has_shortcut(call.estimator) or _shares_global_state(call):
+    if not may_have_shortcut(call):
         raise Declined
     scoring = _own_scoring(call.estimator) if scoring is None else scoring
     scorer, method = _scorer_and_method(scoring)
@@ -47,13 +46,6 @@ def fold_scores(call: Call, scoring: Any) -> Array:
     undefined = np.flatnonzero(~np.isfinite(scores))
     scores[undefined] = _by_scorer(call, found, scorer, undefined)
     return scores
-
-
-def _shares_global_state(call: Call) -> bool:
-    """Say whether fits draw from numpy's global state between splits, and so change later ones."""
-    last = steps_of(call.estimator)[-1]
-    unseeded = getattr(call.cv, "random_state", 0) is None and getattr(call.cv, "shuffle", True)
-    return bool(unseeded and isinstance(last, ElasticNet) and last.random_state is None)
 
 
 def _own_scoring(estimator: Any) -> Any:

@@ -10,6 +10,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from scipy import sparse
 from sklearn import config_context, datasets
 from sklearn import model_selection as ms
@@ -210,6 +211,20 @@ def test_splits_from_the_global_state_are_scikit_learns(passed_on):
     np.testing.assert_allclose(*found, atol=1e-3)
 
 
+@pytest.mark.parametrize("state", [None, 0, np.random.RandomState(0)], ids=["none", "int", "own"])
+def test_a_searchs_shuffles_are_scikit_learns(passed_on, state):
+    inner = ms.KFold(2, shuffle=True, random_state=state)
+    search, found = ms.GridSearchCV(Ridge(), {"alpha": [0.1, 2, 5]}, cv=inner), []
+    for home in (cvstudy, ms):
+        np.random.seed(0)  # noqa: NPY002
+        found.append(home.cross_val_predict(search, X, Y, cv=4))
+    np.testing.assert_allclose(*found)
+
+
+def test_short_training_windows_are_left_to_scikit_learn(agree):
+    agree(SCORE, Ridge(), X, Y, cv=ms.TimeSeriesSplit(3, max_train_size=8), fast=False)
+
+
 @pytest.mark.parametrize("learner", [Ridge(), DecisionTreeRegressor(random_state=0)], ids=repr)
 def test_a_generator_of_splits_is_not_lost(passed_on, learner):
     found = cvstudy.cross_val_predict(learner, X, Y, cv=ms.KFold(3).split(X))
@@ -230,6 +245,8 @@ def test_a_class_missing_from_a_training_set(agree):
 def test_tied_neighbours_are_refitted_in_the_splitters_order(agree):
     cv = ms.ShuffleSplit(8, random_state=0)
     agree(SCORE, KNeighborsClassifier(2), X.round(), THREE, cv=cv)
+    with parallel_config("threading"):
+        agree(SCORE, KNeighborsClassifier(2), X.round(), THREE, cv=cv, n_jobs=2)
 
 
 @pytest.mark.parametrize("name", [SCORE, PREDICT])

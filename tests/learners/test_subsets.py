@@ -53,7 +53,7 @@ def assert_chose(model, X, y, subset):
     np.testing.assert_allclose(model.predict(X), fitted_values(X, y, subset), atol=1e-8)
 
 
-@pytest.mark.parametrize("model", [BestSubset(), ForwardStepwise()], ids=repr)
+@pytest.mark.parametrize("model", [BestSubset(), BestSubset(2), ForwardStepwise()], ids=repr)
 def test_passes_scikit_learns_checks(model):
     check_estimator(model, on_skip=None)
 

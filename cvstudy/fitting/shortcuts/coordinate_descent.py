@@ -7,7 +7,7 @@ import numpy as np
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.fitting.shortcuts.cholesky import factorise, solve
 from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.gram_rows import NARROW, Gram, write_rows
+from cvstudy.fitting.shortcuts.gram_rows import FIRST_ROW, NARROW, Gram, write_rows
 
 # The active columns count as dependent when one keeps less than this share of its squares.
 LEAST_PIVOT = 1e-6
@@ -38,7 +38,7 @@ class Descent(NamedTuple):
 @inner_kernel
 def start(gram: Gram, split: int, l1: float, l2: float, units: FloatArray, state: Descent) -> None:
     """Set w to 0, with the penalties l1 and l2 a row on the coefficients of X / units."""
-    p, m, zero = len(state.w), gram.sizes[split], np.int64(0)
+    p, m = len(state.w), gram.sizes[split]
     for j in range(p):
         unit, squares = units[split, j], gram.squares[split, j]
         state.w[j], state.units[j] = 0.0, unit
@@ -47,11 +47,11 @@ def start(gram: Gram, split: int, l1: float, l2: float, units: FloatArray, state
     for slot in range(len(state.stored)):
         state.stored[slot] = slot if p < NARROW else -1
     if p < NARROW:
-        write_rows(gram, split, zero, p + 1, state.rows, zero)
+        write_rows(gram, split, FIRST_ROW, state.rows)
         for k in range(p + 1):
             state.slopes[0, k] = state.rows[p, k]
     else:
-        write_rows(gram, split, p, np.int64(1), state.slopes, zero)
+        write_rows(gram, split, p, state.slopes)
 
 
 @inner_kernel
@@ -136,6 +136,6 @@ def leap(gram: Gram, split: int, state: Descent) -> None:
 def _fetch(gram: Gram, split: int, j: int, rows: FloatArray, stored: IntArray) -> int:
     slot = j % len(stored)
     if stored[slot] != j:
-        write_rows(gram, split, j, np.int64(1), rows, slot)
+        write_rows(gram, split, j, rows[slot : slot + 1])
         stored[slot] = j
     return slot

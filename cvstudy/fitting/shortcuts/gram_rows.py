@@ -1,6 +1,6 @@
 """Rows of each training set's Gram matrix of [X, y], made only when a sparse fit asks for them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from cvstudy.fitting.shortcuts.moments import LARGEST_OFFSET, Removals, column_m
 NARROW = 64
 # A store of Gram rows may hold this many values, or as many as the sample if that is more.
 STORED_VALUES = 2**20
+# Given a plain 0, numba would compile `write_rows` a second time.
+FIRST_ROW: Any = np.int64(0)
 
 
 class Gram(NamedTuple):
@@ -90,11 +92,11 @@ def is_accurate(squares: FloatArray, split: int) -> bool:
 
 
 @inner_kernel
-def write_rows(gram: Gram, split: int, first: int, count: int, out: FloatArray, at: int) -> None:
-    """Write `count` rows of the split's G, from row `first`, into `out` from row `at`."""
+def write_rows(gram: Gram, split: int, first: int, out: FloatArray) -> None:
+    """Fill `out` with rows of the split's G, from row `first` on."""
     Z, whole, shifts, removals = gram.Z, gram.whole, gram.shifts, gram.removals
     sample, q = gram.sample[split], Z.shape[2]
-    for i in range(count):
+    for i in range(len(out)):
         j = first + i
         slot = j if j < whole.shape[1] else j % whole.shape[1]
         if gram.stored[sample, slot] != j:
@@ -102,10 +104,10 @@ def write_rows(gram: Gram, split: int, first: int, count: int, out: FloatArray, 
             gram.stored[sample, slot] = j
         pull = gram.sizes[split] * shifts[split, j]
         for k in range(q):
-            out[at + i, k] = whole[sample, slot, k] - pull * shifts[split, k]
+            out[i, k] = whole[sample, slot, k] - pull * shifts[split, k]
     removed = slice(removals.starts[split], removals.starts[split + 1])
     rows, weights = removals.rows[removed], removals.weights[removed]
-    _subtract_products(Z[sample], rows, weights, first, out[at : at + count])
+    _subtract_products(Z[sample], rows, weights, first, out)
 
 
 @inner_kernel

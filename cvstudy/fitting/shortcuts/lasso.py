@@ -50,7 +50,7 @@ class ElasticNet(Shortcut):
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         numbers = (estimator.alpha, estimator.l1_ratio, estimator.tol, estimator.max_iter)
-        if not all(isinstance(number, Real) and number > 0 for number in numbers):
+        if not all(isinstance(number, Real) and float(number) > 0 for number in numbers):
             return "the shortcut needs a positive alpha, l1_ratio, tol and max_iter"
         if estimator.tol < LEAST_TOL:
             return f"the shortcut does not cover tol={estimator.tol!r}"

@@ -30,7 +30,7 @@ class Path(NamedTuple):
 def walk_forward(gram: Gram, split: int, steps: int, path: Path) -> int:
     """Fill in the path, and return its length: `steps`, unless only redundant features are left."""
     squares, y = gram.squares[split], len(path.order)
-    write_rows(gram, split, y, np.int64(1), path.cross, np.int64(0))
+    write_rows(gram, split, y, path.cross)
     for j in range(y + 1):
         path.left[j] = squares[j]
     path.rss[0] = 1.0
@@ -40,7 +40,7 @@ def walk_forward(gram: Gram, split: int, steps: int, path: Path) -> int:
             return step
         path.order[step], path.rss[step + 1] = j, path.rss[step] - gain
         if step + 1 < steps:
-            write_rows(gram, split, j, np.int64(1), path.factor, step)
+            write_rows(gram, split, j, path.factor[step : step + 1])
             _project_out(j, step, path.factor, path.left, path.cross[0])
     return steps
 

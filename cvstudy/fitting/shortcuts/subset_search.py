@@ -5,7 +5,7 @@ import numpy as np
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.exhaustive_search import Tree, improve
-from cvstudy.fitting.shortcuts.gram_rows import Gram, is_accurate, write_rows
+from cvstudy.fitting.shortcuts.gram_rows import FIRST_ROW, Gram, is_accurate, write_rows
 from cvstudy.fitting.shortcuts.stepwise_search import Path, walk_forward
 from cvstudy.fitting.shortcuts.subset_criterion import beats, criterion
 
@@ -66,7 +66,7 @@ def _best_subsets(
             chosen[split, i] = i
         if most > 1:
             _complete(path.order, length)
-            write_rows(gram, split, np.int64(0), len(tree.factor), tree.factor, np.int64(0))
+            write_rows(gram, split, FIRST_ROW, tree.factor)
             _correlate(tree.factor, gram.squares[split], path.order, tree.tables[0])
             best = criterion(path.rss[size], penalties[size])
             size = improve(tree, penalties, 0 if by_bic else most, best, chosen[split], size)

@@ -74,7 +74,7 @@ def _least_squares(
     for split in range(len(counts)):
         size, whole = counts[split], whole_squares[gram.sample[split]]
         for i in range(size):
-            write_rows(gram, split, chosen[split, i], np.int64(1), row, np.int64(0))
+            write_rows(gram, split, chosen[split, i], row)
             solution[i] = row[0, y]
             for k in range(i + 1):
                 system[i, k] = row[0, chosen[split, k]]
