@@ -1,7 +1,7 @@
 """The study files, and what the report keeps of each."""
 
 from importlib import import_module
-from itertools import combinations
+from itertools import combinations, permutations
 
 import cvstudy
 
@@ -12,7 +12,7 @@ ALWAYS_SAVED = ["summary", "scenarios", "schemes", "metrics", "settings", "probl
 CATALOGUE: dict[str, tuple[list[str], list[tuple[str, str]]]] = {
     "k_sweep": (
         ["comparisons", "best", "decompose", "gap_quantiles"],
-        [(a, b) for a in ("5-fold", "10-fold") for b in SWEEP if a != b] + [("loo", "10-fold")],
+        list(permutations(SWEEP, 2)),
     ),
     "exact_theory": (["tail"], []),
     "variance_parts": (["decompose"], []),

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from cvstudy.analysis.rounding import plus_minus
 from studies.report.evidence import FACTORS
+from studies.report.prose import shown
 
 # The chance that any of a claim's cases is counted on the wrong side.
 RISK = 0.05
@@ -73,7 +73,7 @@ class Claim:
         return cases.iloc[0] if resolved.empty else resolved.loc[resolved.lead.idxmin()]
 
     def figure(self, case: pd.Series) -> str:
-        return f"{plus_minus(case.value, case.se or np.nan)} ({self.label(case)})"
+        return f"{shown(case)} ({self.label(case)})"
 
     def label(self, case: pd.Series) -> str:
         varying = [name for name in ("scheme", "metric") if name in self._varying]

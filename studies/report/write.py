@@ -1,1 +1,146 @@
+"""Assemble the report from the saved tables."""
 
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from cvstudy.report import (
+    Block,
+    Bold,
+    Bullets,
+    Details,
+    Heading,
+    Link,
+    Page,
+    Paragraph,
+    Plots,
+    Table,
+    Text,
+)
+from cvstudy.report.text import as_markdown
+from studies.report import verdicts
+from studies.report.answer import answer, headlines
+from studies.report.evidence import FACTORS, Evidence
+from studies.report.how_it_ran import how_it_ran, scope
+from studies.report.known import ERRORS_ALLOWED, known_values
+from studies.report.prose import shown
+from studies.report.questions import QUESTIONS
+from studies.report.rules import all_rules
+from studies.report.simulate import save
+from studies.report.verdicts import Claim, Rule
+
+README_FINDINGS = re.compile(r"(?<=<!-- findings -->\n).*?(?=<!-- /findings -->)", re.DOTALL)
+
+
+def report(out: Path, readme: Path | None = None) -> None:
+    evidence = Evidence(out)
+    rules, known = all_rules(evidence), known_values(evidence)
+    save(_all_cases(rules), out / "verdicts.csv")
+    save(known, out / "known_values.csv")
+    page = Page("How many folds? Cross-validation against the true error")
+    page.add(*answer(evidence), *_rules(rules), *_questions(evidence, rules))
+    page.add(*_known(known), *how_it_ran(evidence))
+    page.write(out)
+    if readme is not None:
+        findings = "".join(f"- {as_markdown(line)}\n" for line in headlines(evidence))
+        text = README_FINDINGS.sub(lambda _: findings, readme.read_text(encoding="utf-8"))
+        readme.write_text(text, encoding="utf-8", newline="\n")
+
+
+def _rules(rules: list[Rule]) -> list[Block]:
+    rows = [
+        {
+            "Rule": [f"{rule.number}. ", Link(rule.text, f"#rule-{rule.number}")],
+            "Verdict": [Bold(rule.verdict), f". {rule.qualifier}." if rule.qualifier else ""],
+            "Deciding figure": f"{rule.deciding.quantity}: {rule.deciding.figure(rule.deciding.deciding)}",
+        }
+        for rule in rules
+    ]
+    return [
+        Heading("The rules of thumb"),
+        Paragraph(
+            "Each rule links to its evidence. The deciding figure is the clearest case against it "
+            "or, if there is none, the closest case for it. Bias and RMSE are against the "
+            "conditional truth."
+        ),
+        Table(pd.DataFrame(rows)),
+        Details(
+            "How a verdict is reached",
+            [
+                Paragraph(
+                    verdicts.METHOD, " ", Link("verdicts.csv", "verdicts.csv"), " lists every case."
+                )
+            ],
+        ),
+    ]
+
+
+def _questions(evidence: Evidence, rules: list[Rule]) -> list[Block]:
+    blocks: list[Block] = [Heading("The questions")]
+    for question in QUESTIONS:
+        saved, stem = evidence[question.stem], question.stem
+        links = [Link("study", f"../studies/{stem}.py"), ", ", Link("table", f"{stem}/summary.csv")]
+        blocks += [
+            Heading(question.title, 3, stem),
+            Paragraph(question.set_up, f" {scope(saved)} (", links, ")."),
+            *question.show(saved, Plots(saved.tables)),
+        ]
+        for rule in rules:
+            if rule.stem == stem:
+                title = f"Rule {rule.number} ({rule.verdict}): {rule.text}"
+                blocks += [
+                    Heading(title, 4, f"rule-{rule.number}"),
+                    Bullets([_finding(c) for c in rule.claims]),
+                ]
+    return blocks
+
+
+def _finding(claim: Claim) -> Text:
+    cases = claim.cases.dropna(subset="value").sort_values("value")
+    counts = f"{claim.count(1)} for, {claim.count(-1)} against, {claim.count(0)} unresolved"
+    found = "."
+    if len(cases):
+        low, high = (claim.figure(cases.iloc[end]) for end in (0, -1))
+        found = f"; it runs from {low} to {high}." if len(cases) > 1 else f"; it is {low}."
+    return [
+        f"{claim.statement}: ",
+        Bold(claim.verdict),
+        f" ({counts}). The test is {claim.test}{found}",
+    ]
+
+
+def _all_cases(rules: list[Rule]) -> pd.DataFrame:
+    cases = pd.concat(
+        claim.cases.assign(rule=rule.number, claim=claim.statement, test=claim.test)
+        for rule in rules
+        for claim in rule.claims
+    )
+    cases["side"] = cases.side.map({1: "for", -1: "against", 0: "unresolved"})
+    return cases[["rule", "claim", "test", *FACTORS, "replicates", "value", "se", "side"]]
+
+
+def _known(known: pd.DataFrame) -> list[Block]:
+    counts = known.agrees.value_counts()
+    blocks: list[Block] = [
+        Heading("Theory and published values"),
+        Paragraph(
+            f"Of {len(known)} values, {counts.get('yes', 0)} agree, {counts.get('no', 0)} do not, "
+            f"and for {counts.get('unresolved', 0)} the replicates cannot tell. A value agrees if "
+            f"it is within {ERRORS_ALLOWED} of our Monte Carlo errors, plus the allowance for a "
+            "known value that is rounded, approximate or read from a figure."
+        ),
+    ]
+    for source, rows in known.groupby("source", sort=False):
+        table = pd.DataFrame(
+            {
+                "Quantity": rows.quantity,
+                "Known": rows.known,
+                "Allowance": rows.allowance.where(rows.allowance > 0),
+                "Ours": [shown(row) for _, row in rows.iterrows()],
+                "Agrees": rows.agrees,
+            }
+        )
+        title = f"{source}: {(rows.agrees == 'yes').sum()} of {len(rows)} agree"
+        blocks.append(Details(title, [Table(table.dropna(axis=1, how="all"))]))
+    return blocks

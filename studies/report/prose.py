@@ -1,0 +1,25 @@
+"""Small pieces of text that several parts of the report share."""
+
+import numpy as np
+import pandas as pd
+
+from cvstudy.analysis.rounding import plus_minus
+from cvstudy.report import Chart, Picture
+
+
+def shown(case: pd.Series) -> str:
+    """Return a measurement with its Monte Carlo error, if it has one."""
+    return plus_minus(case.value, case.se or np.nan)
+
+
+def only(measured: pd.DataFrame) -> str:
+    ((_, case),) = measured.iterrows()
+    return shown(case)
+
+
+def scheme_name(scheme: str) -> str:
+    return "leave-one-out" if scheme == "loo" else scheme
+
+
+def picture(chart: Chart, name: str, lead: str) -> Picture:
+    return Picture(chart, name, f"{lead} {chart.note}", alt=lead)
