@@ -35,13 +35,18 @@ def from_scores(
         return {"labels": scores[..., 0]}
     binary = n_classes == 2
     predictions: Predictions = {}
-    if "labels" in outputs:
+    if "labels" in outputs or tie is not None:
         if binary:
             labels, lead = scores[..., 0] > 0, np.abs(scores[..., 0])
         else:
             ranked = np.sort(scores)
             labels, lead = scores.argmax(axis=-1), ranked[..., -1] - ranked[..., -2]
-        predictions["labels"] = np.where(lead > (-1.0 if tie is None else tie), labels, np.nan)
+        is_clear = lead > (-1.0 if tie is None else tie)
+        if "labels" in outputs:
+            predictions["labels"] = np.where(is_clear, labels, np.nan)
+        elif not is_clear.all():
+            # The same models are refitted whichever outputs the other metrics need.
+            scores = np.where(is_clear[..., None], scores, np.nan)
     if "scores" in outputs:
         predictions["scores"] = scores[..., 0] if binary else scores
     if "probabilities" in outputs:
