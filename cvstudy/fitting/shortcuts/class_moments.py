@@ -1,11 +1,10 @@
-"""Each training set's class sizes, priors and means."""
+"""Each training set's class priors and means."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Problem
 from cvstudy.fitting.shortcuts.compiled import inner_kernel
 from cvstudy.fitting.shortcuts.moments import Removals
@@ -31,17 +30,6 @@ class Classes(NamedTuple):
         return cls(problem.y, sizes, means + problem.X[:, :1], residuals)
 
 
-def class_sizes(problem: Problem, splits: Splits) -> FloatArray:
-    """Return the (F, K) number of training rows in each class."""
-    K, removed = problem.n_classes, splits.removed
-    whole = (problem.y[:, None, :] == np.arange(K)[:, None]).sum(axis=2)
-    split = np.repeat(np.arange(len(splits)), removed.sizes)
-    cells = split * K + problem.y[splits.sample[split], removed.rows]
-    lost = np.bincount(cells, splits.removals, minlength=len(splits) * K)
-    sizes: FloatArray = whole[splits.sample] - lost.reshape(-1, K).astype(np.float64)
-    return sizes
-
-
 @inner_kernel
 def class_shifts(
     classes: Classes,
@@ -63,8 +51,10 @@ def class_shifts(
             out[k, j] -= share * classes.residuals[sample, row, j]
 
 
-def is_distribution(priors: object, n_classes: int) -> bool:
-    """Say whether these are positive probabilities, one for each class."""
+def are_priors(priors: object, n_classes: int) -> bool:
+    """Say whether these are None or positive probabilities, one for each class."""
+    if priors is None:
+        return True
     values = np.asarray(priors)
     is_vector = values.shape == (n_classes,) and values.dtype == np.float64
     return bool(is_vector and (values > 0).all() and abs(values.sum() - 1) < 1e-12)

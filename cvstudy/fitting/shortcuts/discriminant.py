@@ -13,14 +13,15 @@ from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
 from cvstudy.fitting.shortcuts.cholesky import factorise, solve
 from cvstudy.fitting.shortcuts.class_moments import (
     Classes,
+    are_priors,
     class_priors,
     class_shifts,
-    class_sizes,
-    is_distribution,
 )
 from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
+from cvstudy.fitting.shortcuts.coverage import uncovered
 from cvstudy.fitting.shortcuts.linear_predictor import LinearPredictor
 from cvstudy.fitting.shortcuts.moments import LARGEST_OFFSET, Removals
+from cvstudy.fitting.shortcuts.totals import class_counts
 
 # A refit drops directions whose eigenvalue is under 1e-8: of the correlations within classes,
 # and, relative to the largest, of the spread between them. These floors keep clear of both, and
@@ -43,13 +44,13 @@ class Discriminant(Shortcut):
         (_, n, p), K = problem.X.shape, problem.n_classes
         if K < 2:
             return "the target does not have two or more classes"
-        if estimator.priors is not None and not is_distribution(estimator.priors, K):
-            return f"the shortcut does not cover priors={estimator.priors!r}"
-        if estimator.n_components not in (None, *range(1, min(K - 1, p) + 1)):
-            return f"the shortcut does not cover n_components={estimator.n_components!r}"
         if p > n - K:
             return f"the covariance of {p} features from {n} rows is singular"
-        return None
+        return uncovered(
+            estimator,
+            priors=are_priors(estimator.priors, K),
+            n_components=estimator.n_components in (None, *range(1, min(K - 1, p) + 1)),
+        )
 
     @cached_property
     def classes(self) -> Classes:
@@ -73,7 +74,7 @@ class Discriminant(Shortcut):
         return scatter
 
     def fit(self, splits: Splits) -> Predictor:
-        K, sizes = self.problem.n_classes, class_sizes(self.problem, splits)
+        K, sizes = self.problem.n_classes, class_counts(self.problem, splits)
         priors = class_priors(self.estimator.priors, sizes)
         divisors = splits.train_sizes - K * _degrees_lost_a_class()
         coef, intercept, gaps = _discriminants(

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,15 +11,18 @@ from cvstudy.core.arrays import FloatArray, Predictions
 from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.class_moments import class_sizes
+from cvstudy.fitting.shortcuts.coverage import is_between, uncovered
 from cvstudy.fitting.shortcuts.linear_predictor import LinearPredictor
 from cvstudy.fitting.shortcuts.logistic_fits import Settings, TrainingSets, fit_sets
 from cvstudy.fitting.shortcuts.logistic_guard import Shape
 from cvstudy.fitting.shortcuts.moments import Removals, scaler_moments
+from cvstudy.fitting.shortcuts.totals import class_counts
 
 DEFAULT_TOL, DEFAULT_MAX_ITER = 1e-4, 100
 # Within these limits a default fit's probabilities come within 0.01 of the optimum's.
 LIMITS = Shape(flatness=300.0, reach=400.0, condition=1e3)
+# The same flatness moves scores further when they sum over more features than this.
+MANY_FEATURES = 50
 # A smaller tol or a larger max_iter loosens its limits in proportion, up to this factor.
 MOST_LOOSENING = 100.0
 # Past this many coefficients the Hessians cost more than refits do.
@@ -37,26 +39,28 @@ class Logistic(Shortcut):
     )
     tolerance = 0.02
 
+    def __init__(self, estimator: Any, problem: Problem, features: int | None = None) -> None:
+        """`features` is how many the estimator sees, if the problem has them in fewer columns."""
+        super().__init__(estimator, problem)
+        self._features = features or problem.X.shape[2]
+
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         (_, n, p), K = problem.X.shape, problem.n_classes
         if K < 2:
             return "the target does not have two or more classes"
-        covered = {
-            "C": isinstance(estimator.C, Real) and estimator.C > 0,
-            "penalty": getattr(estimator, "penalty", "l2") in ("deprecated", "l2", None),
-            "l1_ratio": estimator.l1_ratio in (0, None),
-            "solver": estimator.solver in ("lbfgs", "newton-cg", "newton-cholesky"),
-            "tol": isinstance(estimator.tol, Real) and 0 <= estimator.tol <= DEFAULT_TOL,
-            "max_iter": isinstance(estimator.max_iter, Real)
-            and estimator.max_iter >= DEFAULT_MAX_ITER,
-            "class_weight": _fixed_weights(estimator.class_weight, problem) is not None,
-        }
-        for name in (name for name, is_covered in covered.items() if not is_covered):
-            return f"the shortcut does not cover {name}={getattr(estimator, name)!r}"
         if _score_count(problem) * (min(n, p) + 1) > MOST_COEFFICIENTS:
             return f"refitting is as fast with {p} features and {K} classes"
-        return None
+        return uncovered(
+            estimator,
+            C=is_between(estimator.C, 0) and estimator.C > 0,
+            penalty=getattr(estimator, "penalty", "l2") in ("deprecated", "l2", None),
+            l1_ratio=estimator.l1_ratio in (0, None),
+            solver=estimator.solver in ("lbfgs", "newton-cg", "newton-cholesky"),
+            tol=is_between(estimator.tol, 0, DEFAULT_TOL),
+            max_iter=is_between(estimator.max_iter, DEFAULT_MAX_ITER),
+            class_weight=_fixed_weights(estimator.class_weight, problem).min() > 0,
+        )
 
     def fit(self, splits: Splits) -> Predictor:
         _, n, p = self.problem.X.shape
@@ -66,7 +70,7 @@ class Logistic(Shortcut):
             form, reaches = (
                 self._solve_scaled(splits) if self._rescaled else self._solve_wide(splits)
             )
-        if not self.problem.exact_labels:
+        if not self._needs_exact_labels:
             return LinearPredictor(self.problem, splits, form, TIE)
         # No element of a refit's gradient exceeds tol, so ‖g‖ ≤ tol √D. A lead is two scores.
         S, D = form.coef.shape[1], form.coef.shape[1] * (p + 1)
@@ -77,7 +81,7 @@ class Logistic(Shortcut):
     def _solve(self, splits: Splits) -> tuple[LinearForm, FloatArray]:
         problem, sets = self.problem, self._training_sets(splits)
         found, reaches = fit_sets(
-            problem.X, problem.y, self._optima, self._wholes, sets, self._settings
+            self._columns, problem.y, self._optima, self._wholes, sets, self._settings
         )
         found = found.reshape(len(splits), _score_count(problem), -1)
         coef = found[..., : problem.X.shape[2]]
@@ -113,7 +117,7 @@ class Logistic(Shortcut):
     def _in_row_space(self) -> tuple[FloatArray, "Logistic"]:
         basis, triangle = np.linalg.qr(self.problem.X.transpose(0, 2, 1))
         X = np.ascontiguousarray(triangle.transpose(0, 2, 1))
-        return basis, Logistic(self.estimator, replace(self.problem, X=X))
+        return basis, Logistic(self.estimator, replace(self.problem, X=X), basis.shape[1])
 
     @cached_property
     def _optima(self) -> FloatArray:
@@ -122,14 +126,20 @@ class Logistic(Shortcut):
         zeros = np.zeros((len(X), _score_count(self.problem) * (X.shape[2] + settings.intercept)))
         limits = Shape(*(3 * limit for limit in settings.limits))
         lenient = settings._replace(limits=limits, enough=limits.flatness)
-        return fit_sets(X, self.problem.y, zeros, self._wholes, self._wholes, lenient)[0]
+        return fit_sets(self._columns, self.problem.y, zeros, self._wholes, self._wholes, lenient)[
+            0
+        ]
+
+    @cached_property
+    def _columns(self) -> FloatArray:
+        return np.ascontiguousarray(self.problem.X.transpose(0, 2, 1))
 
     @cached_property
     def _wholes(self) -> TrainingSets:
         return self._training_sets(Splits.whole(*self.problem.y.shape))
 
     def _training_sets(self, splits: Splits) -> TrainingSets:
-        sizes = class_sizes(self.problem, splits)
+        sizes = class_counts(self.problem, splits)
         sizes[sizes == 0] = np.nan
         weights = np.broadcast_to(
             _fixed_weights(self.estimator.class_weight, self.problem), sizes.shape
@@ -145,6 +155,10 @@ class Logistic(Shortcut):
         return TrainingSets(Removals.of(splits), weights / totals[:, None], totals, means, scales)
 
     @property
+    def _needs_exact_labels(self) -> bool:
+        return self.problem.exact_labels and "labels" in self.problem.outputs
+
+    @property
     def _rescaled(self) -> bool:
         return bool(self.problem.centre or self.problem.scale)
 
@@ -155,15 +169,14 @@ class Logistic(Shortcut):
         longer = min(estimator.max_iter / DEFAULT_MAX_ITER, MOST_LOOSENING)
         # A probability among several classes depends on two scores that can both be out.
         nearness = tighter / min(_score_count(self.problem), 2)
-        limits = Shape(
-            nearness * LIMITS.flatness, nearness * LIMITS.reach, longer * LIMITS.condition
-        )
+        flatness = LIMITS.flatness * (2 / 3 if self._features > MANY_FEATURES else 1)
+        limits = Shape(nearness * flatness, nearness * LIMITS.reach, longer * LIMITS.condition)
         return Settings(
             C=np.inf if getattr(estimator, "penalty", "l2") is None else float(estimator.C),
             intercept=bool(estimator.fit_intercept),
             rescaled=self._rescaled,
             limits=limits,
-            enough=0.0 if self.problem.exact_labels else limits.flatness,
+            enough=0.0 if self._needs_exact_labels else limits.flatness,
         )
 
 
@@ -186,15 +199,15 @@ def _score_count(problem: Problem) -> int:
     return problem.n_classes if problem.n_classes > 2 else 1
 
 
-def _fixed_weights(class_weight: Any, problem: Problem) -> FloatArray | None:
-    """Return the class weights that no training set changes; None unless all are positive."""
+def _fixed_weights(class_weight: Any, problem: Problem) -> FloatArray:
+    """Return the class weights that no training set changes; NaN if they are invalid."""
     if class_weight is None or class_weight == "balanced":
         return np.ones(problem.n_classes)
     try:
         weights = compute_class_weight(class_weight, classes=problem.classes, y=problem.classes)
     except (ValueError, TypeError):
-        return None
-    return np.asarray(weights) if (weights > 0).all() else None
+        return np.full(problem.n_classes, np.nan)
+    return np.asarray(weights)
 
 
 def _unscaled(

@@ -43,15 +43,18 @@ class TrainingSets(NamedTuple):
 
 @kernel
 def fit_sets(
-    X: FloatArray,
+    columns: FloatArray,
     y: IntArray,
     starts: FloatArray,
     wholes: TrainingSets,
     sets: TrainingSets,
     settings: Settings,
 ) -> tuple[FloatArray, FloatArray]:
-    """Return (F, S·d) coefficients in each scaler's units, NaN to refit, and the (F,) reaches."""
-    (size, n, p), D, first = X.shape, starts.shape[1], sets.removals.first
+    """Return (F, S·d) coefficients in each scaler's units, NaN to refit, and the (F,) reaches.
+
+    The samples come transposed, as (B, p, n) `columns`.
+    """
+    (size, p, n), D, first = columns.shape, starts.shape[1], sets.removals.first
     coef, reaches = np.full((first[-1], D), np.nan), np.full(first[-1], np.nan)
     objective = _blank_objective(n, p + settings.intercept, D // (p + settings.intercept))
     inverse, work, own = np.empty((D, D)), np.empty((4, D)), np.empty(D)
@@ -59,7 +62,7 @@ def fit_sets(
         if np.isnan(starts[sample, 0]):
             continue
         _set_targets(objective.targets, y[sample])
-        _set_features(objective.Z, X[sample], wholes.means[sample], wholes.scales[sample])
+        _set_features(objective.Z, columns[sample], wholes.means[sample], wholes.scales[sample])
         _set_weights(objective, y[sample], wholes, sample, settings.C, p)
         move_to(objective, starts[sample])
         anchor = anchor_at(objective)
@@ -71,7 +74,7 @@ def fit_sets(
             _copy(anchor.inverse.ravel(), inverse.ravel())
             drift = 0.0
             if settings.rescaled:
-                _set_features(objective.Z, X[sample], sets.means[split], sets.scales[split])
+                _set_features(objective.Z, columns[sample], sets.means[split], sets.scales[split])
                 move_to(objective, own)
                 drift = _drift(wholes, sample, sets, split)
             else:
@@ -105,11 +108,13 @@ def _set_targets(targets: FloatArray, y: IntArray) -> None:
 
 
 @inner_kernel
-def _set_features(Z: FloatArray, X: FloatArray, means: FloatArray, scales: FloatArray) -> None:
-    for j in range(X.shape[1]):
-        mean, factor = means[j], 1 / scales[j]
-        for i in range(len(X)):
-            Z[j, i] = (X[i, j] - mean) * factor
+def _set_features(
+    Z: FloatArray, columns: FloatArray, means: FloatArray, scales: FloatArray
+) -> None:
+    for j in range(len(columns)):
+        line, column, mean, factor = Z[j], columns[j], means[j], 1 / scales[j]
+        for i in range(len(line)):
+            line[i] = (column[i] - mean) * factor
 
 
 @inner_kernel

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +12,14 @@ from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
 from cvstudy.fitting.shortcuts.class_chances import from_chances
 from cvstudy.fitting.shortcuts.class_moments import (
     Classes,
+    are_priors,
     class_priors,
     class_shifts,
-    class_sizes,
-    is_distribution,
 )
 from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
+from cvstudy.fitting.shortcuts.coverage import is_between, uncovered
 from cvstudy.fitting.shortcuts.moments import Removals, scaler_moments
+from cvstudy.fitting.shortcuts.totals import class_counts
 
 # A sum of squares that subtraction cuts to less than this share is summed afresh.
 LEAST_SPREAD_KEPT = 1e-3
@@ -47,20 +47,18 @@ class NaiveBayes(Shortcut):
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         if problem.n_classes < 2:
             return "the target does not have two or more classes"
-        if estimator.priors is not None and not is_distribution(
-            estimator.priors, problem.n_classes
-        ):
-            return f"the shortcut does not cover priors={estimator.priors!r}"
-        if not (isinstance(estimator.var_smoothing, Real) and estimator.var_smoothing >= 0):
-            return f"the shortcut does not cover var_smoothing={estimator.var_smoothing!r}"
-        return None
+        return uncovered(
+            estimator,
+            priors=are_priors(estimator.priors, problem.n_classes),
+            var_smoothing=is_between(estimator.var_smoothing, 0),
+        )
 
     @cached_property
     def classes(self) -> Classes:
         return Classes.of(self.problem)
 
     def fit(self, splits: Splits) -> Predictor:
-        problem, sizes = self.problem, class_sizes(self.problem, splits)
+        problem, sizes = self.problem, class_counts(self.problem, splits)
         means, variances = _class_moments(self.classes, Removals.of(splits), sizes)
         scales = np.ones((len(splits), means.shape[2]))
         if problem.scale:

@@ -13,6 +13,9 @@ CHUNK_VALUES = 2**15
 FEWEST_POINTS = 128
 # Up to this depth, passing every row through a short sorted list beats partitioning.
 SHALLOW = 12
+# With this many rows for each one wanted, inserting from square tiles of distances beats both.
+ROWS_PER_RANK = 100
+TILE = 256
 
 
 class Ordering(NamedTuple):
@@ -29,21 +32,74 @@ def rounding(n: int, p: int) -> float:
     return float(np.finfo(np.float64).eps * (4 * n + p))
 
 
-def nearest_rows(X: FloatArray, points: FloatArray, depth: int) -> Ordering:
-    """Order each point's `depth` nearest rows of X. Both are best centred on X's mean."""
-    n, p = X.shape
+@kernel
+def lifted(points: FloatArray, origin: FloatArray, scales: FloatArray) -> FloatArray:
+    """Return the lines (z, |z|², 1), where z is a point about this origin and in these units."""
+    count, p = points.shape
+    lines, factors = np.empty((count, p + 2)), np.empty(p)
+    for j in range(p):
+        factors[j] = 1 / scales[j]
+    for i in range(count):
+        norm = 0.0
+        for j in range(p):
+            z = (points[i, j] - origin[j]) * factors[j]
+            lines[i, j] = z
+            norm += z * z
+        lines[i, p], lines[i, p + 1] = norm, 1.0
+    return lines
+
+
+def nearest_rows(rows: FloatArray, points: FloatArray, depth: int) -> Ordering:
+    """Order each point's `depth` nearest rows. Both are `lifted`, best about the rows' mean."""
+    n, p = len(rows), rows.shape[1] - 2
     depth = min(depth, n)
     if np.log2(n) > 8 + 0.7 * p:
-        distances, rows = KDTree(X).query(points, k=np.arange(1, depth + 1))
-        return Ordering(np.ascontiguousarray(rows, np.int64), np.ascontiguousarray(distances**2))
+        distances, found = KDTree(rows[:, :p]).query(points[:, :p], k=np.arange(1, depth + 1))
+        return Ordering(np.ascontiguousarray(found, np.int64), np.ascontiguousarray(distances**2))
     # |x - z|² = (-2x, 1, |x|²)·(z, |z|², 1), so that one product gives the distances.
-    left = np.column_stack([-2 * X, np.ones(n), np.einsum("ij,ij->i", X, X)])
-    right = np.column_stack([points, np.einsum("ij,ij->i", points, points), np.ones(len(points))])
+    left = np.hstack([-2 * rows[:, :p], rows[:, [p + 1, p]]])
+    if n > ROWS_PER_RANK * max(depth, SHALLOW):
+        return _by_insertion(left, points, depth)
+    return _by_keys(left, points, depth)
+
+
+def _by_insertion(left: FloatArray, points: FloatArray, depth: int) -> Ordering:
+    """Among many rows, few displace one of a point's nearest, and the rest cost a comparison."""
+    found, distances = (
+        np.zeros((len(points), depth), np.int64),
+        np.full((len(points), depth), np.inf),
+    )
+    for start in range(0, len(points), TILE):
+        chunk = slice(start, start + TILE)
+        for first in range(0, len(left), TILE):
+            tile = points[chunk] @ left[first : first + TILE].T
+            _insert_nearer(tile, first, found[chunk], distances[chunk])
+    return Ordering(found, distances)
+
+
+@kernel
+def _insert_nearer(tile: FloatArray, first: int, found: IntArray, distances: FloatArray) -> None:
+    last = found.shape[1] - 1
+    for point in range(len(tile)):
+        farthest = distances[point, last]
+        for row in range(tile.shape[1]):
+            if tile[point, row] < farthest:
+                at = last
+                while at > 0 and distances[point, at - 1] > tile[point, row]:
+                    found[point, at] = found[point, at - 1]
+                    distances[point, at] = distances[point, at - 1]
+                    at -= 1
+                found[point, at], distances[point, at] = first + row, tile[point, row]
+                farthest = distances[point, last]
+
+
+def _by_keys(left: FloatArray, points: FloatArray, depth: int) -> Ordering:
+    n = len(left)
     keys, mask = np.empty((len(points), depth)), 2 ** int(n - 1).bit_length() - 1
     size = max(FEWEST_POINTS, CHUNK_VALUES // n)
     for start in range(0, len(points), size):
         chunk = slice(start, start + size)
-        keys[chunk] = _smallest_keys(left, right[chunk], depth, mask)
+        keys[chunk] = _smallest_keys(left, points[chunk], depth, mask)
     return Ordering(keys.view(np.int64) & mask, keys)
 
 

@@ -56,38 +56,106 @@ class Rule(NamedTuple):
     scans: int
 
 
+class Work(NamedTuple):
+    # How often each row is in the training set, and one point's sorted list of neighbours.
+    counts: FloatArray
+    rows: IntArray
+    distances: FloatArray
+    # Each point's answer, once known, from training sets that keep its k nearest rows.
+    undisturbed: FloatArray
+
+
 @kernel
 def vote(search: Search, voters: Voters, removals: Removals, rule: Rule, out: FloatArray) -> None:
     """Write class shares, or the mean response, on one line of `out` for each answer asked.
 
     A split's answers stop at the first that needs a refit, so `out` must start as NaN.
     """
-    counts = np.ones(search.X.shape[1])
-    rows, distances = np.empty(rule.k + TIED_ROWS, np.int64), np.empty(rule.k + TIED_ROWS)
-    line = 0
+    counts, length = np.ones(search.X.shape[1]), rule.k + TIED_ROWS
+    undisturbed = np.empty((search.points.shape[1], out.shape[1]))
+    work, line = Work(counts, np.empty(length, np.int64), np.empty(length), undisturbed), 0
     for sample in range(len(search.X)):
-        y = search.y[sample]
+        undisturbed.fill(np.nan)
         for split in range(removals.first[sample], removals.first[sample + 1]):
-            model, scans = split - removals.first[0], 0
+            model = split - removals.first[0]
             for at in range(removals.starts[split], removals.starts[split + 1]):
                 counts[removals.rows[at]] -= removals.weights[at]
-            for at in range(voters.end[model] - voters.begin[model]):
-                point = voters.asked[voters.begin[model] + at]
-                slack = search.slack[sample, point] * voters.most[model]
-                size, scanned = _gather(
-                    search, voters, rule, sample, model, point, slack, counts, rows, distances
-                )
-                scans += scanned
-                if size < rule.k or scans > rule.scans or np.isnan(slack):
-                    break
-                if size > rule.k and _is_tied(y, rows, distances, size, rule.k, slack):
-                    break
-                if rule.by_distance and _is_blurred(distances, rule.k, slack, voters.brute[model]):
-                    break
-                _tally(y, rows, distances, rule, out, line + at)
+            _answer(search, voters, rule, sample, model, work, out[line:])
             line += voters.end[model] - voters.begin[model]
             for at in range(removals.starts[split], removals.starts[split + 1]):
                 counts[removals.rows[at]] = 1.0
+
+
+@inner_kernel
+def _answer(
+    search: Search, voters: Voters, rule: Rule, sample: int, model: int, work: Work, out: FloatArray
+) -> None:
+    """Answer for one model, each point by the cheapest way that holds."""
+    counts, rows, distances, undisturbed = work
+    y, order, lengths = search.y[sample], search.rows[sample], search.distances[sample]
+    k, scans = rule.k, 0
+    for line in range(voters.end[model] - voters.begin[model]):
+        point = voters.asked[voters.begin[model] + line]
+        is_undisturbed = not rule.measured and _keeps_nearest(order, point, counts, k)
+        if is_undisturbed and not np.isnan(undisturbed[point, 0]):
+            _copy_line(undisturbed, point, out, line)
+            continue
+        slack = search.slack[sample, point] * voters.most[model]
+        if not rule.measured and _read_off(order, lengths, point, slack, counts, k, rows):
+            _tally(y, rows, distances, rule, out, line)
+            if is_undisturbed:
+                _copy_line(out, line, undisturbed, point)
+            continue
+        size, scanned = _gather(search, voters, rule, sample, model, point, slack, work)
+        scans += scanned
+        if size < k or scans > rule.scans or np.isnan(slack):
+            return
+        if size > k and _is_tied(y, rows, distances, size, k, slack):
+            return
+        if rule.by_distance and _is_blurred(distances, k, slack, voters.brute[model]):
+            return
+        _tally(y, rows, distances, rule, out, line)
+
+
+@inner_kernel
+def _keeps_nearest(order: IntArray, point: int, counts: FloatArray, k: int) -> bool:
+    """Say whether each of the whole sample's k nearest rows is in the training set once."""
+    changed = 0.0
+    for rank in range(k):
+        changed += abs(counts[order[point, rank]] - 1)
+    return changed == 0
+
+
+@inner_kernel
+def _copy_line(source: FloatArray, line: int, target: FloatArray, at: int) -> None:
+    for column in range(source.shape[1]):
+        target[at, column] = source[line, column]
+
+
+@inner_kernel
+def _read_off(
+    order: IntArray,
+    lengths: FloatArray,
+    point: int,
+    slack: float,
+    counts: FloatArray,
+    k: int,
+    rows: IntArray,
+) -> bool:
+    """List the ordering's first k training rows; say whether the last is clear of any tie."""
+    size = 0
+    for rank in range(order.shape[1] - 1):
+        row = order[point, rank]
+        copies = int(counts[row])
+        if copies > 1:
+            return False
+        rows[size] = row
+        size += copies
+        if size == k:
+            return bool(
+                lengths[point, rank + 1] > lengths[point, rank] * (1 + RELATIVE_TIE) + slack
+            )
+    return False
 
 
 @inner_kernel
@@ -99,14 +167,13 @@ def _gather(
     model: int,
     point: int,
     slack: float,
-    counts: FloatArray,
-    rows: IntArray,
-    distances: FloatArray,
+    work: Work,
 ) -> tuple[int, bool]:
     """List the k nearest training rows, copies included, and any tied with the last of them.
 
     Return the list's length, and whether the ordering ran out so that every row was scanned.
     """
+    counts, rows, distances, _ = work
     size, reach = 0, np.inf
     for rank in range(search.rows.shape[2]):
         row, distance = search.rows[sample, point, rank], search.distances[sample, point, rank]

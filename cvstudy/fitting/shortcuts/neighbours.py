@@ -11,16 +11,21 @@ from cvstudy.core.arrays import FloatArray, IntArray, Predictions
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
 from cvstudy.fitting.shortcuts.class_chances import from_chances
+from cvstudy.fitting.shortcuts.coverage import is_between, uncovered
 from cvstudy.fitting.shortcuts.moments import Removals, scaler_moments
-from cvstudy.fitting.shortcuts.nearest_rows import nearest_rows, rounding
+from cvstudy.fitting.shortcuts.nearest_rows import lifted, nearest_rows, rounding
 from cvstudy.fitting.shortcuts.neighbour_votes import Rule, Search, Voters, vote
 
 # Squared distances that differ by less than this share of the squared norms are tied.
 TIE = 1e-13
+# Squared norms outside this range underflow or overflow, and are left to a refit.
+SQUARES = (1e-280, 1e280)
 # Weighted votes this close are left to a refit. Equal counts go to the lowest class.
 WEIGHTED_VOTE_TIE = 1e-7
 # A split's own scaler reorders the rows, so its walk goes about this many times as deep.
 SCALED_DEPTH = 4
+# From this size, a scheme that tests at most half of the rows orders about those alone.
+MANY_ROWS = 1000
 LARGEST_ORDERING = 20_000_000
 # A refit costs about as much as measuring this many differences.
 REFIT_COST = 20_000_000
@@ -33,13 +38,13 @@ class Neighbours(Shortcut):
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         k, n = estimator.n_neighbors, problem.X.shape[1]
-        covered = {
-            "n_neighbors": isinstance(k, Integral) and k >= 1,
-            "weights": estimator.weights in ("uniform", "distance", None),
-            "metric": estimator.metric in ("minkowski", "euclidean", "l2"),
-        }
-        for name in (name for name, is_covered in covered.items() if not is_covered):
-            return f"the shortcut does not cover {name}={getattr(estimator, name)!r}"
+        if reason := uncovered(
+            estimator,
+            n_neighbors=is_between(k, 1) and isinstance(k, Integral),
+            weights=estimator.weights in ("uniform", "distance", None),
+            metric=estimator.metric in ("minkowski", "euclidean", "l2"),
+        ):
+            return reason
         if k > n:
             return f"there are fewer than {k} rows"
         if n * _depth(k, 0.5, problem.scale) > LARGEST_ORDERING:
@@ -79,15 +84,15 @@ class Neighbours(Shortcut):
     def search(self, sample: int, points: FloatArray, depth: int) -> Search:
         X, scales = self.problem.X[sample], self.scales[sample]
         origin = X.mean(axis=0)
-        rows, queries = X - origin, points - origin
-        if self.problem.scale:
-            rows, queries = rows / scales, queries / scales
-        ordering = nearest_rows(rows, queries, depth)
-        extent = _squared_norms(queries) + _squared_norms(rows).max()
+        rows, queries = lifted(X, origin, scales), lifted(points, origin, scales)
+        extent = queries[:, -2] + rows[:, -2].max()
         offset = 0.0 if self.problem.centre else np.sum((origin / scales) ** 2)
         slack = (TIE + 2 * rounding(*X.shape)) * extent + 2 * TIE * offset
+        if not SQUARES[0] < extent.min(initial=1.0) <= extent.max(initial=1.0) < SQUARES[1]:
+            rows, queries, slack = np.zeros_like(rows), np.zeros_like(queries), slack * np.nan
+        ordering = nearest_rows(rows, queries, depth)
         y = self.problem.y[sample].astype(np.float64)
-        return Search(*(part[None] for part in (X, y, points, *ordering, slack)))
+        return Search._make(part[None] for part in (X, y, points, *ordering, slack))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,19 +101,36 @@ class _NeighbourModels(Predictor):
     splits: Splits
 
     def held_out(self) -> Predictions:
-        test = self.splits.test
+        splits, test = self.splits, self.splits.test
+        bounds = test.starts[splits.first]
+        if splits.n >= MANY_ROWS and 2 * np.diff(bounds).max() <= splits.n:
+            parts = [self._at_own_tests(sample) for sample in range(len(bounds) - 1)]
+            return {out: np.concatenate([part[out] for part in parts]) for out in parts[0]}
         voters = self._voters(slice(None), test.rows, test.starts[:-1], test.starts[1:])
         return self._vote(self.shortcut.own_rows, voters, Removals.of(self.splits), len(test.rows))
 
     def predict(self, sample: int, X: FloatArray) -> Predictions:
-        first = self.splits.first[sample : sample + 2]
-        models, count = slice(*first), first[1] - first[0]
+        count = self.splits.per_sample[sample]
         begin, end = np.zeros(count, np.int64), np.full(count, len(X))
-        voters = self._voters(models, np.arange(len(X)), begin, end)
-        kept = 1 - self.splits.removed.sizes[models].max() / self.splits.n
+        return self._at_points(sample, X, begin, end, count, len(X))
+
+    def _at_own_tests(self, sample: int) -> Predictions:
+        first, test = self.splits.first, self.splits.test
+        starts = test.starts[first[sample] : first[sample + 1] + 1]
+        points = self.shortcut.problem.X[sample, test.rows[starts[0] : starts[-1]]]
+        starts = starts - starts[0]
+        return self._at_points(sample, points, starts[:-1], starts[1:], len(points))
+
+    def _at_points(
+        self, sample: int, points: FloatArray, begin: IntArray, end: IntArray, *shape: int
+    ) -> Predictions:
+        """Order the rows about these points, as deep as this sample's training sets need."""
+        first = self.splits.first[sample : sample + 2]
+        voters = self._voters(slice(*first), np.arange(len(points)), begin, end)
+        kept = 1 - self.splits.removed.sizes[slice(*first)].max() / self.splits.n
         depth = _depth(self.shortcut.rule.k, max(kept, 0.25), self.shortcut.problem.scale)
         removals = Removals.of(self.splits)._replace(first=first)
-        return self._vote(self.shortcut.search(sample, X, depth), voters, removals, count, len(X))
+        return self._vote(self.shortcut.search(sample, points, depth), voters, removals, *shape)
 
     def _voters(self, models: slice, asked: IntArray, begin: IntArray, end: IntArray) -> Voters:
         return Voters(asked, begin, end, *(part[models] for part in self._geometry))
@@ -141,8 +163,3 @@ def _depth(k: int, kept: float, scaled: bool) -> int:
         return k + 1
     depth = int(np.ceil((k + 1 + 2.5 * np.sqrt((k + 1) * (1 - kept))) / kept))
     return SCALED_DEPTH * depth if scaled else depth
-
-
-def _squared_norms(points: FloatArray) -> FloatArray:
-    norms: FloatArray = np.einsum("ij,ij->i", points, points)
-    return norms

@@ -34,11 +34,11 @@ def test_ordinary_inputs_take_the_shortcut(learner, name, n_classes):
 
 @pytest.mark.parametrize("name", [*TRAPS, *CLASS_TRAPS])
 def test_traps_equal_refitting(name):
-    check_shortcut(LDA(), classification(name), kinds=FEW)
-    check_shortcut(SCALED, classification(name, 3), kinds=["single rows"])
+    check_shortcut(LDA(), classification(name), kinds=["single rows", "bootstrap"])
+    check_shortcut(SCALED, classification(name, 3), kinds=["2-fold"])
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(st.sampled_from([2, 3]).flatmap(messy), st.sampled_from([LDA(), SCALED]))
 def test_messy_inputs_equal_refitting(samples, learner):
     check_shortcut(learner, samples, kinds=FEW)

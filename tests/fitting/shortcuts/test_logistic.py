@@ -129,6 +129,15 @@ def test_exact_labels_are_those_of_the_default_fit_even_on_the_boundary(n_classe
     np.testing.assert_array_equal(exact.predict(0, points)["labels"][0], fitted.predict(points))
 
 
+def test_a_tied_label_is_refitted_whichever_outputs_are_asked():
+    X = np.array([0.0, -2, -1, 1, -1, 1, 2]).reshape(1, 7, 1)
+    samples = Samples(X, np.array([[0, 0, 0, 0, 1, 1, 1]]), np.arange(2))
+    for outputs in (["labels"], ["probabilities"]):
+        models = fitter_for(logistic(), samples, outputs).fit(Splits.leave_one_out(1, 7))
+        assert np.isfinite(models.held_out[outputs[0]]).all()
+        assert models.refitted == {0}
+
+
 def test_exact_labels_refit_few_folds():
     samples = classification("97 rows")
     fitter, splits = fitter_for(logistic(), samples, ["labels"], True), Splits.leave_one_out(1, 97)

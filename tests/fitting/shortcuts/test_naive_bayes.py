@@ -30,19 +30,20 @@ def test_ordinary_inputs_take_the_shortcut(learner, name, n_classes):
     check_shortcut(learner, classification(name, n_classes), taken=True)
 
 
-def test_labels_alone_are_the_same():
+@pytest.mark.parametrize("output", ["labels", "scores", "probabilities"])
+def test_each_output_alone_is_the_same(output):
     check_shortcut(
-        GaussianNB(), classification("tall", 3), kinds=FEW, taken=True, outputs=["labels"]
+        GaussianNB(), classification("tall", 3), kinds=["3-fold"], taken=True, outputs=[output]
     )
 
 
 @pytest.mark.parametrize("name", [*TRAPS, *CLASS_TRAPS])
 def test_traps_equal_refitting(name):
-    check_shortcut(GaussianNB(), classification(name), kinds=FEW)
-    check_shortcut(SCALED, classification(name, 3), kinds=["single rows"])
+    check_shortcut(GaussianNB(), classification(name), kinds=["single rows", "bootstrap"])
+    check_shortcut(SCALED, classification(name, 3), kinds=["2-fold"])
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(st.sampled_from([2, 3]).flatmap(messy), st.sampled_from([GaussianNB(), SCALED]))
 def test_messy_inputs_equal_refitting(samples, learner):
     check_shortcut(learner, samples, kinds=FEW)

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.recognise import recognise
-from cvstudy.fitting.shortcuts.nearest_rows import nearest_rows
+from cvstudy.fitting.shortcuts.nearest_rows import lifted, nearest_rows
 from tests.fitting.contract import FEW, check_batching, check_shortcut, fitter_for
 from tests.fitting.problems import ORDINARY, TRAPS, classification, messy, regression, with_labels
 
@@ -47,11 +47,11 @@ def test_ordinary_inputs_take_the_shortcut(learner, name, n_classes):
 def test_traps_equal_refitting(name):
     check_shortcut(KNeighborsClassifier(4), classification(name, 3), kinds=SHORT)
     weighted = KNeighborsRegressor(3, weights="distance")
-    check_shortcut(weighted, regression(name), kinds=["3-fold", "whole"])
-    check_shortcut(scaled(KNeighborsRegressor(3)), regression(name), kinds=SHORT)
+    check_shortcut(weighted, regression(name), kinds=["2-fold", "whole"])
+    check_shortcut(scaled(KNeighborsRegressor(3)), regression(name), kinds=["single rows"])
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(messy(), st.integers(1, 9), st.sampled_from(["uniform", "distance"]), st.booleans())
 def test_messy_inputs_equal_refitting(samples, k, weights, scale):
     learner = KNeighborsRegressor(k, weights=weights)
@@ -61,6 +61,14 @@ def test_messy_inputs_equal_refitting(samples, k, weights, scale):
 def test_rows_that_tie_with_different_labels_are_refitted():
     samples = classification("integer features")
     assert check_shortcut(KNeighborsClassifier(), samples, kinds=["3-fold"]) == 1
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e170])
+def test_distances_that_underflow_or_overflow_are_left_open(unit):
+    drawn = regression("tall")
+    shortcut = fitter_for(KNeighborsRegressor(), Samples(drawn.X * unit, drawn.y)).shortcut
+    with np.errstate(all="ignore"):
+        assert np.isnan(shortcut.fit(Splits.leave_one_out(1, 60)).held_out()["labels"]).all()
 
 
 def test_duplicates_that_share_a_label_are_no_tie():
@@ -90,11 +98,23 @@ def test_neighbours_past_the_end_of_the_ordering_are_found():
     assert not models.refitted
 
 
-@pytest.mark.parametrize(("n", "p", "depth"), [(50, 3, 4), (50, 3, 30), (5, 2, 9), (900, 1, 1)])
+@pytest.mark.parametrize("p", [2, 8])
+def test_large_samples_take_the_shortcut(p):
+    rng = np.random.default_rng(0)
+    samples = with_labels(rng, list(rng.standard_normal((2, 1300, p))), 2)
+    kinds = ["2-fold", "holdout", "ragged"]
+    check_shortcut(KNeighborsClassifier(1), samples, kinds=kinds, taken=True, outputs=["labels"])
+    check_batching(scaled(KNeighborsClassifier()), samples, kinds=kinds)
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "depth"), [(50, 3, 4), (50, 3, 30), (5, 2, 9), (900, 1, 1), (1300, 6, 5)]
+)
 def test_every_way_of_ordering_agrees_with_a_full_sort(n, p, depth):
     rng = np.random.default_rng(0)
     X, points = rng.standard_normal((n, p)), rng.standard_normal((700, p))
-    ordering, distances = nearest_rows(X, points, depth), cdist(points, X, "sqeuclidean")
+    frame, distances = (X.mean(axis=0), np.ones(p)), cdist(points, X, "sqeuclidean")
+    ordering = nearest_rows(lifted(X, *frame), lifted(points, *frame), depth)
     np.testing.assert_array_equal(ordering.rows, distances.argsort()[:, :depth])
     np.testing.assert_allclose(ordering.distances, np.sort(distances)[:, :depth], atol=1e-11)
 

@@ -1,0 +1,16 @@
+"""Saying which of an estimator's settings a shortcut does not cover."""
+
+from numbers import Real
+from typing import Any
+
+
+def uncovered(estimator: Any, **is_covered: bool) -> str | None:
+    """Name the first of these parameters whose value is not covered."""
+    for name, covered in is_covered.items():
+        if not covered:
+            return f"the shortcut does not cover {name}={getattr(estimator, name)!r}"
+    return None
+
+
+def is_between(value: object, least: float, most: float = float("inf")) -> bool:
+    return isinstance(value, Real) and least <= float(value) <= most
