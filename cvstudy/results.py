@@ -57,12 +57,12 @@ class Results:
     @property
     def records(self) -> pd.DataFrame:
         """One row for each scenario, scheme, metric and replicate."""
-        return self.recording.records
+        return self.recording.records.copy(deep=False)
 
     @property
     def intervals(self) -> pd.DataFrame:
         """The ends of every confidence interval."""
-        return self.recording.intervals
+        return self.recording.intervals.copy(deep=False)
 
     @property
     def scenarios(self) -> pd.DataFrame:

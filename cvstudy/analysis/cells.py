@@ -112,7 +112,7 @@ class Cells:
         return upper_tails(self.groups, self.as_losses(values), ~self.trait("bounded"))
 
 
-def succeeded(every: Cells) -> Cells:
+def _succeeded(every: Cells) -> Cells:
     """Keep the rows that are "ok", noting what each cell costs and how often it failed."""
     ok = (every.source["status"] == OK).to_numpy(dtype=bool)[every.rows]
     costs = {name: every.groups.mean(every[name]).value for name in ("fits", "rows_fitted")}
@@ -121,7 +121,7 @@ def succeeded(every: Cells) -> Cells:
 
 def cells_of(recording: Recording) -> Cells:
     """Return the successful rows, with each cell's traits and the weight of its tails."""
-    cells = succeeded(Cells.grouped(recording.records, recording.keys(CELL)))
+    cells = _succeeded(Cells.grouped(recording.records, recording.keys(CELL)))
     table = cells.table
     for side, keys in (
         (recording.scenarios, SCENARIO),

@@ -8,12 +8,14 @@ from scipy.special import ndtr
 
 from cvstudy.analysis.cells import Cells, paired
 from cvstudy.analysis.groups import Groups, Statistic, with_errors
-from cvstudy.core.arrays import FloatArray, ratio
+from cvstudy.core.arrays import BoolArray, FloatArray, ratio
 from cvstudy.errors import InputError
 from cvstudy.records.recording import Recording
 
 # The half-width, in standard deviations of an interval's end, over which its density is taken.
 BANDWIDTH = 0.3
+# Past this share of the gap's variance, a truth's noise cannot be extrapolated away.
+MOST_NOISE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +73,24 @@ def coverage(intervals: Intervals) -> pd.DataFrame:
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
 
 
+def swamped(cells: Cells) -> BoolArray:
+    """Say where the sampled truth is noisier than the estimate that it is meant to judge."""
+    noise = cells.groups.mean(cells["truth_se"] ** 2).value
+    return noise > MOST_NOISE * cells.groups.variance(cells["gap"]).value
+
+
 def _misses(
     records: Cells, lower: FloatArray, upper: FloatArray
 ) -> dict[str, tuple[Statistic, Statistic]]:
     """Return, by target, how often it lies below the lower end and above the upper one."""
     groups, noise = records.groups, records["truth_se"]
+    usable = ~swamped(records)
 
     def around(truth: FloatArray) -> tuple[Statistic, Statistic]:
-        return _positive(groups, lower - truth, noise), _positive(groups, truth - upper, noise)
+        below, above = (
+            _positive(groups, margin, noise) for margin in (lower - truth, truth - upper)
+        )
+        return below.only(usable), above.only(usable)
 
     expected = records.mean(records["truth"], "truth")
     negated = expected.scaled(-np.ones(len(groups)))

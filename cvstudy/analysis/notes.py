@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cvstudy.analysis.cells import Cells, numbered
+from cvstudy.analysis.coverage import swamped
 from cvstudy.analysis.decompose import PARTS, has_part
 from cvstudy.core.arrays import BoolArray
 from cvstudy.records.recording import Recording
@@ -29,6 +30,11 @@ NO_INTERVAL = (
     "splits, and some a per-row metric or K-fold with enough folds."
 )
 NO_FOLD_TRUTH = "Coverage of the fold models' true error needs Study(fold_truth=True)."
+SWAMPED = (
+    "The sampled truth is noisier than the estimate, so only the expected truth's coverage is "
+    "given; raise Study(test_points=...) well above n."
+)
+UNEQUAL = "K does not divide n, so the boundary between the ω and γ parts is approximate."
 NOISY_TRUTH = (
     "The truth is sampled. Where learners are close (`unresolved`), its noise lowers `correct` and "
     "raises `regret`; `regret_diff` and `picked_truth` are unbiased. Raise Study(test_points=...)."
@@ -64,6 +70,8 @@ def _on_parts(cells: Cells) -> Iterator[_Note]:
     alive, iid = cells.groups.sizes > 0, cells.trait("iid")
     for part, (_, remedy) in PARTS.items():
         yield "decompose", alive & ~has_part(cells, part) & (iid | (part != "bias")), remedy
+    unequal = cells.trait("n") % cells.groups.mean(cells["folds"]).value > 0
+    yield "decompose", unequal & has_part(cells, "folds"), UNEQUAL
     yield "decompose", ~iid, DEPENDENT
 
 
@@ -82,6 +90,7 @@ def _on_coverage(recording: Recording, cells: Cells) -> Iterator[_Note]:
         has = np.isin(np.arange(len(cells)), cells.find(table))
         with_any |= has
         yield "coverage", np.isin(study, study[has]) & ~has, NO_INTERVAL.format(name)
+    yield "coverage", with_any & swamped(cells), SWAMPED
     unrecorded = cells.groups.count(~np.isnan(cells["fold_truth"])) == 0
     yield "coverage", with_any & unrecorded & (cells.groups.sizes > 0), NO_FOLD_TRUTH
 

@@ -21,6 +21,8 @@ from cvstudy.errors import InputError
 TIED = 1e-10
 # Sampled truths fewer than this many standard errors apart may be in the wrong order.
 RESOLVED = 2
+# The best learner on average is known if it leads by this many paired Monte Carlo errors.
+CLEAR_LEAD = 3
 
 
 def selection(cells: Cells) -> pd.DataFrame:
@@ -54,42 +56,55 @@ def selection(cells: Cells) -> pd.DataFrame:
 def _picks(cells: Cells) -> Cells:
     """Return a cell for each choice among learners, with a row for each sample."""
     cells, choice = _candidates(cells)
-    order, samples = _by_sample(cells, choice)
-    estimate, truth = (cells.as_losses(cells[name]) for name in ("estimate", "truth"))
+    leader, leads = _leaders(cells, choice)
+    source = _judge_picks(cells, choice, leads)
+    leaders = leader[np.unique(choice, return_index=True)[1]]
+    table, sizes = cells.table.take(leaders).reset_index(drop=True), cells.groups.sizes[leaders]
+    table = table.assign(
+        learners=np.bincount(choice), best_learner=table["learner"].astype(str).where(sizes > 0, "")
+    )
+    keys = cells.keys_without("learner")
+    return Cells(source, keys, table, np.arange(len(source)), Groups(sizes))
+
+
+def _leaders(cells: Cells, choice: IntArray) -> tuple[IntArray, FloatArray]:
+    """Return each cell's rival with the best expected truth, and 1 if it equals that one, else 0.
+
+    The second is NaN for all the rivals if another run could well find another leader.
+    """
+    truth = cells.as_losses(cells["truth"])
     expected = cells.groups.mean(truth).value
     leader = first_by(choice, expected)
-    leads = cells.groups.each(_ties(expected, expected[leader]))[order]
-    estimate, truth, noise = estimate[order], truth[order], cells["truth_se"][order]
+    behind = cells.groups.mean(truth - cells.as_losses(cells.take(leader)["truth"]))
+    leads = _ties(expected, expected[leader])
+    in_doubt = ~leads & ~(behind.value > CLEAR_LEAD * behind.mcse)
+    return leader, np.where(np.bincount(choice, weights=in_doubt)[choice] > 0, np.nan, leads)
 
+
+def _judge_picks(cells: Cells, choice: IntArray, leads: FloatArray) -> pd.DataFrame:
+    """Return a row for each sample of each choice."""
+    order, samples = _by_sample(cells, choice)
+    estimate, truth = (cells.as_losses(cells[name])[order] for name in ("estimate", "truth"))
     picked = _ties(estimate, samples.each(samples.min(estimate)))
-    regret = truth - samples.each(samples.min(truth))
-    truly_best = _ties(truth, truth - regret)
+    least = samples.each(samples.min(truth))
+    truly_best, regret, noise = _ties(truth, least), truth - least, cells["truth_se"][order]
+    best_noise = samples.each(samples.min(np.where(truly_best, noise, np.nan)))
+    close = ~truly_best & (regret < RESOLVED * np.hypot(noise, best_noise))
 
     def of_pick(values: FloatArray | BoolArray) -> FloatArray:
         # Tied learners count equally, as if the tie were broken at random.
         return samples.sum(np.where(picked, values, 0)) / samples.count(picked)
 
-    best_noise = samples.each(samples.min(np.where(truly_best, noise, np.nan)))
-    close = ~truly_best & (regret < RESOLVED * np.hypot(noise, best_noise))
-    firsts = order[samples.starts[:-1]]
-    source = pd.DataFrame(
+    return pd.DataFrame(
         {
-            "replicate": cells["replicate"][firsts],
+            "replicate": cells["replicate"][order[samples.starts[:-1]]],
             "truth": of_pick(cells["truth"][order]),
             "regret": of_pick(regret),
             "correct": of_pick(truly_best),
-            "correct_expected": of_pick(leads),
+            "correct_expected": of_pick(cells.groups.each(leads)[order]),
             "tied": samples.count(picked) > 1,
             "unresolved": samples.count(close) > 0,
         }
-    )
-    leaders = leader[np.unique(choice, return_index=True)[1]]
-    table = cells.table.take(leaders).rename(columns={"learner": "best_learner"})
-    table = table.assign(learners=np.bincount(choice)).reset_index(drop=True)
-    sizes = cells.groups.sizes[leaders]
-    table["best_learner"] = table["best_learner"].where(sizes > 0, "")
-    return Cells(
-        source, cells.keys_without("learner"), table, np.arange(len(source)), Groups(sizes)
     )
 
 

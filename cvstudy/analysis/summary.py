@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from cvstudy.analysis.cells import Cells, succeeded
+from cvstudy.analysis.cells import Cells
 from cvstudy.analysis.groups import Figure, Statistic, with_errors
 from cvstudy.analysis.tails import TAIL_NAMES
 from cvstudy.core.arrays import ratio
-from cvstudy.records.schema import CELL
 
 TARGETS = ("conditional", "expected")
 # What is left of a sampled truth's variance must exceed this many of its own errors.
@@ -58,24 +57,10 @@ def variance(cells: Cells) -> Statistic:
 def mse(cells: Cells, target: str) -> Statistic:
     """Return the mean squared distance from a truth; negative if its noise outweighs the gaps."""
     if target == "conditional":
-        return cells.second_moment(_mean_squared_gap(cells), "estimate", "truth")
+        squared_gap = cells.groups.mean(cells["gap"] ** 2 - cells["truth_se"] ** 2)
+        return cells.second_moment(squared_gap, "estimate", "truth")
     offset = bias(cells)
     return offset * offset + variance(cells)
-
-
-def rmse_relative_errors(records: pd.DataFrame) -> pd.Series:
-    """Return rmse_mcse / rmse for each cell of one study's records, without judging tails.
-
-    It is NaN where fewer than two replicates succeeded, or where the RMSE is zero or undefined.
-    """
-    cells = succeeded(Cells.grouped(records, CELL))
-    rmse = _mean_squared_gap(cells).sqrt()
-    index = pd.MultiIndex.from_frame(cells.table[cells.keys_without("k")])
-    return pd.Series(ratio(rmse.mcse, rmse.value), index, name="rmse_relative_error")
-
-
-def _mean_squared_gap(cells: Cells) -> Statistic:
-    return cells.groups.mean(cells["gap"] ** 2 - cells["truth_se"] ** 2)
 
 
 def _truth_variance(cells: Cells) -> Statistic:

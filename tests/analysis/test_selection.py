@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from cvstudy import InputError
+from tests.analysis.recordings import assert_near, cell, only_row, results_of
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_picks_match_the_normal_distribution_in_either_direction(sign):
+    noise = np.random.default_rng(0).normal(size=(2, 2, 5000))
+    cells = [
+        cell(sign * (truth + spread * noise[i, truth]), sign * float(truth), scheme, learner)
+        for i, (scheme, spread) in enumerate({"10-fold": 1, "holdout": 3}.items())
+        for learner, truth in {"poor": 1, "good": 0}.items()
+    ]
+    table = results_of(*cells, greater_is_better=sign < 0).selection()
+    wrong = norm.sf(1 / (np.array([1, 3]) * 2**0.5))
+    assert_near(table, "correct", 1 - wrong)
+    assert_near(table, "correct_expected", 1 - wrong)
+    assert_near(table, "regret", wrong)
+    assert_near(table, "picked_truth", sign * wrong)
+    assert_near(table, "regret_diff", wrong - wrong[0])
+    assert set(table["best_learner"]) == {"good"}
+
+
+def test_tied_estimates_share_the_pick_and_tied_truths_are_both_right():
+    a = cell([0.1 + 0.2, 1.0, 1.0, 5.0], [1.0, 2.0, 1.0, 1.0], learner="a")
+    b = cell([0.3, 2.0, 2.0, np.nan], [4.0, 2.0, 0.0, 1.0], learner="b")
+    for order in ((a, b), (b, a)):
+        row = only_row(results_of(*order).selection())
+        assert row[["replicates", "failed", "best_learner"]].tolist() == [3, 1, "a"]
+        assert row["correct"] == pytest.approx((0.5 + 1 + 0) / 3)
+        assert row["regret"] == pytest.approx((1.5 + 0 + 1) / 3)
+        assert np.isnan(row["correct_expected"])
+        assert row["tied"] == pytest.approx(1 / 3)
+
+
+def test_learners_within_the_truths_noise_are_unresolved():
+    results = results_of(
+        cell([1.0, 1.0], 1.0, learner="a", truth_se=0.1),
+        cell([2.0, 2.0], [1.1, 2.0], learner="b", truth_se=0.1),
+    )
+    assert only_row(results.selection())["unresolved"] == 0.5
+    assert "test_points" in only_row(results.notes().query("analysis == 'selection'"))["note"]
+
+
+def test_a_learner_that_always_fails_is_no_candidate():
+    estimates = {"a": [1.0, 2.0], "broken": [np.nan] * 2, "b": [2.0, 1.0]}
+    results = results_of(*(cell(x, learner=name) for name, x in estimates.items()))
+    assert only_row(results.selection())[["learners", "replicates"]].tolist() == [2, 2]
+
+
+def test_learners_that_never_succeed_together_give_no_figure():
+    results = results_of(cell([1.0, np.nan], learner="a"), cell([np.nan, 1.0], learner="b"))
+    row = only_row(results.selection())
+    assert row["replicates"] == 0
+    assert np.isnan(row["correct"])
+
+
+def test_with_one_learner_the_argument_is_named():
+    with pytest.raises(InputError, match=r"Study\(learners="):
+        results_of(cell([1.0, 2.0])).selection()
