@@ -14,6 +14,7 @@ from cvstudy.report.marks import band, dots, k_axis, key, legend, log_axis, targ
 from cvstudy.report.page import Page
 from cvstudy.report.plots import Plots
 from cvstudy.report.saving import save_figure
+from cvstudy.report.study_page.write import write_report
 from cvstudy.report.style import MARKERS, NARROW, PALETTE, WIDE, Chart, looks, style
 from cvstudy.report.text import Bold, Code, Link, Text
 
@@ -48,4 +49,5 @@ __all__ = [
     "style",
     "target",
     "wrap",
+    "write_report",
 ]

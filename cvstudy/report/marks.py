@@ -67,11 +67,15 @@ class _LogTicks(Locator):
     """Round values on a log axis, however short or long it is."""
 
     def __call__(self) -> Any:
-        low, high = sorted(self.axis.get_view_interval())  # type: ignore[union-attr]
-        if high < 4 * low:
-            return MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high).clip(low / 2)
-        steps = (1, 2, 5) if high < 50 * low else (1, 3) if high < 200 * low else (1,)
-        return LogLocator(subs=steps, numticks=5 if steps == (1,) else 9).tick_values(low, high)
+        axis: Any = self.axis
+        low, high = sorted(axis.get_view_interval())
+        room = min(max(axis.get_tick_space(), 4), 8)
+        if high < 2.5 * low:
+            return MaxNLocator(room, steps=[1, 2, 5, 10]).tick_values(low, high).clip(low / 2)
+        for steps in (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3):
+            if len(steps) * np.log10(high / low) <= room:
+                return LogLocator(subs=steps, numticks=99).tick_values(low, high)
+        return LogLocator(numticks=room + 1).tick_values(low, high)
 
 
 def log_axis(ax: Axes, which: Literal["x", "y"] = "x") -> None:

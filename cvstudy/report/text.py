@@ -27,10 +27,11 @@ class Bold:
         return f"<strong>{escape(self.text)}</strong>"
 
     def markdown(self) -> str:
-        inner = as_markdown(self.text)
+        words = self.text.rstrip(".:")
         # Asterisks beside punctuation or a space need not count as emphasis.
-        safe = inner[:1].isalnum() and inner[-1:].isalnum()
-        return f"**{inner}**" if safe else f"<strong>{inner}</strong>"
+        if words[:1].isalnum() and words[-1:].isalnum():
+            return f"**{as_markdown(words)}**{self.text[len(words) :]}"
+        return f"<strong>{as_markdown(self.text)}</strong>"
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Patch, Rectangle
 
 from cvstudy.errors import InputError, require_choice
-from cvstudy.report.figures.names import fitted, name_parts, varying
+from cvstudy.report.figures.names import constant, fitted, name_parts, varying
 from cvstudy.report.figures.sheet import Sheet, require_room
-from cvstudy.report.figures.view import PANEL, PLAIN, View, groups, present
+from cvstudy.report.figures.view import LEAST_REPLICATES, PANEL, PLAIN, View, groups, present
 from cvstudy.report.marks import k_label, wrap
 from cvstudy.report.style import INK, PALE, WIDE, Chart
 
@@ -30,7 +30,7 @@ def best_k(
     rows = _winners(view, truth)
     keys = present(rows, PANEL)
     differ = varying(rows)
-    across = across or ("n" if "n" in differ or "learner" not in differ else "learner")
+    across = across or _fullest(rows, differ)
     require_choice("factor", across, keys)
     if down is not None:
         require_choice("factor", down, [key for key in keys if key != across])
@@ -43,10 +43,10 @@ def best_k(
             f"across={across!r} has {len(columns)} values, and {_MOST_COLUMNS} fit; "
             "filter them, or put another factor across."
         )
-    lines = len(groups(rows, on_left))
-    require_room(lines, "rows")
-    others = [key for key in keys if key not in [across, *on_left]]
-    sheet = Sheet(rows, others, height=_CELL_HEIGHT * lines + 0.2, columns=1, width=WIDE)
+    require_room(len(groups(rows, on_left)), "rows")
+    others = [key for key in [*differ, *constant(rows)] if key not in [across, *on_left]]
+    lines = max(len(groups(panel, on_left)) for panel in groups(rows, others))
+    sheet = Sheet(rows, others, height=_CELL_HEIGHT * lines - 0.1, columns=1, width=WIDE)
     shades = _shades(rows)
     for panel, (ax,) in sheet:
         _draw_map(ax, panel, across, columns, on_left, shades)
@@ -56,6 +56,14 @@ def best_k(
         "the others that a paired test at 5% cannot tell from it."
     )
     return sheet.finish(["best", "tied", "cheapest"], note)
+
+
+def _fullest(rows: pd.DataFrame, differ: list[str]) -> str:
+    """Choose n to run across, unless it is fixed and the learners fill a grid."""
+    if "n" in differ or "learner" not in differ or rows["learner"].nunique() > _MOST_COLUMNS:
+        return "n"
+    lines = groups(rows, [key for key in differ if key != "learner"])
+    return "learner" if len(lines) * rows["learner"].nunique() == len(rows) else "n"
 
 
 def _winners(view: View, truth: str) -> pd.DataFrame:
@@ -70,14 +78,14 @@ def _winners(view: View, truth: str) -> pd.DataFrame:
 
 def _winner(panel: pd.DataFrame) -> dict[str, object]:
     first, tied = panel.iloc[0], panel[panel["candidates"].notna()].sort_values("k")
-    row = dict(first[[*present(panel, PANEL), "finite_population"]])
+    row: dict[str, Any] = dict(first[[*present(panel, PANEL), "finite_population"]])
     row |= {"replicates": panel["replicates"].max(), "shade": "Unresolved", "rank": np.inf}
     if tied.empty:
         return row | {"best": "not ranked", "tied": "", "cheapest": ""}
     names = pd.Series([_short(scheme) for scheme in tied.to_dict("records")], tied.index)
     lowest = tied["lowest"].astype(bool)
     row["cheapest"] = tied.loc[tied["cheapest"].astype(bool), "scheme"].iloc[0]
-    if len(tied) == tied["candidates"].iloc[0] > 1:
+    if len(tied) == tied["candidates"].iloc[0] > 1 or row["replicates"] < LEAST_REPLICATES:
         return row | {"best": "cannot tell", "tied": ""}
     winner, name = tied[lowest].iloc[0], names[lowest].iloc[0]
     if winner["series"] == PLAIN:

@@ -48,16 +48,27 @@ def gaps(view: View) -> Chart:
             if cut.any():
                 ax.plot([edge] * cut.sum(), rows["y"][cut], marker, color=INK, clip_on=False)
                 sheet.explain("Runs off the scale", color=INK, marker=">", linestyle="")
+        for row in rows[~rows["q50"].between(left, right)].to_dict("records"):
+            _name_median(ax, row["q50"], row["y"])
         target(ax, x=0)
         ax.set_xlim(left, right)
     sheet.label("Estimate −\nconditional truth")
     return sheet.finish(_QUANTILES, "The gap is each sample's estimate less its conditional truth.")
 
 
-def estimate_vs_truth(view: View) -> Chart:
+def _name_median(ax: Axes, median: float, y: float) -> None:
+    """Write a median that lies off the scale, at that end of its row."""
+    edge, side = (0.95, "right") if median > 0 else (0.05, "left")
+    ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
+    text = f"median {median:.3g}".replace("-", "−")
+    ax.text(edge, y, text, transform=ax.get_yaxis_transform(), ha=side, va="center", bbox=ground)
+
+
+def estimate_vs_truth(view: View, in_full: int = 4) -> Chart:
+    """With more than `in_full` scenarios, draw only the scheme nearest 10-fold."""
     rows, summary = view.rows("estimate_truth"), view.rows("summary")
     panels = groups(rows, PANEL)
-    if len(panels) > 4 and "scheme" not in view.filters:
+    if len(panels) > in_full and "scheme" not in view.filters:
         rows = pd.concat(map(_nearest_ten_fold, panels))
     each = rows.groupby(present(rows, PANEL))["scheme"].nunique().unique()
     columns = int(each[0]) if len(each) == 1 and each[0] > 2 else None

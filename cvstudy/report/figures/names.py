@@ -13,7 +13,15 @@ _ORDER = ["study", "learner", "generator", "n", "metric"]
 
 
 def varying(rows: pd.DataFrame, keys: Iterable[str] = PANEL) -> list[str]:
-    return [key for key in present(rows, keys) if rows[key].nunique() > 1]
+    """Return the keys that differ, without the study if the others say as much."""
+    differ = [key for key in present(rows, keys) if rows[key].nunique() > 1]
+    others = [key for key in differ if key != "study"]
+    distinct = rows[differ].drop_duplicates()
+    return others if others and not distinct.duplicated(others).any() else differ
+
+
+def constant(rows: pd.DataFrame, keys: Iterable[str] = PANEL) -> list[str]:
+    return [key for key in present(rows, keys) if rows[key].nunique() == 1]
 
 
 def name_parts(row: pd.Series, keys: Sequence[str]) -> list[str]:

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cvstudy.analysis.rounding import rounded
 from cvstudy.errors import InputError, require_choice
-from cvstudy.report.figures.names import fitted, name_parts, varying
+from cvstudy.report.figures.names import constant, fitted, name_parts, varying
 from cvstudy.report.figures.sheet import ROW_HEIGHT, Sheet, require_room
-from cvstudy.report.figures.view import PANEL, View, present
+from cvstudy.report.figures.view import LEAST_REPLICATES, PANEL, View, present
 from cvstudy.report.marks import Z, floats, log_axis, target, wrap
 from cvstudy.report.style import GREY, WIDE, Chart
 
@@ -19,7 +18,8 @@ def compared_pairs(view: View, a: str | None, b: str | None) -> pd.DataFrame:
     """Return one comparison for each panel: a over b, or the largest K over the reference."""
     known = view.tables["summary"]["scheme"].unique().tolist()
     for name in (a, b):
-        require_choice("scheme", name, [None, *known] if name is None else known)
+        if name is not None:
+            require_choice("scheme", name, known)
     saved = view.rows("comparisons")
     ratio = saved[_RATIO].where(saved[_RATIO] > 0)
     inverse = saved.rename(columns={"a": "b", "b": "a", "k_a": "k_b", "k_b": "k_a"}).assign(
@@ -48,9 +48,9 @@ def variance_ratios(view: View, a: str | pd.DataFrame | None = None, b: str | No
     rows = rows.assign(pair=rows["a"] + " / " + rows["b"]).sort_values(_RATIO, kind="stable")
     keys = present(rows, [*PANEL, "scheme"])
     differ = varying(rows, [*keys, "pair"]) or present(rows, ["learner"])
-    names = [fitted(name_parts(row, differ), 3.3, 1) for _, row in rows.iterrows()]
-    shared = [key for key in keys if key not in differ]
-    sheet = Sheet(rows, shared, height=ROW_HEIGHT * len(rows) + 0.2, width=WIDE)
+    names = [fitted(name_parts(row, differ), 3.5, 1) for _, row in rows.iterrows()]
+    shared = [key for key in constant(rows, keys) if key not in differ]
+    sheet = Sheet(rows, shared, height=ROW_HEIGHT * len(rows) + 0.25, width=WIDE)
     for _, (ax,) in sheet:
         _forest(sheet, ax, view)
         ax.set_yticks(range(len(rows)), names)
@@ -72,13 +72,13 @@ def _forest(sheet: Sheet, ax: Axes, view: View) -> None:
     low, high = ratio / reach, ratio * reach
     for y, row in enumerate(rows.to_dict("records")):
         look = looks.get(row.get("learner"), next(iter(looks.values())))
-        resolved = low[y] > 1 or high[y] < 1
+        resolved = (low[y] > 1 or high[y] < 1) and row["replicates"] >= LEAST_REPLICATES
         ax.plot([low[y], high[y]], [y, y], color=look["color"], linewidth=1.1)
         ax.plot(ratio[y], y, markersize=4.5, mfc=None if resolved else "white", **look)
         if not resolved and ratio[y] > 0:
             sheet.explain("Cannot be told from 1", color=GREY, marker="o", mfc="white", ls="")
-        text = rounded(row[_RATIO], row[f"{_RATIO}_mcse"])[0]
-        text = text or ("heavy tail" if row["heavy_tail"] else "undefined")
+        missing = "heavy tail" if row["heavy_tail"] else "undefined"
+        text = f"{ratio[y]:#.3g}".rstrip(".") if ratio[y] > 0 else missing
         ax.annotate(text, (1, y), (6, 0), ax.get_yaxis_transform(), "offset points", va="center")
     log_axis(ax, "x")
     least, most = np.nanmin([*ratio, 1]), np.nanmax([*ratio, 1])

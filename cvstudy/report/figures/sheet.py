@@ -1,7 +1,6 @@
 """A chart laid out as a grid of titled panels, with one legend."""
 
 from collections.abc import Iterator, Sequence
-from math import ceil
 from typing import Any
 
 import pandas as pd
@@ -10,7 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cvstudy.errors import InputError
-from cvstudy.report.figures.names import TABLE_MARK, fitted, name_parts, replicate_count, varying
+from cvstudy.report.figures.names import (
+    TABLE_MARK,
+    constant,
+    fitted,
+    name_parts,
+    replicate_count,
+    varying,
+)
 from cvstudy.report.figures.view import PANEL, groups, present
 from cvstudy.report.marks import LINE, key, legend, wrap
 from cvstudy.report.style import GREY, NARROW, WIDE, Chart
@@ -54,31 +60,26 @@ class Sheet:
         require_room(len(parts) * depth, "panels")
         self._alone = len(parts) == 1
         columns = min(len(parts), columns or (3 if len(parts) in (5, 6, 9) else 4))
+        if self._alone and width is None:
+            height = max(height, 1.8)
         width = width or (NARROW if self._alone and depth == 1 else WIDE)
         self._bands = [parts[i : i + columns] for i in range(0, len(parts), columns)]
         self._depth = depth
 
-        differ = varying(rows, keys)
-        room = (width - (1.4 if down else 0.5)) / columns - 0.15
-        titles = [fitted(name_parts(part.iloc[0], differ), room, 4) for part in parts]
-        shared = [k for k in present(rows, keys) if k not in differ]
-        heading = fitted(name_parts(rows.iloc[0], shared), 0.85 * width, 3)
-
+        titles = _titles(rows, parts, keys, (width - (1.2 if down else 0.4)) / columns - 0.1)
+        heading = fitted(name_parts(rows.iloc[0], constant(rows, keys)), 0.88 * width, 3)
         stack = 1 if self._alone else depth
         heights = [self._height(band, height) for band in self._bands for _ in range(stack)]
-        above = len(self._bands) * (0.2 + LINE * max(len(t.splitlines()) for t in titles))
-        total = sum(heights) + 0.27 * len(heights) + above + 0.18 * len(heading.splitlines())
-        self.chart = Chart(width, round(total + (0.15 * len(heights) if down else 0), 2))
+        lines = len(self._bands) * max(len("\n".join(t).strip().splitlines()) for t in titles)
+        around = (0.45 if down else 0.27) * len(heights) + 0.2 * len(self._bands)
+        text = LINE * lines + 0.18 * len(heading.splitlines())
+        self.chart = Chart(width, round(sum(heights) + around + text, 2))
         if heading:
             self.chart.suptitle(heading)
         self._grid = self.chart.add_gridspec(
             len(heights), depth if self._alone else columns, height_ratios=heights
         )
-        self._panels = [
-            self._panel(row, column, titles[row * columns + column])
-            for row, band in enumerate(self._bands)
-            for column in range(len(band))
-        ]
+        self._panels = [self._panel(*divmod(i, columns), *t) for i, t in enumerate(titles)]
 
     def __iter__(self) -> Iterator[tuple[pd.DataFrame, list[Axes]]]:
         return iter(self._panels)
@@ -90,15 +91,20 @@ class Sheet:
         if self._down:
             require_room(len(self._names(band)), "rows")
             return max(ROW_HEIGHT * len(self._names(band)) + 0.1, 0.6)
-        return max(height, 1.8) if self._alone else height
+        return height
 
-    def _panel(self, row: int, column: int, title: str) -> tuple[pd.DataFrame, list[Axes]]:
+    def _panel(
+        self, row: int, column: int, lead: str, title: str
+    ) -> tuple[pd.DataFrame, list[Axes]]:
         places = [
             (0, level) if self._alone else (row * self._depth + level, column)
             for level in range(self._depth)
         ]
         axes = [self.chart.add_subplot(self._grid[place]) for place in places]
-        axes[0].set_title(title)
+        below = axes[0].set_title(title or lead, weight="normal" if title else "bold")
+        if lead and title:
+            place: dict[str, Any] = {"ha": "center", "va": "bottom", "weight": "bold"}
+            axes[0].annotate(lead, (0.5, 1), (0, 1.5), below, "offset points", **place)
         for ax in axes:
             ax.grid(axis="x" if self._down else "y")
             for axis, bins in (ax.xaxis, 3), (ax.yaxis, 4):
@@ -143,6 +149,20 @@ class Sheet:
         count = replicate_count(self.rows if counts is None else counts)
         self.chart.note = " ".join([note, *dict.fromkeys(self.notes), f"{count}."])
         return self.chart
+
+
+def _titles(
+    rows: pd.DataFrame, parts: Sequence[pd.DataFrame], keys: Sequence[str], room: float
+) -> list[tuple[str, str]]:
+    """Return for each panel its learner, if learners differ, and what else sets it apart."""
+    differ = varying(rows, keys)
+    others = [key for key in differ if key != "learner"]
+    firsts = [part.iloc[0] for part in parts]
+    leads = [wrap(row["learner"], 0.88 * room) if "learner" in differ else "" for row in firsts]
+    rests = [fitted(name_parts(row, others), room, 4) for row in firsts]
+    # Titles of one height keep the learners in line.
+    most = max(rest.count("\n") for rest in rests)
+    return [(a, b + "\n" * (most - b.count("\n"))) for a, b in zip(leads, rests, strict=True)]
 
 
 def _leftmost(ax: Axes) -> bool:

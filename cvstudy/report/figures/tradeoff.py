@@ -16,7 +16,15 @@ from cvstudy.report.figures.readings import (
     say_if_empty,
 )
 from cvstudy.report.figures.sheet import BANDS, Sheet
-from cvstudy.report.figures.view import FACTORS, PANEL, View, groups, matching, with_k
+from cvstudy.report.figures.view import (
+    FACTORS,
+    LEAST_REPLICATES,
+    PANEL,
+    View,
+    groups,
+    matching,
+    with_k,
+)
 from cvstudy.report.marks import k_axis, target
 from cvstudy.report.style import GREY, INK, PALETTE, Chart
 
@@ -143,12 +151,16 @@ def _ring_best(
     if best is None or column != "rmse":
         return
     tied = matching(best[best["target"] == "conditional"], read, PANEL)
+    tied = tied[tied["replicates"] >= LEAST_REPLICATES]
     if len(tied) and len(tied) < tied["candidates"].iloc[0]:
         ringed = matching(read, tied, FACTORS)
         place = [ringed[at], on_scale(ringed)]
         ax.plot(*(place[::-1] if at == "y" else place), **_RING)
         sheet.explain("Lowest RMSE, or tied with it", **_RING)
-        sheet.notes.append("Rings mark the study's best schemes for the conditional truth.")
+        sheet.notes.append(
+            "Rings mark the best schemes for the conditional truth, by a paired test that is "
+            "sharper than the bands."
+        )
 
 
 def _widen(ax: Axes) -> None:

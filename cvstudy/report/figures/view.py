@@ -13,6 +13,8 @@ from cvstudy.report.style import looks
 PANEL = ["study", "generator", "n", "learner", "metric"]
 FACTORS = [*PANEL, "scheme"]
 PLAIN = "K-fold"
+# With fewer replicates a Monte Carlo error is itself too rough to settle anything.
+LEAST_REPLICATES = 50
 
 Names = str | Iterable[str] | None
 

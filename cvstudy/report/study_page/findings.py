@@ -1,0 +1,216 @@
+"""Verdicts and figures' numbers, put into plain sentences."""
+
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+from cvstudy.analysis.rounding import plain, plus_minus
+from cvstudy.report.figures.names import name_parts, varying
+from cvstudy.report.figures.view import LEAST_REPLICATES, PANEL, groups, present
+from cvstudy.report.study_page.verdicts import CANNOT_TELL, clear_signs
+
+# Past this many outcomes, the rest are left to the table.
+MOST_OUTCOMES = 4
+_OPENINGS = {
+    "learner": "For {}",
+    "n": "At {}",
+    "generator": "On data from {}",
+    "metric": "Measured by {}",
+    "study": "In {}",
+}
+
+
+def listed(names: Iterable[object], word: str = "and") -> str:
+    *most, last = map(str, names)
+    return f"{', '.join(most)} {word} {last}" if most else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _placed(clause: str, some: pd.DataFrame, every: pd.DataFrame) -> str:
+    """Make a sentence of a clause that holds in some of the scenarios."""
+    where = _where(some, every)
+    return f"{where}, {clause}." if where else f"{clause[0].upper()}{clause[1:]}."
+
+
+def _where(some: pd.DataFrame, every: pd.DataFrame) -> str:
+    """Say which of the scenarios these are, as briefly as the factors allow."""
+    noun = "cases" if every["metric"].nunique() > 1 else "scenarios"
+    if len(some) == len(every):
+        return {1: "", 2: f"In both {noun}"}.get(len(every), f"In all {len(every)} {noun}")
+    keys = varying(every)
+    for key in sorted(keys, key=list(_OPENINGS).index):
+        values = some.drop_duplicates(key)
+        if len(values) <= 3 and every[key].isin(values[key]).sum() == len(some):
+            names = listed(name_parts(row, [key])[0] for _, row in values.iterrows())
+            return _OPENINGS[key].format(names)
+    if len(some) == 1:
+        first, *others = name_parts(some.iloc[0], keys)
+        return f"For {first} ({', '.join(others)})"
+    return f"In {len(some)} of {len(every)} {noun}"
+
+
+def _by_outcome(
+    found: pd.DataFrame, applies: pd.Series, keys: list[str], say: Callable[[pd.DataFrame], str]
+) -> str:
+    """Write a sentence for each distinct outcome, the commonest first."""
+    parts = [part for _, part in found[applies].groupby(keys, sort=False, dropna=False)]
+    parts.sort(key=len, reverse=True)
+    sentences = [_placed(say(part), part, found) for part in parts[:MOST_OUTCOMES]]
+    if len(parts) > MOST_OUTCOMES:
+        sentences.append("The table of findings has the others.")
+    return " ".join(sentences)
+
+
+def on_best(found: pd.DataFrame) -> str:
+    def say(part: pd.DataFrame) -> str:
+        first = part.iloc[0]
+        if pd.isna(first["best"]):
+            return f"these replicates {CANNOT_TELL} which scheme is best"
+        lowest = f"the RMSE is lowest under {first['best']}"
+        if part["tied"].nunique() > 1:
+            ties = part["tied"].astype(bool).sum()
+            return f"{lowest}, though in {ties} of them another scheme cannot be told from it"
+        if not first["tied"]:
+            return lowest
+        cheaper = part["cheapest"].nunique() == 1 and first["cheapest"] != first["best"]
+        cheapest = f", and {first['cheapest']} costs least" if cheaper else ""
+        return f"{lowest}, but {listed(first['tied'])} cannot be told from it{cheapest}"
+
+    return _by_outcome(found, found["contested"], ["best"], say)
+
+
+def on_variance(found: pd.DataFrame) -> str:
+    def say(part: pd.DataFrame) -> str:
+        verdict = part["variance"].iloc[0]
+        if verdict == CANNOT_TELL:
+            return f"these replicates {CANNOT_TELL} whether the variance rises or falls with K"
+        return f"the estimate's variance {verdict} as K grows"
+
+    return _by_outcome(found, found["variance"] != "", ["variance"], say)
+
+
+def on_bias(found: pd.DataFrame) -> str:
+    def say(part: pd.DataFrame) -> str:
+        first = part.iloc[0]
+        if pd.isna(first["biased"]):
+            return f"these replicates {CANNOT_TELL} any scheme's bias from zero"
+        size = f" ({first['bias']})" if len(part) == 1 else ""
+        aside = ", heavy tails aside," if part["heavy_tail"].any() else ""
+        return f"the most biased scheme{aside} is {first['biased']}, which is {first['direction']}{size}"
+
+    return _by_outcome(found, found["direction"] != "", ["biased", "direction"], say)
+
+
+def _enough(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    return rows[(rows["replicates"] >= LEAST_REPLICATES) & rows[column].notna()]
+
+
+def span(values: pd.Series, form: str) -> str:
+    """Return the range of some values, or one value if both ends read the same."""
+    low, high = (format(end, form).replace("-", "−") for end in (values.min(), values.max()))
+    return low if low == high else f"between {low} and {high}"
+
+
+def _about(values: pd.Series, form: str, sentence: str) -> str:
+    values = values.dropna()
+    if values.empty:
+        return "Too few replicates have a figure here to draw a conclusion."
+    return sentence.format(span(values, form))
+
+
+def on_ratios(rows: pd.DataFrame) -> str:
+    rows = _enough(rows, "variance_ratio")
+    ratio = _about(rows["variance_ratio"], ".2f", "The ratio of variances is {}.")
+    pairs = rows[["a", "b"]].drop_duplicates()
+    if len(pairs) != 1:
+        return ratio
+    a, b = pairs.iloc[0]
+    return f"The variance under {a} is {span(rows['variance_ratio'], '.2f')} times that under {b}."
+
+
+def on_gaps(rows: pd.DataFrame) -> str:
+    rows = _enough(rows, "q50")
+    widths = (rows["q975"] - rows["q025"]).rename("width")
+    spreads = [part["width"] for part in groups(rows.join(widths), PANEL) if len(part) > 1]
+    if len(rows) == 1:
+        return f"95% of gaps lie between {plain(rows['q025'].item())} and {plain(rows['q975'].item())}."
+    times = pd.Series([w.max() / w.min() for w in spreads if w.min() > 0], dtype=float)
+    return _about(
+        times, ".1f", "The least steady scheme's gaps spread {} times as wide as the steadiest's."
+    )
+
+
+def on_correlation(summary: pd.DataFrame) -> str:
+    if summary["correlation"].isna().all():
+        return "The correlation of estimate and truth is not defined here."
+    correlations = _enough(summary, "correlation")["correlation"]
+    return _about(correlations, "z.2f", "The estimate's correlation with the truth is {}.")
+
+
+def on_share(rows: pd.DataFrame, part: str, source: str) -> str:
+    rows = _enough(rows, part)
+    shares = rows[part] / rows["variance"].where(rows["variance"] > 0)
+    return _about(shares, "z.0%", f"{source} makes up {{}} of the variance.")
+
+
+def on_fold_spread(rows: pd.DataFrame) -> str:
+    rows = _enough(rows, "sd")
+    ratios = rows["fold_se"] / rows["sd"].where(rows["sd"] > 0)
+    return _about(ratios, ".2f", "The usual standard error, SD/√K, is {} times the real SD.")
+
+
+def on_learning_curve(rows: pd.DataFrame) -> str:
+    rows = _enough(rows, "fold_truth")
+    ratios = rows["fold_truth"] / rows["truth"].where(rows["truth"] > 0)
+    return _about(ratios, ".2f", "The fold models' true error is {} times the full model's.")
+
+
+def on_coverage(rows: pd.DataFrame) -> str:
+    rows = _enough(rows[rows["target"] == "conditional"], "coverage")
+    if rows.empty:
+        return f"These replicates {CANNOT_TELL} how often the intervals cover."
+    sentences = []
+    for part in groups(rows, ["interval", "level"]):
+        level, name = part["level"].iloc[0], part["interval"].iloc[0]
+        short = sum(
+            (clear_signs(p["coverage"] - level, p["coverage_mcse"], p["replicates"]) < 0).sum()
+            for p in groups(part, PANEL)
+        )
+        sentences.append(
+            f"The {100 * level:g}% {name} interval covers the conditional truth "
+            f"{span(part['coverage'], '.0%')} of the time, clearly too seldom in {short} of "
+            f"{counted(len(part), 'setting')}."
+        )
+    return " ".join(sentences)
+
+
+def on_selection(rows: pd.DataFrame) -> str:
+    rows = _enough(rows, "correct")
+    if len(rows) == 1:
+        share = plus_minus(100 * rows["correct"].item(), 100 * rows["correct_mcse"].item())
+        return f"The estimate picks the truly best learner {share}% of the time."
+    sentence = "The schemes pick the truly best learner {} of the time."
+    return _about(rows["correct"], ".0%", sentence)
+
+
+def on_tails(summary: pd.DataFrame) -> str:
+    heavy = summary[summary["heavy_tail"]]
+    if heavy.empty:
+        return ""
+    some, every = (rows.drop_duplicates(present(rows, PANEL)) for rows in (heavy, summary))
+    schemes = listed(heavy["scheme"].unique(), "or")
+    clause = f"the tail under {schemes} is too heavy for a variance, so medians are shown instead"
+    return _placed(clause, some, every)
+
+
+def on_failures(summary: pd.DataFrame) -> str:
+    failed = int(summary["failed"].sum())
+    if not failed:
+        return ""
+    dead = int((summary["replicates"] == 0).sum())
+    total = failed + int(summary["replicates"].sum())
+    wholly = f", among them all of those in {counted(dead, 'row')} of the summary" * bool(dead)
+    return f"{failed:,} of {total:,} estimates failed{wholly}. Results describe only the others."
