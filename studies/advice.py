@@ -1,7 +1,7 @@
 """Does following `cvstudy.advise` estimate the true error better than always using 10-fold?
 
 The rule was fixed first, on plain `Linear` and two balanced `GaussianClasses` with least squares,
-ridge and stepwise learners. None of the generators below played any part in that. In the records,
+ridge and stepwise learners. None of the settings below played any part in that. In the records,
 `fits` counts the evidence too, and `folds` is the cost of the recommended scheme alone.
 """
 

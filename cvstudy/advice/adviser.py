@@ -72,7 +72,7 @@ def advise(
         choice = choose(evidence, effort)[0] if usual.k in evidence.by_k else usual
         extra = {}
         for one in _further_runs(choice, structure, effort, spent):
-            bar.total += one.fits
+            bar.total = spent.fits + one.fits
             if outcome := spent.run(CrossValidation(structure.splitter(one, seed)), trial):
                 extra[one] = float(*next(iter(outcome.estimates.values())))
     if choice.fits in spent.failures and choice not in extra and not spent.ran_out:

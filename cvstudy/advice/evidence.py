@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from cvstudy.advice.effort import Effort
-from cvstudy.advice.structure import Choice, Structure
+from cvstudy.advice.structure import USUAL_K, Choice, Structure
 from cvstudy.core.arrays import FloatArray
 from cvstudy.intervals import CorrectedT
 from cvstudy.schemes.base import Outcome, Trial
 from cvstudy.schemes.cross_validation import CrossValidation
 
 LEVEL = 0.95
-# The spread of the fold scores is read at the K nearest to this.
-USUAL_K = 10
+# With under 10 groups, an interval computed at 95% covered only about 90% of the time.
+LEVEL_FOR_FEW = 0.99
 
 # Evaluates a scheme on a trial, or declines to.
 Runner = Callable[[CrossValidation, Trial], Outcome | None]
@@ -73,7 +73,7 @@ class Evidence:
         return np.asarray((means * x).sum(axis=1) / ((x**2).sum() or 1))
 
     def _at_usual_k(self, values_at: Callable[[int], FloatArray]) -> FloatArray:
-        """Fall back on a smaller K where a fold's score is undefined, as AUC is with one class."""
+        """Read at 10-fold, or at a smaller K where a fold's score, such as AUC, is undefined."""
         smaller = sorted((k for k in self.by_k if k <= USUAL_K), reverse=True) or list(self.by_k)
         found = values_at(smaller[0])
         for k in smaller[1:]:
@@ -84,8 +84,8 @@ class Evidence:
 def steps_for(structure: Structure, effort: Effort) -> list[tuple[int, int]]:
     """Return each K and partition to run. Every K comes once before any comes twice."""
     ks = structure.allowed(effort.ks)
-    partitions = effort.partitions if structure.is_random and ks != [structure.units] else 1
-    return [(k, partition) for partition in range(partitions) for k in ks]
+    random = [k for k in ks if structure.is_random and k < structure.units]
+    return [(k, 0) for k in ks] + [(k, at) for at in range(1, effort.partitions) for k in random]
 
 
 def gather(trial: Trial, structure: Structure, effort: Effort, run: Runner) -> Evidence:
@@ -93,12 +93,13 @@ def gather(trial: Trial, structure: Structure, effort: Effort, run: Runner) -> E
     steps = steps_for(structure, effort)
     schemes = {k: CrossValidation(structure.splitter(Choice(k))) for k in dict(steps)}
     found: dict[int, list[FloatArray]] = {}
+    level = LEVEL_FOR_FEW if structure.units < USUAL_K else LEVEL
     rows_tested = 0
     for k, partition in steps:
         own = replace(trial, block=trial.block.redrawn("evidence", partition))
         if outcome := run(schemes[k], own):
             (scores,) = outcome.folds.values()
-            (ends,) = CorrectedT().ends(own, schemes[k], outcome.folds, LEVEL).values()
+            (ends,) = CorrectedT().ends(own, schemes[k], outcome.folds, level).values()
             values = [scores.estimate, scores.fold_sd, (ends.upper - ends.lower) / 2]
             rows_tested = len(scores.splits.test.rows) // len(trial.block)
             found.setdefault(k, []).append(np.stack(values))

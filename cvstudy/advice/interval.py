@@ -17,12 +17,13 @@ COVERAGE = {
         "but only 55% where rare, huge outliers were often absent from the sample."
     ),
     "groups": (
-        "On simulated groups, 8 to 40 of equal size, it held the true mse 99% of the time or more. "
-        "It cannot allow for kinds of group that the sample lacks."
+        "On simulated groups, 4 to 40 of equal size, it held the true mse 95% to 99% of the time; "
+        "below 10 groups it is widened to that end. It cannot allow for kinds of group that the "
+        "sample lacks."
     ),
     "time": (
         "It has no guarantee for dependent rows. On simulated series it held the true mse 98% to "
-        "99% of the time where the model's errors were stable, and only 69% to 81% where they "
+        "99% of the time where the model's errors were stable, and only 68% to 80% where they "
         "wandered, so read it as a rough guide."
     ),
 }
@@ -32,15 +33,16 @@ def interval_around(centre: FloatArray, evidence: Evidence, scorer: Scorer) -> E
     """Return Nadeau and Bengio's corrected t interval, kept within the metric's range.
 
     A sample that is luckily easy has both a low loss and a low spread, so a loss's upper end is
-    taken on the log scale. Folds without a mistake have no spread at all, so a share's interval
-    is never narrower than Wilson's.
+    taken on the log scale, up to twice as far. Folds without a mistake have no spread at all, so
+    a share's interval is never narrower than Wilson's.
     """
     lower, upper = centre - evidence.reach, centre + evidence.reach
     if scorer.kind in SHARES:
         wilson = _wilson(centre, evidence.rows_tested)
         lower, upper = np.minimum(lower, wilson.lower), np.maximum(upper, wilson.upper)
     elif scorer.kind not in (None, "r2"):
-        upper = np.where(centre > 0, centre * np.exp(ratio(evidence.reach, centre)), upper)
+        on_log_scale = centre * np.exp(ratio(evidence.reach, centre))
+        upper = np.fmin(on_log_scale, centre + 2 * evidence.reach)
     least = -np.inf if scorer.kind in (None, "r2") else 0
     most = 1 if scorer.kind in (*SHARES, "r2") else np.inf
     return Ends(lower.clip(least, most), upper.clip(least, most))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cvstudy.advice.effort import Effort
-from cvstudy.advice.evidence import USUAL_K, Evidence
-from cvstudy.advice.structure import Choice, Structure
+from cvstudy.advice.evidence import Evidence
+from cvstudy.advice.structure import USUAL_K, Choice, Structure
 from cvstudy.core.arrays import FloatArray
 
 # As a share of the standard error. Its square is the mean squared error given up: 1%.
@@ -50,5 +50,5 @@ def _added_error(evidence: Evidence, choice: Choice) -> FloatArray:
     """
     least = min(choice.k, max(evidence.by_k))
     seen = [one.partition_variance for k, one in evidence.by_k.items() if k >= least]
-    variance = np.max([v for v in seen if v is not None] or [0], axis=0)
+    variance = np.max([v for v in seen if v is not None] or [np.zeros(1)], axis=0)
     return np.asarray(evidence.pessimism(choice.k) ** 2 + variance / choice.repeats)

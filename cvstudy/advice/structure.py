@@ -18,6 +18,7 @@ from cvstudy.schemes import k_sweep
 # Past this, groups balance the classes by their number, and stratifying them is slow.
 MOST_STRATIFIED_GROUPS = 200
 LEAST_TIMES = 8
+USUAL_K = 10
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,12 @@ class Structure(ABC):
     def splitter(self, choice: Choice, seed: int | None = None) -> Any: ...
 
     def allowed(self, ks: Sequence[int]) -> list[int]:
-        """Return those of the K that can be run, or else the only one there is."""
-        return [k for k in ks if k <= self.most_folds] or [self.units]
+        """Return those of the K that can be run; with few units, also one split for each."""
+        possible = [k for k in ks if self._can_run(k)]
+        return sorted({*possible, self.units}) if self.units <= USUAL_K else possible
+
+    def _can_run(self, k: int) -> bool:
+        return k <= self.most_folds
 
     def shortfall(self, k: int) -> float:
         """Return n/m − 1 at training size m: pessimism is proportional to it if error ~ a + c/m."""
@@ -115,8 +120,8 @@ class Ordered(Structure):
             return ms.TimeSeriesSplit(choice.k, test_size=size)
         return ForwardSplit(choice.k, size, self.steps, self.apart)
 
-    def allowed(self, ks: Sequence[int]) -> list[int]:
-        return [k for k in ks if self.units % k == 0]
+    def _can_run(self, k: int) -> bool:
+        return self.units % k == 0
 
     def shortfall(self, k: int) -> float:
         """Return how much older than the last observation a block's training set is."""
@@ -134,7 +139,7 @@ def structure_of(samples: Samples, steps: IntArray | None) -> Structure:
                 "more; use a finer time, or treat each period as a group."
             )
         # About the later half, and a multiple of every K that will be tried.
-        multiple = next(size for size in (20, 10, 4) if size <= times // 2)
+        multiple = next(size for size in (20, 10, 1) if size <= times // 2)
         tested = times // 2 // multiple * multiple
         return Ordered(tested, tested, steps, groups)
     units = samples.n if groups is None else len(np.unique(groups))

@@ -73,10 +73,10 @@ def table_key(advice: Advice) -> str:
 def assumptions(advice: Advice) -> list[str]:
     return [
         "One sample cannot reveal its own true error. " + _meaning(advice),
-        "The rule picks the cheapest scheme whose pessimism and partition noise, squared and "
-        f"added, come within ({TOLERANCE:g} standard errors)² of the best affordable one. The "
-        f"standard error here is about {number(advice, advice.standard_error)}. Pessimism is "
-        "taken from a learning curve that is assumed straight in the share of data withheld.",
+        "The rule picks the cheapest scheme that is nearly as accurate as the best affordable one: "
+        f"pessimism and partition noise may add {TOLERANCE**2:.0%} of the squared standard error "
+        f"more. That standard error is about {number(advice, advice.standard_error)}. Pessimism "
+        "is read from a fitted learning curve, whose shape is assumed.",
         coverage(advice),
     ]
 
@@ -113,9 +113,10 @@ def _meaning(advice: Advice) -> str:
             "The estimate is for new groups like these, and assumes that groups are independent. "
             "Pass groups= along with cv=."
         )
+    block = advice.units // advice.k
     return (
         f"The estimate is over the last {advice.units:,} times, for a model refitted after every "
-        f"{_count(advice.units // advice.k, 'step')}, and assumes that the future is like them. "
+        f"{'one' if block == 1 else block}, and assumes that the future is like them. "
         "To forecast further ahead, make test_size that horizon."
     )
 

@@ -1,5 +1,7 @@
 """The evidence behind the advice for one data set."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
@@ -7,9 +9,15 @@ from matplotlib.patches import Patch
 from cvstudy.report.marks import k_axis, key, legend, target, wrap
 from cvstudy.report.style import GREY, PALE, PALETTE, WIDE, Chart, style
 
-MEASURED = {"color": PALETTE[0], "marker": "o"}
-CHOSEN = {"color": PALETTE[1], "marker": "D", "linestyle": "", "markersize": 7, "fillstyle": "none"}
-CURVE = {"color": GREY, "linestyle": "--", "linewidth": 1}
+MEASURED: dict[str, Any] = {"color": PALETTE[0], "marker": "o"}
+CHOSEN: dict[str, Any] = {
+    "color": PALETTE[1],
+    "marker": "D",
+    "linestyle": "",
+    "markersize": 7,
+    "fillstyle": "none",
+}
+CURVE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
 
 
 def draw_advice(

@@ -27,6 +27,7 @@ SETTINGS = {
     "40 groups of 5": (g.Clustered(5), 200, Ridge()),
     "40 groups of 5, neighbours": (g.Clustered(5), 200, KNeighborsRegressor()),
     "8 groups of 20": (g.Clustered(5, group_size=20), 160, Ridge()),
+    "4 groups of 25": (g.Clustered(3, group_size=25), 100, Ridge()),
     "stationary series, next step": (g.Autoregressive(horizon=1), 200, Ridge()),
     "random walk from its lag": (g.RandomWalk(horizon=1, lags=1, time=False), 200, Ridge()),
     "random walk from the time, next step": (g.RandomWalk(horizon=1), 200, Ridge()),

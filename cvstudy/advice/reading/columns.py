@@ -23,6 +23,7 @@ MISSING_NUMBER = frozenset({"none", "missing"})
 SCALARS = (str, int, float, Decimal, datetime.date, datetime.time, datetime.timedelta, np.generic)
 
 MOST_LABELS = 50
+PADDED = re.compile(r"0\d+")
 NAMED_AS_IDENTIFIER = re.compile(r"(^|[\W_])(?i:id)$|^(?i:id)[\W_]|[a-z]I[dD]$|^Unnamed: \d+$")
 
 
@@ -48,7 +49,12 @@ class Columns:
     def times(self, name: str) -> pd.Series:
         if self._is_numeric(name):
             return self._numbers(name)
-        return moments(self._filled[name]).reindex(self._table.index)
+        found = moments(self._filled[name])
+        if len(found):
+            self._notes.append(
+                f"Read column {name!r} as dates, {found.min():%d %B %Y} to {found.max():%d %B %Y}."
+            )
+        return found.reindex(self._table.index)
 
     def labels(self, name: str) -> pd.Series:
         labels = self._filled[name].map(as_text).astype(object)
@@ -93,6 +99,11 @@ class Columns:
         numerals = self._numerals[name]
         if numerals.unit:
             self._notes.append(f"Read column {name!r} as numbers, without {numerals.unit!r}.")
+        if any(PADDED.fullmatch(as_text(cell)) for cell in numerals.cells.head(1000)):
+            self._notes.append(
+                f"Read column {name!r} as numbers, despite leading zeros; for codes, use "
+                "--categorical."
+            )
         values = numerals.values(self._hints.decimal, self._decimal_mark, self._separator)
         # A mark such as -999 may be written -999.0 in the file.
         sentinels = pd.to_numeric(pd.Series(self._hints.missing, dtype=object), errors="coerce")

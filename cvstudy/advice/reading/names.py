@@ -46,9 +46,10 @@ def find(wanted: str, names: Sequence[str], option: str, what: str = "column") -
     if len(same) == 1:
         return same[0]
     nearest = sorted(names, key=lambda name: -likeness(wanted, name))
+    close = [name for name in nearest[:3] if likeness(wanted, name) > 0.5]
     raise InputError(
         f"{option} {wanted!r} is not the name of a {what}; the nearest are "
-        f"{listed(map(repr, nearest[:3]))}. All of them: {listed(map(repr, names), 30)}."
+        f"{listed(map(repr, close or nearest[:1]))}. All of them: {listed(map(repr, names), 30)}."
     )
 
 

@@ -185,6 +185,12 @@ def test_labels_that_resemble_something_else_stay_labels(read):
     assert read(table(**labels, price=PRICES)).X.to_dict("list") == labels
 
 
+def test_numbers_that_may_be_codes_are_reported(read):
+    assert (
+        "leading zeros" in read(table(post=["02134", "90210", "10001"], price=[3, 1, 2])).notes[0]
+    )
+
+
 def test_a_unit_on_every_number_is_set_aside_and_reported(read):
     dataset = read(table(price=["$1,200.50", "$3", "-$4"], weight=["5 kg", "7.5 kg", "1 kg"]))
     assert dataset.y.tolist() == [1200.5, 3, -4]
@@ -202,7 +208,8 @@ def test_dates_are_ordered_as_dates(read, form):
 @pytest.mark.parametrize(
     ("days", "message"),
     [
-        (["01/02/2024", "02/01/2024", "03/01/2024"], "01 February or 02 January"),
+        (["01/02/2024", "02/01/2024", "03/01/2024"], "01 February 2024 or 02 January"),
+        (["24-01-15", "24-02-03", "24-03-20"], "24 January 2015 or 15 January 2024"),
         (["2024-01-05", "soon", "2024-01-07"], "row 3 has 'soon'"),
         (["13/01/2024", "14/01/2024", "01/15/2024"], "row 4 has '01/15/2024'"),
     ],
