@@ -24,6 +24,11 @@ def starts_of(sizes: Array) -> IntArray:
     return starts
 
 
+def sizes_of(starts: IntArray) -> IntArray:
+    """Undo `starts_of`. This is `np.diff` without its overhead, which a small block feels."""
+    return starts[1:] - starts[:-1]
+
+
 def segment_sums(values: Array, starts: IntArray) -> FloatArray:
     """Sum the last axis within each segment starts[i]:starts[i + 1]; an empty one gives 0."""
     values = np.asarray(values, dtype=np.float64)
@@ -39,12 +44,12 @@ def segment_sums(values: Array, starts: IntArray) -> FloatArray:
 
 def segment_means(values: Array, starts: IntArray) -> FloatArray:
     """Average the last axis within each segment; an empty one gives NaN."""
-    return ratio(segment_sums(values, starts), np.diff(starts))
+    return ratio(segment_sums(values, starts), sizes_of(starts))
 
 
 def segment_variances(values: FloatArray, starts: IntArray) -> FloatArray:
     """Return each segment's unbiased variance; fewer than two values give NaN."""
-    sizes = np.diff(starts)
+    sizes = sizes_of(starts)
     deviations = values - np.repeat(segment_means(values, starts), sizes)
     return ratio(segment_sums(deviations**2, starts), sizes - 1)
 

@@ -6,7 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from cvstudy.core.arrays import Array, BoolArray, FloatArray, IntArray, segment_sums, starts_of
+from cvstudy.core.arrays import (
+    Array,
+    BoolArray,
+    FloatArray,
+    IntArray,
+    segment_sums,
+    sizes_of,
+    starts_of,
+)
 
 IndexPair = tuple[IntArray, IntArray]
 
@@ -36,7 +44,7 @@ class RowSets:
 
     @cached_property
     def sizes(self) -> IntArray:
-        return np.diff(self.starts)
+        return sizes_of(self.starts)
 
     def tiled(self, times: int) -> "RowSets":
         return RowSets(np.tile(self.rows, times), starts_of(np.tile(self.sizes, times)))
@@ -140,7 +148,7 @@ class Splits:
 
     @cached_property
     def per_sample(self) -> IntArray:
-        return np.diff(self.first)
+        return sizes_of(self.first)
 
     @cached_property
     def sample(self) -> IntArray:
@@ -156,7 +164,7 @@ class Splits:
     def test_positions(self) -> IntArray:
         """Each test row's position in a flattened (B, n) array."""
         offsets = np.arange(len(self.per_sample)) * self.n
-        return self.test.rows + np.repeat(offsets, np.diff(self.test.starts[self.first]))
+        return self.test.rows + np.repeat(offsets, sizes_of(self.test.starts[self.first]))
 
     @cached_property
     def train_sizes(self) -> FloatArray:
@@ -182,7 +190,7 @@ class Splits:
 
     def _tests_each_row_once(self) -> bool:
         rows = self.test.rows
-        if not (np.diff(self.test.starts[self.runs]) == self.n).all():
+        if not (sizes_of(self.test.starts[self.runs]) == self.n).all():
             return False
         offsets = np.repeat(np.arange(len(self)) * self.n, self.test.sizes)
         return bool(

@@ -23,6 +23,7 @@ REFIT_SLICE = 16
 
 def simulate(scenario: Scenario, replicates: range, schemes: Sequence[str] | None = None) -> Batch:
     """Return the rows of these replicates, for the named schemes or else all of them."""
+    _keep_freed_memory()
     run = _Simulation(scenario, list(scenario.schemes if schemes is None else schemes))
     # Undefined scores and failed fits travel as NaN, and are counted in the records.
     with np.errstate(all="ignore"):
@@ -30,6 +31,14 @@ def simulate(scenario: Scenario, replicates: range, schemes: Sequence[str] | Non
             for part in run.slices(block):
                 run.record(scenario.trial(part))
     return Batch(run.records.table(), run.intervals.table(), run.refits)
+
+
+def _keep_freed_memory() -> None:
+    """Spare each block the page faults of getting its arrays back from the operating system.
+
+    glibc holds on to freed memory in proportion to the largest array yet freed, up to 32 MiB.
+    """
+    np.empty(30 * 2**20, dtype=np.uint8)
 
 
 class _Simulation:

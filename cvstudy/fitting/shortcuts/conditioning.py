@@ -1,10 +1,10 @@
 """How much a solved system can amplify rounding errors, from its Cholesky factor."""
 
 from cvstudy.core.arrays import FloatArray
-from cvstudy.fitting.shortcuts.compiled import kernel
+from cvstudy.fitting.shortcuts.compiled import inner_kernel
 
 
-@kernel
+@inner_kernel
 def is_conditioned(
     factor: FloatArray, units: FloatArray, size: int, limit: float, work: FloatArray
 ) -> bool:
@@ -17,7 +17,7 @@ def is_conditioned(
     )
 
 
-@kernel
+@inner_kernel
 def _trace_bound(factor: FloatArray, units: FloatArray, size: int, work: FloatArray) -> float:
     """Substitute forwards with no cancellation, which bounds each row sum of |L⁻¹S|."""
     bound = 0.0
@@ -30,7 +30,7 @@ def _trace_bound(factor: FloatArray, units: FloatArray, size: int, work: FloatAr
     return bound
 
 
-@kernel
+@inner_kernel
 def _trace(factor: FloatArray, units: FloatArray, size: int, work: FloatArray) -> float:
     """Sum the squares of L⁻¹S, a column at a time."""
     trace = 0.0

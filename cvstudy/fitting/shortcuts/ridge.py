@@ -22,8 +22,6 @@ from cvstudy.fitting.shortcuts.ridge_update import FullFit, tall_fit, update, wi
 from cvstudy.fitting.shortcuts.totals import class_counts, training_means
 
 DIRECT_SOLVERS = ("auto", "cholesky", "svd")
-# An update beats a downdate while it removes fewer rows than this share of the columns.
-UPDATE_SHARE = 0.6
 
 
 class Ridge(Shortcut):
@@ -103,7 +101,8 @@ class Ridge(Shortcut):
             squares = (self.squares[splits.sample] + penalties[:, :-1]) / variances
             offsets = self.offsets[splits.sample] / variances
             systems.limits[:] = tall_limits(squares, offsets, self.alpha, by_svd)
-        most_rows = int(UPDATE_SHARE * (self.p + 1))
+        # About where a downdate, whose products run in BLAS, overtakes an update.
+        most_rows = min(self.p + 1, 8 + self.p // 3)
         is_fixed = not self.class_weight and (scales is None or self.alpha == 0)
         if is_fixed and splits.removed.sizes.min() <= most_rows:
             update(systems, self._tall_fit, most_rows)

@@ -10,7 +10,7 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.fitting.shortcuts.cholesky import factorise, solve
-from cvstudy.fitting.shortcuts.compiled import kernel
+from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.conditioning import is_conditioned
 from cvstudy.fitting.shortcuts.ridge_system import Systems
 
@@ -56,35 +56,58 @@ def wide_fit(table: FloatArray, p: int, alpha: float, centre: bool) -> FullFit:
     return FullFit(Y.mT @ influence, unit * (maker @ Y), influence, unit * maker, amplification)
 
 
-@kernel
 def update(systems: Systems, full: FullFit, most_rows: int) -> None:
     """Solve the pending splits that only leave rows out, and at most `most_rows` of them."""
+    _update(
+        systems, full, np.empty((most_rows, most_rows)), np.ones(most_rows), np.empty(most_rows)
+    )
+
+
+@inner_kernel
+def _update(
+    systems: Systems, full: FullFit, block: FloatArray, ones: FloatArray, work: FloatArray
+) -> None:
     first, starts, rows, removals = systems.removals
-    solutions, pending, limits = systems.solutions, systems.pending, systems.limits
-    block, ones, work = np.empty((most_rows, most_rows)), np.ones(most_rows), np.empty(most_rows)
     for b in range(len(first) - 1):
         table, influence, maker = systems.table[b], full.influence[b], full.residual_maker[b]
-        solution, residuals = full.solution[b], full.residuals[b]
         for split in range(first[b], first[b + 1]):
             start, m = starts[split], starts[split + 1] - starts[split]
-            limit = limits[split] / full.amplification[b]
-            if pending[split] and m <= most_rows and limit > 1 and _all_one(removals, start, m):
-                _fill_block(table, influence, maker, rows, start, m, block)
-                if factorise(block, m) and is_conditioned(block, ones, m, limit, work):
-                    pending[split] = False
-                    for s in range(len(solution)):
-                        for i in range(m):
-                            work[i] = residuals[rows[start + i], s]
-                        solve(block, work, m)
-                        for j in range(solution.shape[1]):
-                            solutions[split, s, j] = solution[s, j]
-                        for i in range(m):
-                            row, residual = rows[start + i], work[i]
-                            for j in range(solution.shape[1]):
-                                solutions[split, s, j] -= residual * influence[row, j]
+            limit = systems.limits[split] / full.amplification[b]
+            is_small = m <= len(block) and _all_one(removals, start, m)
+            if not (systems.pending[split] and is_small and limit > 1):
+                continue
+            left_out, solution = rows[start : start + m], systems.solutions[split]
+            _fill_block(table, influence, maker, left_out, block)
+            # One row needs no factorisation, and leave-one-out is most of a sweep's splits.
+            if m == 1:
+                is_safe = block[0, 0] * limit > 1
+            else:
+                is_safe = factorise(block, m) and is_conditioned(block, ones, m, limit, work)
+            systems.pending[split] = not is_safe
+            for s in range(len(solution) if is_safe else 0):
+                for i in range(m):
+                    work[i] = full.residuals[b, left_out[i], s]
+                if m == 1:
+                    work[0] /= block[0, 0]
+                else:
+                    solve(block, work, m)
+                _move(full.solution[b, s], influence, left_out, work, solution[s])
 
 
-@kernel
+@inner_kernel
+def _move(
+    start: FloatArray, influence: FloatArray, rows: IntArray, residuals: FloatArray, end: FloatArray
+) -> None:
+    """Write θ - V_Rᵀ t."""
+    for j in range(len(end)):
+        end[j] = start[j]
+    for i in range(len(rows)):
+        row, residual = influence[rows[i]], residuals[i]
+        for j in range(len(end)):
+            end[j] -= residual * row[j]
+
+
+@inner_kernel
 def _all_one(removals: FloatArray, start: int, m: int) -> bool:
     ones = 0
     for at in range(start, start + m):
@@ -92,21 +115,15 @@ def _all_one(removals: FloatArray, start: int, m: int) -> bool:
     return ones == m
 
 
-@kernel
+@inner_kernel
 def _fill_block(
-    table: FloatArray,
-    influence: FloatArray,
-    maker: FloatArray,
-    rows: IntArray,
-    start: int,
-    m: int,
-    block: FloatArray,
+    table: FloatArray, influence: FloatArray, maker: FloatArray, rows: IntArray, block: FloatArray
 ) -> None:
     """Write the lower triangle of (I - H)_RR."""
-    for i in range(m):
-        row = rows[start + i]
+    for i in range(len(rows)):
+        row = rows[i]
         for k in range(i + 1):
-            other = rows[start + k]
+            other = rows[k]
             if len(maker):
                 block[i, k] = maker[row, other]
             else:
