@@ -72,7 +72,9 @@ def hostile():
         {"<b>Δ модель": Ridge(), LONG + "A": DummyRegressor()},
         folds | {"../x": Resubstitution()},
         *(20, {"$\\m|": "mse"}, 40, 1),
-        **{"fold_truth": True, "partitions": 2, "intervals": ["fold_t"]},
+        fold_truth=True,
+        partitions=2,
+        intervals=["fold_t"],
     )
     second = run({"g": Linear(2)}, {"broken": Broken()}, k_sweep([2, 4]), 40, ["mae"], 3, 1)
     return Results.stacked({"../up": first, "_*second*": second})

@@ -34,15 +34,22 @@ def coverage(view: View, truth: str | None = None) -> Chart:
     if not truths:
         raise InputError(f"Coverage of {truth!r} was not recorded; add Study(fold_truth=True).")
     rows = rows[rows["target"].isin(truths)]
-    along_k = all(part["k"].nunique() > 1 for part in groups(rows, [*PANEL, "series"]))
+    along_k = rows["k"].notna().all() and len(groups(rows, [*PANEL, "series"])) < len(
+        groups(rows, FACTORS)
+    )
+    labels = [f"Coverage of the\n{TRUTH_NAMES[name]}" for name in truths]
     if along_k:
         sheet = Sheet(rows, [*PANEL, "series"], depth=len(truths), height=1.3)
-        sheet.label(K_LABEL, [f"Coverage of the\n{TRUTH_NAMES[name]}" for name in truths])
+        sheet.label(K_LABEL, labels)
         for name in rows["interval"].unique():
             sheet.explain(name, **styles[name])
     else:
-        sheet = Sheet(rows, FACTORS, depth=len(truths), down="interval")
-        sheet.label([f"Coverage of the\n{TRUTH_NAMES[name]}" for name in truths])
+        several = rows["scheme"].nunique() > 1
+        names = rows["scheme"] + " · " + rows["interval"] if several else rows["interval"]
+        sheet = Sheet(
+            rows.assign(name=names), PANEL if several else FACTORS, depth=len(truths), down="name"
+        )
+        sheet.label(labels)
     sheet.explain("Nominal level", color=GREY, linewidth=0.8)
     for panel, axes in sheet:
         for name, ax in zip(truths, axes, strict=True):
@@ -61,7 +68,7 @@ def _coverage_axes(
         else:
             dots(ax, line["coverage"], line["y"], line["coverage_mcse"], **look)
     if rows["coverage"].isna().all():
-        say(ax, "Not recorded")
+        say(ax, "No interval")
     lowest = np.nanmin([*floats(panel["coverage"] - 2 * panel["coverage_mcse"]), level - 0.05])
     limits = (max(lowest, 0) - 0.02, 1.01)
     if along_k:
@@ -122,6 +129,7 @@ def selection(view: View) -> Chart:
             say_if_empty(ax, read, "x")
         axes[0].axvline(1 / panel["learners"].max(), color=GREY, linestyle=":", linewidth=0.9)
         axes[0].xaxis.set_major_formatter(_PERCENT)
+        axes[0].set_xlim(right=min(axes[0].get_xlim()[1], 1.03))
         target(axes[1], x=0)
     sheet.label(["Picks the best learner", "True error lost"])
     note = f"The best learner is the one with the best conditional truth on that sample. {BANDS}"

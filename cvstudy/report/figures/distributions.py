@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cvstudy.report.figures.sheet import Sheet, say
+from cvstudy.report.figures.sheet import GROUND, Sheet, say
 from cvstudy.report.figures.view import FACTORS, PANEL, View, groups, matching, present
 from cvstudy.report.marks import floats, log_axis, target
 from cvstudy.report.style import GREY, INK, Chart
@@ -59,9 +59,8 @@ def gaps(view: View) -> Chart:
 def _name_median(ax: Axes, median: float, y: float) -> None:
     """Write a median that lies off the scale, at that end of its row."""
     edge, side = (0.95, "right") if median > 0 else (0.05, "left")
-    ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
     text = f"median {median:.3g}".replace("-", "−")
-    ax.text(edge, y, text, transform=ax.get_yaxis_transform(), ha=side, va="center", bbox=ground)
+    ax.text(edge, y, text, transform=ax.get_yaxis_transform(), ha=side, va="center", bbox=GROUND)
 
 
 def estimate_vs_truth(view: View, in_full: int = 4) -> Chart:

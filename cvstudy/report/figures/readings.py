@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cvstudy.errors import InputError
-from cvstudy.report.figures.sheet import Sheet, say
+from cvstudy.report.figures.sheet import GROUND, Sheet, say
 from cvstudy.report.figures.view import FACTORS, matching
 from cvstudy.report.marks import band, dots, floats
 from cvstudy.report.style import GREY, INK, PALETTE
@@ -91,7 +91,7 @@ def _pin(ax: Axes, row: dict[str, Any], at: str, colour: str) -> None:
     place = (edge, row[at]) if level else (row[at], edge)
     frame = ax.get_yaxis_transform() if level else ax.get_xaxis_transform()
     ax.margins(**{"x" if level else "y": 0.16})
-    text: dict[str, Any] = {"color": colour, "va": "center", "in_layout": False}
+    text: dict[str, Any] = {"color": colour, "va": "center", "in_layout": False, "bbox": GROUND}
     if not row["off"]:
         ax.text(*place, "∞", transform=frame, ha="center", fontsize=10, **text)
         return

@@ -23,6 +23,8 @@ from cvstudy.report.style import GREY, NARROW, WIDE, Chart
 
 MOST_AXES = 400
 ROW_HEIGHT, NAME_WIDTH = 0.17, 1.7
+# Behind text that a line may cross.
+GROUND = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 BANDS = "Bands and bars are ±1.96 Monte Carlo errors."
 _TABLE_NOTE = f"{TABLE_MARK} Conditional on this table"
 
@@ -56,7 +58,8 @@ class Sheet:
         self.rows, self._down = rows, down
         self.entries: dict[str, Artist] = {}
         self.notes: list[str] = []
-        parts = groups(rows, keys)
+        scenarios = groups(rows, [key for key in keys if key in PANEL])
+        parts = [part for scenario in scenarios for part in groups(scenario, keys)]
         require_room(len(parts) * depth, "panels")
         self._alone = len(parts) == 1
         columns = min(len(parts), columns or (3 if len(parts) in (5, 6, 9) else 4))
@@ -64,7 +67,7 @@ class Sheet:
             height = max(height, 1.8)
         width = width or (NARROW if self._alone and depth == 1 else WIDE)
         self._bands = [parts[i : i + columns] for i in range(0, len(parts), columns)]
-        self._depth = depth
+        self._depth, self._roomy = depth, columns * (depth if self._alone else 1) < 3
 
         titles = _titles(rows, parts, keys, (width - (1.2 if down else 0.4)) / columns - 0.1)
         heading = fitted(name_parts(rows.iloc[0], constant(rows, keys)), 0.88 * width, 3)
@@ -77,7 +80,10 @@ class Sheet:
         if heading:
             self.chart.suptitle(heading)
         self._grid = self.chart.add_gridspec(
-            len(heights), depth if self._alone else columns, height_ratios=heights
+            len(heights),
+            depth if self._alone else columns,
+            height_ratios=heights,
+            wspace=0.1 if down else None,
         )
         self._panels = [self._panel(*divmod(i, columns), *t) for i, t in enumerate(titles)]
 
@@ -107,8 +113,8 @@ class Sheet:
             axes[0].annotate(lead, (0.5, 1), (0, 1.5), below, "offset points", **place)
         for ax in axes:
             ax.grid(axis="x" if self._down else "y")
-            for axis, bins in (ax.xaxis, 3), (ax.yaxis, 4):
-                axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10], min_n_ticks=2))
+            for axis, bins in (ax.xaxis, 6 if self._roomy else 3), (ax.yaxis, 5):
+                axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10]))
                 axis.set_major_formatter("{x:g}")
         part = self._bands[row][column]
         if not self._down:
@@ -173,5 +179,5 @@ def _leftmost(ax: Axes) -> bool:
 def say(ax: Axes, message: str) -> None:
     """Write why an axes is empty."""
     place = {"ha": "center", "va": "center", "transform": ax.transAxes, "in_layout": False}
-    ax.text(0.5, 0.5, wrap(message, 1.2, 3), place, color=GREY)
+    ax.text(0.5, 0.5, wrap(message, 1.2, 3), place, color=GREY, bbox=GROUND)
     ax.grid(False)

@@ -36,7 +36,7 @@ TRUTHS = (
 )
 # Above this many panels, each shows its four curves on one axes.
 MOST_IN_FULL = 8
-# An axis of SD or RMSE spans at least this share of its values, so that flat looks flat.
+# An axis spans at least this share of the estimate's spread, so that what is flat looks flat.
 LEAST_SPAN = 0.15
 
 _MEDIANS = {"bias": "median_gap", "sd": None, "rmse": "median_abs_gap", "rmse_expected": None}
@@ -101,12 +101,7 @@ def _in_full(view: View, rows: pd.DataFrame, exact: pd.DataFrame | None) -> Shee
                 curve(sheet, ax, line, "k", **looks[line["series"].iloc[0]], **dashes)
             draw_exact(sheet, ax, exact, panel, "k", column)
             _ring_best(sheet, ax, read, best, column, "k")
-        if panel["replicates"].any():
-            target(axes[0], y=0)
-        for ax in axes:
-            k_axis(ax, panel["k"], panel["n"].iloc[0])
-        for ax in axes[1:]:
-            _widen(ax)
+        _finish_axes(axes, panel)
     sheet.label(K_LABEL, ["Bias", "SD of the estimate", "RMSE"])
     sheet.chart.align_ylabels()
     return sheet
@@ -163,11 +158,23 @@ def _ring_best(
         )
 
 
-def _widen(ax: Axes) -> None:
-    ax.margins(y=max(ax.margins()[1], 0.09))  # type: ignore[index]
+def _finish_axes(axes: list[Axes], panel: pd.DataFrame) -> None:
+    for ax in axes:
+        k_axis(ax, panel["k"], panel["n"].iloc[0])
+    if panel["replicates"].any():
+        target(axes[0], y=0)
+    least = LEAST_SPAN * np.nan_to_num(panel["sd"].min())
+    _widen(axes[0], 2 * least, floor=-np.inf)
+    _widen(axes[1], least)
+    _widen(axes[2], least)
+
+
+def _widen(ax: Axes, least: float, floor: float = 0) -> None:
+    """Leave room for rings, and make the y axis span at least so much."""
+    ax.margins(y=max(ax.get_ymargin(), 0.09))
     low, high = ax.get_ylim()
-    spare = max(LEAST_SPAN * high - (high - low), 0) / 2
-    ax.set_ylim(max(low - spare, 0), high + spare)
+    spare = max(least - (high - low), 0) / 2
+    ax.set_ylim(max(low - spare, floor), high + spare)
 
 
 def schemes(view: View) -> Chart:
@@ -207,7 +214,7 @@ def cost(view: View, truth: str = "conditional") -> Chart:
         _ring_best(sheet, ax, read, best, column, "fits")
         say_if_empty(ax, read)
         k_axis(ax, read["fits"].dropna().round())
-        _widen(ax)
+        _widen(ax, LEAST_SPAN * np.nan_to_num(on_scale(read).min()))
     sheet.label("Fits per estimate", f"RMSE, {truth} truth")
     note = f"RMSE is against the {truth} truth. {BANDS}"
     return sheet.finish(["fits", "rows_fitted", column, "median_abs_gap"], note)

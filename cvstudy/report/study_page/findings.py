@@ -99,7 +99,8 @@ def on_bias(found: pd.DataFrame) -> str:
             return f"these replicates {CANNOT_TELL} any scheme's bias from zero"
         size = f" ({first['bias']})" if len(part) == 1 else ""
         aside = ", heavy tails aside," if part["heavy_tail"].any() else ""
-        return f"the most biased scheme{aside} is {first['biased']}, which is {first['direction']}{size}"
+        scheme, direction = first[["biased", "direction"]]
+        return f"the most biased scheme{aside} is {scheme}, which is {direction}{size}"
 
     return _by_outcome(found, found["direction"] != "", ["biased", "direction"], say)
 
@@ -138,9 +139,7 @@ def on_gaps(rows: pd.DataFrame) -> str:
     if len(rows) == 1:
         return f"95% of gaps lie between {plain(rows['q025'].item())} and {plain(rows['q975'].item())}."
     times = pd.Series([w.max() / w.min() for w in spreads if w.min() > 0], dtype=float)
-    return _about(
-        times, ".1f", "The least steady scheme's gaps spread {} times as wide as the steadiest's."
-    )
+    return _about(times, ".1f", "The widest 95% range of gaps is {} times the narrowest.")
 
 
 def on_correlation(summary: pd.DataFrame) -> str:
