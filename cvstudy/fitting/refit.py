@@ -2,10 +2,12 @@
 
 import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from sklearn import clone, config_context
+from sklearn.svm import SVC, NuSVC
 from sklearn.tree import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
@@ -17,6 +19,8 @@ from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, Predictions
 from cvstudy.core.samples import Samples, class_positions, take_rows
 
 TREES = (DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier, ExtraTreeRegressor)
+# These make one generator from their seed, so a generator reset to that seed gives the same fit.
+SEEDED_ONCE = (*TREES, SVC, NuSVC)
 
 
 def can_supply(estimator: Any, output: Output) -> bool:
@@ -48,6 +52,7 @@ class Refit:
             if self._groups is not None and name.split("__")[-1] == "cv" and uses_groups(value)
         }
         self._is_validated = False
+        self._seed = parameters.get("random_state") if type(estimator) in SEEDED_ONCE else None
 
     def fit(self, rows: IntArray) -> Any:
         estimator = copy.copy(self._template) if self._is_flat else clone(self._template)
@@ -57,13 +62,23 @@ class Refit:
                 **{name: _WithGroups(cv, groups) for name, cv in self._inner_splitters.items()}
             )
         X, options = self._prepared(take_rows(self._X, rows))
+        # Resetting a generator takes a tenth of the time that making one does.
+        if reuses_generator := self._is_validated and isinstance(self._seed, int):
+            self._generator.seed(self._seed)
+            estimator.random_state = self._generator
         with config_context(
             assume_finite=self._is_finite,
             skip_parameter_validation=self._is_flat and self._is_validated,
         ):
             estimator.fit(X, self._y[rows], **options)
+        if reuses_generator:
+            estimator.random_state = self._seed
         self._is_validated = True
         return estimator
+
+    @cached_property
+    def _generator(self) -> np.random.RandomState:
+        return np.random.RandomState(0)
 
     def predict(self, fitted: Any, X: Any) -> Predictions:
         X, options = self._prepared(X)

@@ -35,6 +35,8 @@ class Case:
     generator: Any
     n: int
     schemes: dict = field(default_factory=lambda: k_sweep(KS))
+    # Scales how long each side is timed for.
+    effort: float = 1.0
 
     def study(self, replicates):
         generators, learners = {"data": self.generator}, {"learner": self.learner}
@@ -48,14 +50,14 @@ class Case:
 
     def study_seconds(self):
         """Return the time a replicate: drawing, splitting, fitting, truth and records."""
-        replicates = 2
+        replicates, enough = 2, self.effort * STUDY_SECONDS
         taken = seconds(self.run, replicates)
         # The first run may have compiled, so it counts only for a slow, refitted learner.
         has_shortcut = type(steps_of(self.learner)[-1]).__name__ in SHORTCUTS
-        if taken < STUDY_SECONDS or has_shortcut:
+        if taken < enough or has_shortcut:
             taken = seconds(self.run, replicates)
-        while taken < STUDY_SECONDS:
-            replicates = int(replicates * min(16, 1.4 * STUDY_SECONDS / taken)) + 1
+        while taken < enough:
+            replicates = int(replicates * min(16, 1.4 * enough / taken)) + 1
             taken = seconds(self.run, replicates)
         return taken / replicates
 
@@ -63,6 +65,8 @@ class Case:
         """Return the time that `cross_val_score` takes over one sample's schemes."""
         sample = self.sample()
         with warnings.catch_warnings(action="ignore"):
+            # A first call pays for imports, which must not be scaled up with the folds.
+            cross_val_score(sample.learner("learner"), sample.X, sample.y, cv=2)
             return sum(self._scheme_seconds(sample, name) for name in self.schemes)
 
     def _scheme_seconds(self, sample, name):
@@ -74,9 +78,10 @@ class Case:
             cross_val_score(learner, sample.X, sample.y, groups=groups, cv=cv, scoring=scoring)
 
         one = seconds(loop, pairs[:1])
-        count = int(LOOP_SECONDS / one)
-        if count < 2:
+        count = int(self.effort * LOOP_SECONDS / one)
+        if count < 2 and one > LOOP_SECONDS / 2:
             return one * len(pairs)
+        count = max(count, 2)
         if count >= len(pairs):
             return seconds(loop, getattr(as_scheme(self.schemes[name]), "cv", pairs))
         chosen = np.linspace(0, len(pairs) - 1, count).astype(int)
