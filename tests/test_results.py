@@ -44,8 +44,8 @@ def test_changing_a_returned_table_changes_no_later_one():
     results = results_of(cell([1.0, 2.0]))
     first = results.summary()
     first.loc[0, "bias"] = 99
-    results.records.drop(index=0, inplace=True)
-    assert len(results.records) == 2
+    del results.records["gap"]
+    assert "gap" in results.records
     assert results.summary()["bias"][0] == 1.5
 
 

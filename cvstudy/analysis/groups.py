@@ -187,7 +187,7 @@ class Statistic:
 
 def with_errors(**figures: Statistic | Figure) -> dict[str, FloatArray]:
     """Return the columns `name` and `name_mcse` of each figure."""
-    columns = {}
+    columns: dict[str, FloatArray] = {}
     for name, figure in figures.items():
         columns |= {name: figure.value, f"{name}_mcse": figure.mcse}
     return columns

@@ -17,6 +17,8 @@ TAIL_NAMES = np.array(["no mean", "no variance", ""], dtype=object)
 HILL_LIMIT, SHAPE_LIMIT, MEAN_LIMIT = 0.4, 0.5, 0.8
 LEAST_DISTINCT = 0.75
 LEAST_REACH = 5
+# What the Hill index needs when the shape does not support it.
+LONE_HILL_LIMIT, LONE_HILL_REACH = 0.6, 6
 LEAST_FOR_HILL, LEAST_FOR_SHAPE = 2, 5
 SHAPE_GRID = 30
 
@@ -38,12 +40,12 @@ class Tails:
     def moments(self, by_shape_alone: bool = True) -> IntArray:
         """Grade each tail, asking of a short one that it also stand out from chance.
 
-        From k values, the shape of an exponential tail has a standard error of 1/√k, and a Hill
-        index ξ one of ξ/√k. Skewness alone raises the Hill index, but not the shape; a few
-        close values alone raise the shape, but not the reach.
+        From k values, the shape of an exponential tail has a standard error of 1/√k. Skewness
+        alone raises the Hill index but not the shape, and a few close values alone raise the shape
+        but not the reach.
         """
         error = ratio(np.ones(len(self.size)), np.sqrt(self.size))
-        heavy = self.hill > np.maximum(MEAN_LIMIT, HILL_LIMIT * (1 + 3.5 * error))
+        heavy = (self.hill > LONE_HILL_LIMIT) & (self.reach > LONE_HILL_REACH)
         heavy |= (self.hill > HILL_LIMIT) & (self.shape > 2.5 * error)
         if by_shape_alone:
             heavy |= self.shape > np.maximum(SHAPE_LIMIT, 3.5 * error)

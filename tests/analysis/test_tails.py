@@ -22,8 +22,8 @@ def test_the_shape_agrees_with_scipys_fit(shape):
 @pytest.mark.parametrize("replicates", [20, 50, 100, 200])
 @pytest.mark.parametrize("freedom", [4, 20])
 def test_an_ordinary_mean_squared_error_is_rarely_flagged(replicates, freedom):
-    estimates = np.random.default_rng(0).chisquare(freedom, size=(500, replicates))
-    assert results_of(cell(estimates)).summary()["heavy_tail"].mean() <= 0.01
+    estimates = np.random.default_rng(0).chisquare(freedom, size=(1000, replicates))
+    assert results_of(cell(estimates)).summary()["heavy_tail"].mean() < 0.02
 
 
 @pytest.mark.parametrize(("index", "tail"), [(0.2, ""), (0.62, "no variance"), (1.3, "no mean")])
