@@ -9,6 +9,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so they vectorise; NaN and infinity keep their meaning.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "nogil": True}
+# No kernel is passed as a function pointer, and a wrapper for that takes time to compile.
+_OPTIONS["no_cfunc_wrapper"] = True
 
 
 def kernel(function: Function, **options: Any) -> Function:

@@ -12,7 +12,6 @@ from cvstudy.fitting.shortcuts.logistic_guard import (
     anchor_at,
     inherited_shape,
     is_within,
-    measured_shape,
 )
 from cvstudy.fitting.shortcuts.logistic_loss import Objective, move_to
 from cvstudy.fitting.shortcuts.moments import Removals
@@ -65,7 +64,7 @@ def fit_sets(
         _set_features(objective.Z, columns[sample], wholes.means[sample], wholes.scales[sample])
         _set_weights(objective, y[sample], wholes, sample, settings.C, p)
         move_to(objective, starts[sample])
-        anchor = anchor_at(objective)
+        anchor = anchor_at(objective, 0.0)
         for split in range(first[sample], first[sample + 1]):
             if np.isnan(sets.totals[split]):
                 continue
@@ -85,7 +84,7 @@ def fit_sets(
             shape = inherited_shape(objective, anchor, drift)
             is_loose = settings.enough == 0 and shape.reach > 2 * anchor.shape.reach
             if is_loose or not is_within(shape, settings.limits):
-                shape = measured_shape(objective, settings.enough)
+                shape = anchor_at(objective, settings.enough).shape
             if is_within(shape, settings.limits):
                 _copy(own, coef[split])
                 reaches[split] = shape.reach

@@ -24,7 +24,7 @@ class Shape(NamedTuple):
 
 
 class Anchor(NamedTuple):
-    """The whole sample's objective at the coefficients from which its splits start."""
+    """An objective at one point. A sample's splits all start from that of the whole sample."""
 
     inverse: FloatArray
     shape: Shape
@@ -41,20 +41,15 @@ def is_within(shape: Shape, limits: Shape) -> bool:
 
 
 @kernel
-def anchor_at(objective: Objective) -> Anchor:
+def anchor_at(objective: Objective, enough: float) -> Anchor:
+    """Form the Hessian. The rows' reach and leverages are left out if ‖H⁻¹‖ is under `enough`."""
     inverse, flatness, condition = _invert(hessian(objective))
-    reach, leverages = _row_influence(objective, inverse)
+    reach, leverages = np.inf, np.empty(0)
+    if not flatness < enough:
+        reach, leverages = _row_influence(objective, inverse)
     weights, scores, chances = objective.weights, objective.scores, objective.chances
     shape = Shape(flatness, reach, condition)
     return Anchor(inverse, shape, weights.copy(), scores.copy(), chances.copy(), leverages)
-
-
-@kernel
-def measured_shape(objective: Objective, enough: float) -> Shape:
-    """Bound the shape from the Hessian itself. The reach is left out if ‖H⁻¹‖ is `enough`."""
-    inverse, flatness, condition = _invert(hessian(objective))
-    reach = np.inf if flatness < enough else _row_influence(objective, inverse)[0]
-    return Shape(flatness, reach, condition)
 
 
 @inner_kernel
