@@ -1,7 +1,7 @@
 """The common splitters' splits, drawn for a whole block at once.
 
 Each has the distribution of scikit-learn's own splits. One that returns None leaves the block
-to scikit-learn, which it may do on the settings and n only, so that batching changes nothing.
+to scikit-learn. A random one does so on the settings and n only, so that batching changes nothing.
 """
 
 from collections.abc import Callable
@@ -77,7 +77,7 @@ def stratified_shuffle_split(cv: Any, samples: Samples, uniforms: Uniforms) -> S
 
 def group_k_fold(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits | None:
     if not cv.shuffle:
-        return None
+        return _balanced_groups(cv, samples)
     place, count = _shuffled_groups(samples, uniforms, 1)
     k = cv.n_splits
     # As in K-fold, the first count % k folds take one group more.
@@ -88,6 +88,11 @@ def group_k_fold(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits | None
         Splits.holding_out(samples.n, test, k, is_partition=True),
         failures=_where(count.ravel() < k, f"ValueError: fewer groups than the {k} folds"),
     )
+
+
+def leave_one_group_out(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits | None:
+    number = _group_numbers(samples)
+    return _by_fold_number(number) if number.max(axis=1).min() > 0 else None
 
 
 def group_shuffle_split(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits:
@@ -146,10 +151,38 @@ def _apportion(counts: Array, total: int, keys: FloatArray) -> IntArray:
     return np.asarray(whole + (np.argsort(np.argsort(keys - remainder)) < missing))
 
 
+def _group_numbers(samples: Samples) -> IntArray:
+    assert samples.groups is not None
+    return np.stack([np.unique(groups, return_inverse=True)[1] for groups in samples.groups])
+
+
+def _balanced_groups(cv: Any, samples: Samples) -> Splits | None:
+    """Ask scikit-learn once for each list of group sizes, on which alone its folds depend."""
+    known: dict[bytes, IntArray] = {}
+    folds = []
+    for number in _group_numbers(samples):
+        sizes = np.bincount(number)
+        if len(sizes) < cv.n_splits:
+            return None
+        if (key := sizes.tobytes()) not in known:
+            known[key] = np.empty_like(sizes)
+            for fold, (_, test) in enumerate(cv.split(number, groups=number)):
+                known[key][number[test]] = fold
+        folds.append(known[key][number])
+    return _by_fold_number(np.stack(folds))
+
+
+def _by_fold_number(folds: IntArray) -> Splits:
+    """Make the partitions in which each of (B, n) rows has its fold's number, counted from 0."""
+    first = starts_of(folds.max(axis=1) + 1)
+    sizes = np.bincount((folds + first[:-1, None]).ravel())
+    test = RowSets(np.argsort(folds, kind="stable").ravel(), starts_of(sizes))
+    return Splits(folds.shape[1], first, test, test, np.ones(folds.size), is_partition=True)
+
+
 def _shuffled_groups(samples: Samples, uniforms: Uniforms, count: int) -> tuple[IntArray, IntArray]:
     """Return the (B, count, n) place of each row's group in random orders, and how many groups."""
-    assert samples.groups is not None
-    number = np.stack([np.unique(groups, return_inverse=True)[1] for groups in samples.groups])
+    number = _group_numbers(samples)
     n_groups = number.max(axis=1)[:, None, None] + 1
     keys = _keys(uniforms, count, samples.n)[..., : n_groups.max()]
     place = np.argsort(np.argsort(keys + (np.arange(n_groups.max()) >= n_groups)))
@@ -168,5 +201,6 @@ ARRAY_SPLITTERS: dict[type, Callable[[Any, Samples, Uniforms], Splits | None]] =
     ms.ShuffleSplit: shuffle_split,
     ms.StratifiedShuffleSplit: stratified_shuffle_split,
     ms.GroupKFold: group_k_fold,
+    ms.LeaveOneGroupOut: leave_one_group_out,
     ms.GroupShuffleSplit: group_shuffle_split,
 }

@@ -44,7 +44,7 @@ class Splitting:
         stream = block.stream.child("splits", self._identity)
         if type(cv) is ms.LeaveOneOut:
             return Splits.leave_one_out(len(block), samples.n)
-        if type(cv) in ARRAY_SPLITTERS and cv.random_state is None:
+        if type(cv) in ARRAY_SPLITTERS and getattr(cv, "random_state", None) is None:
             drawn = ARRAY_SPLITTERS[type(cv)](
                 cv, samples, lambda count: stream.uniforms(block.replicates, count)
             )

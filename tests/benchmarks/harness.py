@@ -56,6 +56,9 @@ class Case:
         has_shortcut = type(steps_of(self.learner)[-1]).__name__ in SHORTCUTS
         if taken < enough or has_shortcut:
             taken = seconds(self.run, replicates)
+        if has_shortcut:
+            # That run was nearly all start-up, such as the spot check's refits.
+            enough = np.clip(12 * taken, enough, 3 * enough)
         while taken < enough:
             replicates = int(replicates * min(16, 1.4 * enough / taken)) + 1
             taken = seconds(self.run, replicates)

@@ -5,11 +5,15 @@ cache, beyond the same study run again; it is paid once for each installation. M
 a process that runs 256 replicates at n=100, p=10 and 4 at n=1000, p=50, as a worker does.
 """
 
-import sys
+import re
 import tempfile
+from pathlib import Path
 
 from tests.benchmarks.harness import duration, in_fresh_process, seconds
 from tests.benchmarks.shortcuts import LEARNERS, case
+
+# Linux only. The peak that `resource` reports would include the parent process's.
+STATUS = Path("/proc/self/status")
 
 
 def compile_seconds(name):
@@ -18,12 +22,9 @@ def compile_seconds(name):
 
 
 def peak_megabytes(name):
-    import resource
-
     case(name, 100, 10).run(256)
     case(name, 1000, 50).run(4)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return int(re.search(r"VmHWM:\s+(\d+)", STATUS.read_text(encoding="utf-8"))[1]) * 1024 / 1e6
 
 
 def rows(wanted):
@@ -32,6 +33,6 @@ def rows(wanted):
             with tempfile.TemporaryDirectory() as cache:
                 compiling = in_fresh_process(compile_seconds, name, NUMBA_CACHE_DIR=cache)
             row = {"learner": name, "compiling (limit 15 s)": duration(compiling)}
-            if sys.platform != "win32":
+            if STATUS.exists():
                 row["memory (limit 1,000 MB)"] = f"{in_fresh_process(peak_megabytes, name):.0f} MB"
             yield row

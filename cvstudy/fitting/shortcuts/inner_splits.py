@@ -24,7 +24,9 @@ BY_LABELS_OR_GROUPS = (
 
 
 def is_covered(cv: Any) -> bool:
-    return cv is None or isinstance(cv, Integral) or type(cv) in BY_SIZE_ALONE + BY_LABELS_OR_GROUPS
+    if isinstance(cv, Integral):
+        return int(cv) >= 2
+    return cv is None or type(cv) in BY_SIZE_ALONE + BY_LABELS_OR_GROUPS
 
 
 class InnerSplitting:

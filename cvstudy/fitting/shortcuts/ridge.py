@@ -111,22 +111,27 @@ class Ridge(Shortcut):
             downdate(systems, self._grams, by_split)
 
     def _solve_wide(self, systems: Systems, splits: Splits, scales: FloatArray | None) -> None:
-        is_fixed = not self.class_weight and scales is None
-        scales = np.ones((len(splits), self.p)) if scales is None else scales
-        squares, offsets = (a[splits.sample] / scales**2 for a in (self.squares, self.offsets))
-        systems.limits[:] = wide_limits(squares, offsets)
+        total, offset = (self._totals(a, splits, scales) for a in (self.squares, self.offsets))
+        systems.limits[:] = wide_limits(total, offset)
         if not self.is_least_squares:
-            felt = penalty_is_felt(squares.sum(axis=1), self.alpha, splits.train_sizes < self.p)
-            systems.limits[~felt] = 0
-        if is_fixed and self.n <= self.p:
+            systems.limits[~penalty_is_felt(total, self.alpha, splits.train_sizes < self.p)] = 0
+        if not self.class_weight and scales is None and self.n <= self.p:
             update(systems, self._wide_fit, self.n // 2)
         if systems.pending.any():
+            scales = np.ones((len(splits), self.p)) if scales is None else scales
             solve_rows(systems, scales, self.alpha, self.centred)
+
+    @staticmethod
+    def _totals(squares: FloatArray, splits: Splits, scales: FloatArray | None) -> FloatArray:
+        """Add up (B, p) sums of squares in each split's own units."""
+        if scales is None:
+            return np.asarray(squares.sum(axis=1)[splits.sample])
+        return np.asarray((squares[splits.sample] / scales**2).sum(axis=1))
 
     def _distinct_rows(self, splits: Splits) -> FloatArray:
         if splits.removed is splits.test:
             return splits.train_sizes
-        return self.n - segment_sums(splits.removals == 1, splits.removed.starts)
+        return np.asarray(self.n - segment_sums(splits.removals == 1, splits.removed.starts))
 
     @cached_property
     def _classes(self) -> IntArray:

@@ -29,10 +29,9 @@ def tall_limits(squares: FloatArray, offsets: FloatArray, alpha: float, by_svd: 
     return np.asarray(np.minimum(AMPLIFICATION, np.minimum(by_units, by_offset)))
 
 
-def wide_limits(squares: FloatArray, offsets: FloatArray) -> FloatArray:
-    """Return the limits for training sets with no more rows than features."""
-    by_offset = SQUARED_OFFSET * squares.sum(axis=-1) / offsets.sum(axis=-1)
-    return np.asarray(np.minimum(AMPLIFICATION, by_offset))
+def wide_limits(total: FloatArray, offset: FloatArray) -> FloatArray:
+    """Return the limits for sets with no more rows than features, from sums over the columns."""
+    return np.asarray(np.minimum(AMPLIFICATION, SQUARED_OFFSET * total / offset))
 
 
 def penalty_is_felt(total: FloatArray, alpha: float, by_rows: BoolArray) -> BoolArray:
