@@ -25,8 +25,7 @@ from cvstudy.report.text import (
     spans,
 )
 
-# CSS pixels to an inch of figure: at most, and at least (below which the figure scrolls).
-_WIDEST, _NARROWEST = 124, 76
+_PIXELS_AN_INCH = 124
 
 
 @dataclass(frozen=True)
@@ -201,12 +200,11 @@ class Picture(Block):
 
     def html(self, assets: Assets) -> str:
         png = b64encode(assets.figures[self.name].png.read_bytes()).decode("ascii")
-        width, height = self.figure.get_size_inches()
-        size = f'width="{width * _WIDEST:.0f}" height="{height * _WIDEST:.0f}"'
+        width, height = (self.figure.get_size_inches() * _PIXELS_AN_INCH).round().astype(int)
         return (
-            f'<figure><div class="scroll" tabindex="0"><img alt="{escape(self._alt)}" {size} '
-            f'style="min-width:{width * _NARROWEST:.0f}px" src="data:image/png;base64,{png}">'
-            f"</div><figcaption>{as_html(self.caption)}</figcaption></figure>"
+            f'<figure><img alt="{escape(self._alt)}" width="{width}" height="{height}" '
+            f'src="data:image/png;base64,{png}">'
+            f"<figcaption>{as_html(self.caption)}</figcaption></figure>"
         )
 
 

@@ -17,6 +17,7 @@ from cvstudy.report.style import GREY, PALETTE
 Z = 1.96
 # Of 8-point text, in inches: a generous mean width of a letter, and the height of a line.
 LETTER, LINE = 0.066, 0.135
+_FIRST: dict[str, Any] = {"color": PALETTE[0], "marker": "o"}
 
 
 class _SpacedLabels(Formatter):
@@ -71,7 +72,9 @@ class _LogTicks(Locator):
         low, high = sorted(axis.get_view_interval())
         room = min(max(axis.get_tick_space(), 4), 8)
         if high < 2.5 * low:
-            return MaxNLocator(room, steps=[1, 2, 5, 10]).tick_values(low, high).clip(low / 2)
+            return np.maximum(
+                MaxNLocator(room, steps=[1, 2, 5, 10]).tick_values(low, high), low / 2
+            )
         for steps in (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3):
             if len(steps) * np.log10(high / low) <= room:
                 return LogLocator(subs=steps, numticks=99).tick_values(low, high)
@@ -96,7 +99,7 @@ def floats(values: ArrayLike) -> Any:
 def band(ax: Axes, x: ArrayLike, y: ArrayLike, mcse: ArrayLike, **look: Any) -> Line2D:
     """Draw a line in a band of ±1.96 Monte Carlo errors; `look` goes to `Axes.plot`."""
     at, value, half = floats(x), floats(y), Z * floats(mcse)
-    (line,) = ax.plot(at, value, **({"color": PALETTE[0], "marker": "o"} | look))
+    (line,) = ax.plot(at, value, **(_FIRST | look))
     colour = line.get_color()
     ax.fill_between(at, value - half, value + half, color=colour, alpha=0.18, linewidth=0)
     # A band has no width at a point without neighbours.
@@ -110,7 +113,7 @@ def band(ax: Axes, x: ArrayLike, y: ArrayLike, mcse: ArrayLike, **look: Any) -> 
 def dots(ax: Axes, x: ArrayLike, y: ArrayLike, mcse: ArrayLike, **look: Any) -> Line2D:
     """Draw points with level bars of ±1.96 Monte Carlo errors in x."""
     value, at, half = floats(x), floats(y), Z * floats(mcse)
-    (line,) = ax.plot(value, at, **({"color": PALETTE[0], "marker": "o", "ls": ""} | look))
+    (line,) = ax.plot(value, at, **(_FIRST | {"ls": ""} | look))
     ax.hlines(at, value - half, value + half, line.get_color(), linewidth=1)
     return line
 

@@ -85,14 +85,14 @@ def _winner(panel: pd.DataFrame) -> dict[str, object]:
     names = pd.Series([_short(scheme) for scheme in tied.to_dict("records")], tied.index)
     lowest = tied["lowest"].astype(bool)
     row["cheapest"] = tied.loc[tied["cheapest"].astype(bool), "scheme"].iloc[0]
-    if len(tied) == tied["candidates"].iloc[0] > 1 or row["replicates"] < LEAST_REPLICATES:
+    if len(tied) == tied["candidates"].iloc[0] or row["replicates"] < LEAST_REPLICATES:
         return row | {"best": "cannot tell", "tied": ""}
     winner, name = tied[lowest].iloc[0], names[lowest].iloc[0]
     if winner["series"] == PLAIN:
         row |= {"shade": f"K = {name}", "rank": _LOO if name == "LOO" else winner["k"]}
     else:
         row |= {"shade": "Another scheme"}
-    return row | {"best": name, "tied": ", ".join(names[~lowest])}
+    return row | {"best": name, "tied": ", ".join(names[names != name].unique())}
 
 
 def _short(scheme: dict[str, Any]) -> str:
@@ -108,6 +108,11 @@ def _shades(rows: pd.DataFrame) -> dict[str, Any]:
         name: fixed.get(name) or _SHADES(1.0 if rank == _LOO else min(np.log(rank / 2) / 3.4, 0.85))
         for name, rank in zip(ranked["shade"], ranked["rank"], strict=True)
     }
+
+
+def _others(tied: str, room: float) -> str:
+    text = f"or {tied}"
+    return text if wrap(text, room, 1) == text else wrap(f"or {tied.count(', ') + 1} more", room, 1)
 
 
 def _draw_map(
@@ -131,7 +136,7 @@ def _draw_map(
                 x, y - lift, wrap(row["best"], 0.88 * room, 1 + (not lift)), look, weight=weight
             )
             if lift:
-                ax.text(x, y + 0.22, wrap(f"or {row['tied']}", room, 1), look)
+                ax.text(x, y + 0.22, _others(row["tied"], room), look)
     ax.set_xticks(range(len(columns)), [wrap(head, room, 2) for head in columns.values()])
     ax.set_yticks(
         range(len(lines)), [fitted(name_parts(line.iloc[0], on_left), 2.2, 2) for line in lines]

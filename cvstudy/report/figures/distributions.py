@@ -128,7 +128,12 @@ def tails(view: View) -> Chart:
             continue
         for line in lines:
             fill = None if line["tail"].iloc[0] else "white"
-            look = looks[line["scheme"].iloc[0]] | {"mfc": fill, "ms": 3, "mew": 0.7, "lw": 0.9}
+            look: dict[str, Any] = looks[line["scheme"].iloc[0]] | {
+                "mfc": fill,
+                "ms": 3,
+                "mew": 0.7,
+                "lw": 0.9,
+            }
             ax.plot(floats(line["value"] / line["value"].iloc[0]), line["survival"], **look)
         log_axis(ax, "x")
         log_axis(ax, "y")

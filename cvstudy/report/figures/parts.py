@@ -17,6 +17,7 @@ from cvstudy.report.figures.readings import (
     exceptions,
     on_scale,
     readings,
+    require_curve,
     say_if_empty,
 )
 from cvstudy.report.figures.sheet import BANDS, Sheet
@@ -107,6 +108,7 @@ def partition(view: View) -> Chart:
 
 
 def learning_curve(view: View, exact: pd.DataFrame | None = None) -> Chart:
+    require_curve(exact, ["fold_truth"])
     sheet, looks = Sheet(view.rows("learning_curve")), view.looks("series")
     full: dict[str, Any] = {"color": INK, "marker": "*", "markersize": 7, "ls": "", "zorder": 4}
     for name in sheet.rows["series"].unique():
@@ -151,7 +153,7 @@ def fold_spread(view: View) -> Chart:
         real = readings(panel, "sd")
         drawn = []
         for column, (_, look) in _SPREADS.items():
-            value = panel[column].where((panel[column] > 0) & (real["shown"] != "infinite"))
+            value = panel[column].where((panel[column] > 0) & ~real["infinite"])
             line = panel.assign(value=value, mcse=panel[f"{column}_mcse"], off=False)
             line = line.sort_values("k", kind="stable")
             band(ax, line["k"], line["value"], line["mcse"], **look)

@@ -27,13 +27,18 @@ def compared_pairs(view: View, a: str | None, b: str | None) -> pd.DataFrame:
     )
     rows = pd.concat([saved, inverse], ignore_index=True) if a and b else saved
     rows = rows[rows["b"] == b if b else rows["kind"] == "reference"]
-    rows = rows[rows["a"] == a] if a else rows.sort_values("k_a", ascending=False, kind="stable")
+    rows = rows[rows["a"] == a] if a else _largest_k_first(rows)
     if rows.empty:
         raise InputError(
             f"The tables do not compare {a!r} with {b!r}; they hold each scheme against 10-fold, "
             f"or the nearest to it, and neighbours in K. Pass results.compare({a!r}, {b!r})."
         )
     return rows.drop_duplicates(present(rows, PANEL)).sort_index()
+
+
+def _largest_k_first(rows: pd.DataFrame) -> pd.DataFrame:
+    # At n=20, "20-fold" is leave-one-out too, but only "loo" is that at every n.
+    return rows.assign(loo=rows["a"] == "loo").sort_values(["k_a", "loo"], ascending=False)
 
 
 def variance_ratios(view: View, a: str | pd.DataFrame | None = None, b: str | None = None) -> Chart:

@@ -1,14 +1,16 @@
 """Drawing Monte Carlo figures of which some may be heavy-tailed, huge or missing."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.transforms import Transform
 
 from cvstudy.errors import InputError
 from cvstudy.report.figures.sheet import GROUND, Sheet, say
-from cvstudy.report.figures.view import FACTORS, matching
+from cvstudy.report.figures.view import FACTORS, matching, present
 from cvstudy.report.marks import band, dots, floats
 from cvstudy.report.style import GREY, INK, PALETTE
 
@@ -17,28 +19,29 @@ from cvstudy.report.style import GREY, INK, PALETTE
 JUMP, MEDIAN_JUMP = 15, 2.5
 MEDIAN: dict[str, Any] = {"marker": "D", "mfc": "white", "linestyle": "", "markersize": 4.5}
 EXACT: dict[str, Any] = {"color": INK, "marker": "x", "ls": ":", "linewidth": 0.9, "zorder": 4}
+_EDGE_TEXT: dict[str, Any] = {"va": "center", "in_layout": False, "bbox": GROUND}
 
 
 def readings(rows: pd.DataFrame, column: str, median: str | None = None) -> pd.DataFrame:
     """Add each row's `value`, `mcse` and `shown`, for rows that share one axis.
 
-    `shown` is "plain", "median" (a heavy tail leaves no other figure), "infinite" (nor a median)
-    or "missing". `off` marks the values that would flatten the rest.
+    `shown` is "plain", "median" (a heavy tail leaves no other figure) or "missing". `infinite`
+    marks a figure that does not exist, and `off` a value that would flatten the rest.
     """
     value, mcse = floats(rows[column]), floats(rows[f"{column}_mcse"])
     heavy = rows["heavy_tail"].to_numpy(bool) & np.isnan(mcse)
     instead = floats(rows[median]) if median else np.full(len(rows), np.nan)
     value = np.where(heavy, instead, value)
-    shown = np.where(
-        np.isnan(value), np.where(heavy, "infinite", "missing"), np.where(heavy, "median", "plain")
-    )
+    shown = np.where(np.isnan(value), "missing", np.where(heavy, "median", "plain"))
+    # Alone, a median distance could pass for a low RMSE.
+    infinite = heavy & (np.isnan(value) | (median == "median_abs_gap"))
     size = np.abs(value) + np.nan_to_num(mcse)
     ordinary = size[shown == "plain"]
     if np.any(ordinary > 0):
         off = size > _ceiling(ordinary) * np.where(heavy, MEDIAN_JUMP, 1)
     else:
         off = size > _ceiling(size[shown == "median"])
-    return rows.assign(value=value, mcse=mcse, shown=shown, off=off)
+    return rows.assign(value=value, mcse=mcse, shown=shown, infinite=infinite, off=off)
 
 
 def _ceiling(sizes: Any) -> float:
@@ -76,35 +79,41 @@ def exceptions(sheet: Sheet, ax: Axes, rows: pd.DataFrame, at: str, colour: str)
         ax.plot(near[x], near[y], color=colour, **MEDIAN)
         sheet.explain("Median, as the tail is heavy", color=GREY, **MEDIAN)
         sheet.notes.append("Open diamonds are medians, where a heavy tail leaves no sound mean.")
-    for row in rows[rows["off"] | (rows["shown"] == "infinite")].to_dict("records"):
-        _pin(ax, row, at, colour)
-        if row["off"]:
-            sheet.notes.append("A value beyond the scale is written at its edge.")
-        else:
-            sheet.notes.append("∞ marks a tail too heavy for the figure to exist.")
+    for place in rows.loc[rows["infinite"] & ~rows["off"], at]:
+        x, y, frame = _at_edge(ax, place, at, high=True)
+        ax.text(x, y, "∞", _EDGE_TEXT, transform=frame, color=colour, ha="center", fontsize=10)
+        sheet.notes.append("∞ marks a tail too heavy for the figure to exist.")
+    for row in rows[rows["off"]].to_dict("records"):
+        _pin(ax, row, at, colour, late=row[at] > rows[at].median())
+        sheet.notes.append("A value beyond the scale is written at its edge.")
 
 
-def _pin(ax: Axes, row: dict[str, Any], at: str, colour: str) -> None:
+def _at_edge(
+    ax: Axes, place: float, at: str, high: bool, step: int = 0
+) -> tuple[float, float, Transform]:
+    """Return a point some lines in from the end of the value axis, and keep the data from it."""
+    inset = 0.04 + 0.11 * step
+    edge = 1 - inset if high else inset
+    if at == "y":
+        ax.set_xmargin(0.16)
+        return edge, place, ax.get_yaxis_transform()
+    ax.set_ymargin(max(ax.get_ymargin(), 0.16 + 0.2 * step))
+    return place, edge, ax.get_xaxis_transform()
+
+
+def _pin(ax: Axes, row: dict[str, Any], at: str, colour: str, late: bool) -> None:
     """Write a value at the edge of the axes, where it does not stretch the scale."""
-    level, high = at == "y", not row["value"] < 0
-    edge = 0.96 if high else 0.04
-    place = (edge, row[at]) if level else (row[at], edge)
-    frame = ax.get_yaxis_transform() if level else ax.get_xaxis_transform()
-    ax.margins(**{"x" if level else "y": 0.16})
-    text: dict[str, Any] = {"color": colour, "va": "center", "in_layout": False, "bbox": GROUND}
-    if not row["off"]:
-        ax.text(*place, "∞", transform=frame, ha="center", fontsize=10, **text)
-        return
-    arrow = {"marker": "<>"[high] if level else "v^"[high], "linestyle": ""}
+    level, high = at == "y", row["value"] > 0
+    # Along the top, each value takes a line of its own.
+    step = 0 if level else sum(text.get_gid() == "pin" for text in ax.texts) % 3
+    x, y, frame = _at_edge(ax, row[at], at, high, step)
+    arrow: dict[str, Any] = {"marker": "<>"[high] if level else "v^"[high], "linestyle": ""}
     look = MEDIAN if row["shown"] == "median" else arrow
-    ax.plot(
-        *place, transform=frame, color=colour, clip_on=False, scalex=False, scaley=False, **look
-    )
-    before = level and high
-    value = f"{row['value']:.3g}".replace("-", "−")
-    label = value if level else f"{'↓↑'[high]}{value}"
-    offset, side = ((-5, 0), "right") if before else ((4, 0), "left")
-    ax.annotate(label, place, offset, frame, "offset points", ha=side, **text)
+    ax.plot(x, y, transform=frame, color=colour, clip_on=False, scalex=False, scaley=False, **look)
+    label = ("" if level else "↓↑"[high]) + f"{row['value']:.3g}".replace("-", "−")
+    offset, side = ((-5, 0), "right") if (high if level else late) else ((5, 0), "left")
+    text = ax.annotate(label, (x, y), offset, frame, "offset points", **_EDGE_TEXT)
+    text.set(ha=side, color=colour, gid="pin")
 
 
 def say_if_empty(ax: Axes, rows: pd.DataFrame, along: str = "y") -> None:
@@ -118,6 +127,13 @@ def why_empty(rows: pd.DataFrame) -> str:
     if (rows["replicates"] == 0).all():
         return "Every replicate failed"
     return "Heavy tail" if "heavy_tail" in rows and rows["heavy_tail"].any() else "Not defined"
+
+
+def require_curve(exact: object, columns: Sequence[str]) -> None:
+    if exact is not None and not (isinstance(exact, pd.DataFrame) and present(exact, columns)):
+        raise InputError(
+            f"`exact` gives no curve; pass a DataFrame with any of {', '.join(map(repr, columns))}."
+        )
 
 
 def draw_exact(

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cvstudy.errors import InputError
 from cvstudy.report.figures.readings import (
     curve,
     dot_rows,
     draw_exact,
     on_scale,
     readings,
+    require_curve,
     say_if_empty,
 )
 from cvstudy.report.figures.sheet import BANDS, Sheet
@@ -62,23 +62,15 @@ def tradeoff(view: View, exact: pd.DataFrame | None = None) -> Chart:
     summary = view.rows("summary")
     if summary["k"].isna().all():
         return schemes(view)
-    rows, exact = with_k(summary), _with_sd(exact)
+    require_curve(exact, ["variance", *_MEDIANS])
+    if exact is not None and "variance" in exact:
+        exact = exact.assign(sd=np.sqrt(exact["variance"]))
+    rows = with_k(summary)
     many = len(groups(rows, PANEL)) > MOST_IN_FULL
     sheet = _compact(rows, exact) if many else _in_full(view, rows, exact)
     if len(rows) < len(summary):
         sheet.notes.append("Schemes with no K are left out.")
     return sheet.finish(_NUMBERS, f"Bias is the mean of estimate − truth. {TRUTHS} {BANDS}")
-
-
-def _with_sd(exact: pd.DataFrame | None) -> pd.DataFrame | None:
-    if exact is None:
-        return None
-    if not isinstance(exact, pd.DataFrame) or not {"variance", *_MEDIANS} & set(exact):
-        raise InputError(
-            "`exact` gives no curve; pass a DataFrame with 'k' and any of 'bias', 'variance', "
-            "'sd', 'rmse' and 'rmse_expected'."
-        )
-    return exact.assign(sd=np.sqrt(exact["variance"])) if "variance" in exact else exact
 
 
 def _in_full(view: View, rows: pd.DataFrame, exact: pd.DataFrame | None) -> Sheet:
@@ -113,12 +105,13 @@ def _compact(rows: pd.DataFrame, exact: pd.DataFrame | None) -> Sheet:
         sheet.explain(label, **look)
     for panel, (ax,) in sheet:
         read = {column: readings(panel, column, _MEDIANS[column]) for column in _QUANTITIES}
-        # What is off the scale of the RMSE is written once, for the RMSE.
+        # What is infinite or off the scale is marked once, for the RMSE.
         beyond = read["rmse"]["off"]
         for column, (_, look) in _QUANTITIES.items():
-            line = read[column] if column == "rmse" else read[column].assign(off=beyond)
+            line = read[column]
             if column != "rmse":
-                line = line[~line["off"] & (line["shown"] != "infinite")]
+                value = line["value"].mask(beyond | line["off"])
+                line = line.assign(value=value, infinite=False, off=False)
             curve(sheet, ax, line, "k", markersize=3, **look)
             draw_exact(sheet, ax, exact, panel, "k", column)
         say_if_empty(ax, read["bias"])
@@ -131,7 +124,7 @@ def _compact(rows: pd.DataFrame, exact: pd.DataFrame | None) -> Sheet:
 
 def _plain_only(read: pd.DataFrame) -> pd.DataFrame:
     """Drop a second curve's exceptions, which the first on its axes already marks."""
-    return read.assign(value=on_scale(read), shown="plain", off=False)
+    return read.assign(value=on_scale(read), shown="plain", infinite=False, off=False)
 
 
 def _explain_truths(sheet: Sheet, look: dict[str, Any]) -> None:

@@ -71,8 +71,11 @@ def on_best(found: pd.DataFrame) -> str:
             return f"these replicates {CANNOT_TELL} which scheme is best"
         lowest = f"the RMSE is lowest under {first['best']}"
         if part["tied"].nunique() > 1:
+            rivals = dict.fromkeys(name for names in part["tied"] for name in names)
             ties = part["tied"].astype(bool).sum()
-            return f"{lowest}, though in {ties} of them another scheme cannot be told from it"
+            return (
+                f"{lowest}, though in {ties} of them {listed(rivals, 'or')} cannot be told from it"
+            )
         if not first["tied"]:
             return lowest
         cheaper = part["cheapest"].nunique() == 1 and first["cheapest"] != first["best"]
@@ -137,7 +140,8 @@ def on_gaps(rows: pd.DataFrame) -> str:
     widths = (rows["q975"] - rows["q025"]).rename("width")
     spreads = [part["width"] for part in groups(rows.join(widths), PANEL) if len(part) > 1]
     if len(rows) == 1:
-        return f"95% of gaps lie between {plain(rows['q025'].item())} and {plain(rows['q975'].item())}."
+        low, high = map(plain, rows[["q025", "q975"]].iloc[0])
+        return f"95% of gaps lie between {low} and {high}."
     times = pd.Series([w.max() / w.min() for w in spreads if w.min() > 0], dtype=float)
     return _about(times, ".1f", "The widest 95% range of gaps is {} times the narrowest.")
 
@@ -184,6 +188,10 @@ def on_coverage(rows: pd.DataFrame) -> str:
             f"{counted(len(part), 'setting')}."
         )
     return " ".join(sentences)
+
+
+def on_misses(drawn: pd.DataFrame) -> str:
+    return f"{(~drawn['covers']).sum()} of the {len(drawn)} intervals drawn miss."
 
 
 def on_selection(rows: pd.DataFrame) -> str:

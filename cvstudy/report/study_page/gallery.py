@@ -17,6 +17,15 @@ from cvstudy.report.text import Bold, Code
 
 
 @dataclass(frozen=True)
+class Shown:
+    """A figure's numbers, and the verdicts and summary of its scenarios."""
+
+    data: pd.DataFrame
+    found: pd.DataFrame
+    summary: pd.DataFrame
+
+
+@dataclass(frozen=True)
 class Exhibit:
     """A figure of `Plots`, for at most `most` scenarios, `each` to a picture."""
 
@@ -24,8 +33,7 @@ class Exhibit:
     title: str
     table: str
     draw: Callable[[View], Chart]
-    # From the figure's numbers, and the verdicts on its scenarios and their summary.
-    finding: Callable[[pd.DataFrame, pd.DataFrame, pd.DataFrame], str]
+    finding: Callable[[Shown], str]
     each: int = 4
     most: int = 4
     # Which rows of the table have something to show.
@@ -40,10 +48,12 @@ def _in_a_sweep(rows: pd.DataFrame) -> pd.Series:
     return rows.groupby(present(rows, PANEL))["k"].transform("nunique") > 1
 
 
+def _among_series(rows: pd.DataFrame) -> pd.Series:
+    return rows.groupby(present(rows, PANEL))["series"].transform("nunique") > 1
+
+
 def _beyond_one_sweep(rows: pd.DataFrame) -> pd.Series:
-    return (rows.groupby(present(rows, PANEL))["series"].transform("nunique") > 1) | ~_in_a_sweep(
-        rows
-    )
+    return _among_series(rows) | ~_in_a_sweep(rows)
 
 
 MAIN = [
@@ -52,20 +62,20 @@ MAIN = [
         "Bias, SD and RMSE against K",
         "summary",
         tradeoff.tradeoff,
-        lambda _, found, __: findings.on_variance(found),
-        20,
-        120,
-        _in_a_sweep,
+        lambda shown: findings.on_variance(shown.found),
+        each=20,
+        most=120,
+        shows=_in_a_sweep,
     ),
     Exhibit(
         "schemes",
         "Bias and RMSE of every scheme",
         "summary",
         tradeoff.schemes,
-        lambda _, found, __: findings.on_best(found) or findings.on_bias(found),
-        8,
-        48,
-        _beyond_one_sweep,
+        lambda shown: findings.on_best(shown.found) or findings.on_bias(shown.found),
+        each=8,
+        most=48,
+        shows=_beyond_one_sweep,
     ),
 ]
 FURTHER = [
@@ -74,33 +84,33 @@ FURTHER = [
         "The best scheme in each scenario",
         "comparisons",
         best_map.best_k,
-        lambda _, found, __: findings.on_best(found),
-        60,
-        240,
+        lambda shown: findings.on_best(shown.found),
+        each=60,
+        most=240,
     ),
     Exhibit(
         "variance_ratios",
         "Ratios of variances",
         "comparisons",
         ratios.variance_ratios,
-        lambda data, *_: findings.on_ratios(data),
-        48,
-        240,
+        lambda shown: findings.on_ratios(shown.data),
+        each=48,
+        most=240,
     ),
     Exhibit(
         "cost",
         "Accuracy against cost",
         "summary",
         tradeoff.cost,
-        lambda _, found, __: findings.on_best(found),
-        shows=lambda rows: rows.groupby(present(rows, PANEL))["series"].transform("nunique") > 1,
+        lambda shown: findings.on_best(shown.found),
+        shows=_among_series,
     ),
     Exhibit(
         "gaps",
         "How far single estimates miss",
         "gap_quantiles",
         distributions.gaps,
-        lambda data, *_: findings.on_gaps(data),
+        lambda shown: findings.on_gaps(shown.data),
         shows=_has("q50"),
     ),
     Exhibit(
@@ -108,14 +118,14 @@ FURTHER = [
         "The estimate against the conditional truth",
         "estimate_truth",
         lambda view: distributions.estimate_vs_truth(view, in_full=1),
-        lambda data, _, summary: findings.on_correlation(matching(summary, data, FACTORS)),
+        lambda shown: findings.on_correlation(matching(shown.summary, shown.data, FACTORS)),
     ),
     Exhibit(
         "fold_spread",
         "The spread of the fold scores",
         "summary",
         parts.fold_spread,
-        lambda data, *_: findings.on_fold_spread(data),
+        lambda shown: findings.on_fold_spread(shown.data),
         shows=lambda rows: rows["k"].notna() & rows["fold_sd"].notna(),
     ),
     Exhibit(
@@ -123,7 +133,7 @@ FURTHER = [
         "Variance within and between folds",
         "decompose",
         parts.variance_parts,
-        lambda data, *_: findings.on_share(data, "gamma_part", "Covariance between folds"),
+        lambda shown: findings.on_share(shown.data, "gamma_part", "Covariance between folds"),
         shows=lambda rows: rows["k"].notna() & rows["sigma_part"].notna(),
     ),
     Exhibit(
@@ -131,7 +141,7 @@ FURTHER = [
         "Variance from the sample and from the partition",
         "decompose",
         parts.partition,
-        lambda data, *_: findings.on_share(data, "partition_part", "The partition"),
+        lambda shown: findings.on_share(shown.data, "partition_part", "The partition"),
         shows=_has("partition_part"),
     ),
     Exhibit(
@@ -139,39 +149,39 @@ FURTHER = [
         "The learning curve",
         "learning_curve",
         parts.learning_curve,
-        lambda data, *_: findings.on_learning_curve(data),
+        lambda shown: findings.on_learning_curve(shown.data),
     ),
     Exhibit(
         "coverage",
         "Coverage of confidence intervals",
         "coverage",
         decisions.coverage,
-        lambda data, *_: findings.on_coverage(data),
+        lambda shown: findings.on_coverage(shown.data),
     ),
     Exhibit(
         "zip",
         "Where the intervals miss",
         "zip",
         decisions.zip_plot,
-        lambda data, *_: f"{(~data['covers']).sum()} of the {len(data)} intervals drawn miss.",
-        2,
-        2,
+        lambda shown: findings.on_misses(shown.data),
+        each=2,
+        most=2,
     ),
     Exhibit(
         "selection",
         "Choosing a learner",
         "selection",
         decisions.selection,
-        lambda data, *_: findings.on_selection(data),
-        8,
-        8,
+        lambda shown: findings.on_selection(shown.data),
+        each=8,
+        most=8,
     ),
     Exhibit(
         "tails",
         "Heavy tails",
         "tail",
         distributions.tails,
-        lambda _, __, summary: findings.on_tails(summary),
+        lambda shown: findings.on_tails(shown.summary),
         shows=lambda rows: rows["tail"] != "",
     ),
 ]
@@ -206,7 +216,9 @@ def _picture(exhibit: Exhibit, name: str, view: View, found: pd.DataFrame) -> Bl
             chart = exhibit.draw(view)
     except InputError as reason:
         return Paragraph(f"This figure is not drawn. {reason}")
-    finding = exhibit.finding(chart.data, matching(found, chart.data, PANEL), view.rows("summary"))
+    finding = exhibit.finding(
+        Shown(chart.data, matching(found, chart.data, PANEL), view.rows("summary"))
+    )
     return Picture(chart, name, [Bold(finding), " ", chart.note], f"{exhibit.title}. {finding}")
 
 

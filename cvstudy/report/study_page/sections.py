@@ -7,12 +7,12 @@ import pandas as pd
 from cvstudy.analysis.export import formatted
 from cvstudy.analysis.tables import Tables
 from cvstudy.report.blocks import Block, Bullets, Details, Heading, Paragraph, Table
-from cvstudy.report.figures.names import TABLE_MARK, constant, replicate_count
+from cvstudy.report.figures.names import TABLE_MARK, constant, replicate_count, varying
 from cvstudy.report.figures.view import FACTORS, LEAST_REPLICATES, PANEL, View, present
 from cvstudy.report.study_page import findings, gallery
 from cvstudy.report.study_page.findings import counted
 from cvstudy.report.study_page.verdicts import CANNOT_TELL, RULES, verdicts
-from cvstudy.report.text import Bold, Code, Link
+from cvstudy.report.text import Bold, Code, Link, Text
 
 MOST_ROWS, MOST_UNFOLDED = 400, 30
 _TABLES = {
@@ -66,7 +66,8 @@ def _findings(tables: Tables, found: pd.DataFrame) -> Iterator[Block]:
     yield Bullets([[Bold(topic), f": {text}"] for topic, text in points.items() if text])
     for exhibit in gallery.MAIN:
         yield from gallery.pictures(exhibit, tables, found)
-    yield from _folded("Findings in each scenario", [Table(_verdict_table(found))], len(found))
+    if len(found) > 1:
+        yield from _folded("Findings in each scenario", [Table(_verdict_table(found))], len(found))
     rules = Bullets([[Bold(name), f": {rule}"] for name, rule in RULES.items()])
     yield Details("The rules behind these findings", [rules])
 
@@ -76,12 +77,12 @@ def _verdict_table(found: pd.DataFrame) -> pd.DataFrame:
     columns = {
         "best scheme": found["best"].fillna(CANNOT_TELL).where(found["contested"], ""),
         "tied with it": found["tied"].map(", ".join),
-        "cheapest of these": found["cheapest"].fillna(""),
+        "cheapest of these": found["cheapest"].where(found["tied"].astype(bool), ""),
         "variance, as K grows": found["variance"],
         "largest clear bias": biased.where(found["biased"].notna(), CANNOT_TELL),
     }
     filled = {name: column for name, column in columns.items() if (column != "").any()}
-    return _marked(found)[present(found, PANEL)].assign(**filled)
+    return _marked(found)[varying(found)].assign(**filled)
 
 
 def _marked(rows: pd.DataFrame) -> pd.DataFrame:
@@ -97,11 +98,14 @@ def _saved_table(tables: Tables, name: str, columns: Sequence[str]) -> list[Bloc
     """Return a table's first rows, without keys that never change or columns that are empty."""
     rows = _marked(View(tables, {}).rows(name))
     same = constant(rows)
+    if name == "summary":
+        needed = {"median_gap": rows["heavy_tail"].any(), "failed": rows["failed"].any()}
+        columns = [column for column in columns if needed.get(column, True)]
     figures = [c for c in present(rows, columns) if (rows[c].notna() & (rows[c] != "")).any()]
     keys = [key for key in present(rows, FACTORS) if key not in same]
     shown = rows.head(MOST_ROWS).filter([*keys, *figures, *(f"{c}_mcse" for c in figures)])
     path = "summary.csv" if name == "summary" else f"tables/{name}.csv"
-    caption = [
+    caption: list[Text] = [
         ", ".join(f"{key} = {rows[key].iloc[0]}" for key in same) + ". " * bool(same),
         f"The first {MOST_ROWS} rows. " * (len(rows) > MOST_ROWS),
         *("In full: ", Link(path, path), "."),

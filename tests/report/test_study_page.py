@@ -1,0 +1,106 @@
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import Ridge
+
+from cvstudy import InputError, k_sweep
+from cvstudy.analysis.tables import Tables
+from cvstudy.generators import Linear
+from cvstudy.report import Bullets, Paragraph, Picture, write_report
+from cvstudy.report.figures.view import View
+from cvstudy.report.study_page import findings
+from cvstudy.report.study_page.sections import sections
+from cvstudy.report.study_page.verdicts import verdicts
+from cvstudy.report.text import as_plain
+from cvstudy.schemes import Resubstitution
+from tests.report import studies
+from tests.report.pages import HOSTILE, read_both
+
+
+def verdicts_on(tables):
+    return verdicts(View(tables, {}))
+
+
+def test_verdicts_agree_with_theory():
+    # Majority vote is unbiased and its variance rises with K; the sample mean's falls.
+    (vote,) = verdicts_on(studies.majority().tables).itertuples()
+    assert (vote.variance, vote.best, vote.direction) == ("rises", "2-fold", "cannot tell")
+    schemes = k_sweep([2, 5, "loo"])
+    mean = studies.run({"g": Linear(1)}, {"mean": DummyRegressor()}, schemes, 10, ["mse"], 3000, 1)
+    (found,) = verdicts_on(mean.tables).itertuples()
+    assert (found.variance, found.biased, found.direction) == ("falls", "2-fold", "pessimistic")
+
+
+def test_training_error_is_optimistic_whichever_way_the_metric_runs():
+    schemes = {"training": Resubstitution()}
+    results = studies.run({"g": Linear(5)}, {"r": Ridge()}, schemes, 20, ["mse", "r2"], 100, 1)
+    assert verdicts_on(results.tables).direction.tolist() == ["optimistic"] * 2
+
+
+def test_a_u_shape_is_named_and_a_weak_step_is_not():
+    tables = dict(studies.majority().tables)
+
+    def verdict(mcse):
+        compared = tables["comparisons"]
+        ratio = compared.a.map({"2-fold": 1.25, "10-fold": 0.8, "loo": 1.2})
+        compared = compared.assign(variance_ratio=ratio, variance_ratio_mcse=mcse * ratio)
+        return verdicts_on(tables | {"comparisons": compared}).variance.item()
+
+    # Two steps, of log 1.25 = 0.223 and log 1.2 = 0.182, each against 2.24 errors.
+    assert [verdict(e) for e in (0.08, 0.09, 0.11)] == ["falls, then rises", "falls", "cannot tell"]
+
+
+def test_sentences_name_the_scenarios_that_differ():
+    found = pd.DataFrame({"learner": list("aabb"), "n": [20, 50] * 2, "metric": "mse"})
+    said = findings.on_variance(found.assign(variance=["falls", "falls", "rises", "cannot tell"]))
+    assert said.startswith("For a, the estimate's variance falls as K grows. For b (n=20), ")
+    assert "For b (n=50), these replicates cannot tell" in said
+
+
+@pytest.mark.filterwarnings("error")
+def test_with_few_replicates_the_report_cannot_tell_and_draws_every_figure():
+    blocks = list(sections(studies.hostile().tables))
+    points = next(block for block in blocks if isinstance(block, Bullets)).items
+    said = dict(as_plain(point).split(": ", 1) for point in points)
+    assert all("cannot tell" in said[topic] for topic in ("Best scheme", "Variance", "Bias"))
+    assert said["Failures"].startswith("6 of 326 estimates failed")
+    assert len([block for block in blocks if isinstance(block, Picture)]) == 14
+    assert not any("not drawn" in as_plain(b.text) for b in blocks if isinstance(b, Paragraph))
+
+
+def test_a_study_in_which_everything_failed_still_gets_its_report(tmp_path):
+    names = dict(zip(HOSTILE, k_sweep(range(2, 10)).values(), strict=True))
+    results = studies.run({"<i>": Linear(2)}, {"../x": studies.Broken()}, names, 40, ["mse"], 2, 1)
+    write_report(results.tables, tmp_path, title="<script>")
+    for parsed in read_both(tmp_path):
+        assert not {"b", "i", "em", "script"} & set(parsed.names)
+        assert all(text in parsed.text for text in [*HOSTILE, "too few <b>rows</b> | $x_$"])
+        assert "16 of 16 estimates failed" in parsed.text
+
+
+def test_redrawing_gives_the_same_bytes_and_removes_only_its_own_stale_figures(tmp_path):
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    figures, schemes = tmp_path / "figures", {"training": Resubstitution()}
+    small = studies.run({"g": Linear(2)}, {"r": Ridge()}, schemes, 20, ["mse"], 60, 1)
+    assert studies.majority().report(tmp_path) == tmp_path / "report.html"
+    markdown, html = read_both(tmp_path)
+    assert "variance rises as K grows" in html.text and "±1.96 Monte Carlo errors" in html.text
+    links = [to for to in markdown.values("href") + markdown.values("src") if to[0] != "#"]
+    assert "figures/tradeoff.png" in links and all((tmp_path / to).is_file() for to in links)
+
+    (figures / "mine.png").write_bytes(b"mine")
+    (figures / "tradeoff.pdf").write_bytes(b"retouched")
+    small.report(tmp_path)
+    assert not (figures / "tradeoff.png").exists()
+    assert (figures / "mine.png").exists() and (figures / "tradeoff.pdf").exists()
+    before = contents()
+    write_report(Tables.load(tmp_path), tmp_path)
+    assert contents() == before
+
+
+def test_a_file_is_not_a_folder(tmp_path):
+    (tmp_path / "notes").write_text("keep", encoding="utf-8")
+    with pytest.raises(InputError, match="is a file"):
+        studies.majority().report(tmp_path / "notes")
