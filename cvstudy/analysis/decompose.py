@@ -6,7 +6,7 @@ import pandas as pd
 from cvstudy.analysis.cells import Cells
 from cvstudy.analysis.groups import Statistic, with_errors
 from cvstudy.analysis.summary import bias, variance
-from cvstudy.core.arrays import BoolArray, FloatArray, ratio
+from cvstudy.core.arrays import BoolArray, ratio
 from cvstudy.errors import InputError, require_choice
 
 # Each decomposition: the column of the records that it rests on, and how to get it.
@@ -59,32 +59,27 @@ def has_part(cells: Cells, part: str) -> BoolArray:
 
 
 def _fold_parts(cells: Cells, total: Statistic) -> dict[str, Statistic]:
-    """Split Var[CV] into σ²/n + (f − 1)ω/n + (n − f)γ/n, for K folds of f rows.
+    """Split Var[CV], the mean of (lossᵢ − μ)(lossⱼ − μ) over all pairs of rows, by kind of pair.
 
-    σ² is the variance of one loss, ω the covariance of two in a fold and γ of two in different
-    folds. A fold mean has variance (σ² + (f − 1)ω)/f, which gives ω; γ takes what is left.
+    A row with itself gives the σ² part, two in one fold the ω part, and the rest the γ part. The
+    first two sum to E Σₖ (nₖ/n)²·(fold mean − μ)², for folds of any sizes.
     """
-    groups, squared = cells.groups, cells["estimate"] ** 2
-    n, k = cells.trait("n"), groups.mean(cells["folds"]).value
-    # Spread within a sample plus spread between samples: this needs no estimate of E[CV]².
-    of_loss = groups.mean(cells["mean_sq_loss"] - squared) + total
-    of_fold = groups.mean(cells["mean_sq_fold"] - squared) + total
-    sigma = of_loss.scaled(1 / n)
-    omega = (of_fold.scaled(1 / k) - sigma).scaled(_unequal_folds(n, k))
-    gamma = total - sigma - omega
+    groups, estimate, weight = cells.groups, cells["estimate"], cells["fold_weight"]
+    # Each is spread within a sample plus spread between samples, which needs no estimate of μ².
+    of_loss = groups.mean(cells["mean_sq_loss"] - estimate**2) + total
+    tilt = cells["mean_fold"] - estimate
+    scatter = cells["mean_sq_fold"] - estimate**2 - 2 * estimate * tilt
+    between = groups.covariance(weight * (2 * tilt + groups.deviations(estimate)), estimate)
+    within_folds = groups.mean(weight * scatter) + cells.second_moment(between, "estimate")
+    sigma, gamma = of_loss.scaled(1 / cells.trait("n")), total - within_folds
+    has_pairs = groups.mean(cells["folds"]).value < cells.trait("n")
+    same_fold = groups.mean(weight).value
     return {
         "sigma_part": sigma,
-        "omega_part": omega,
+        "omega_part": (within_folds - sigma).scaled(has_pairs.astype(np.float64)),
         "gamma_part": gamma,
-        "fold_correlation": gamma.scaled(ratio(k, k - 1)) / of_fold,
+        "fold_correlation": gamma.scaled(ratio(same_fold, 1 - same_fold)) / within_folds,
     }
-
-
-def _unequal_folds(n: FloatArray, k: FloatArray) -> FloatArray:
-    """Return Σ nₖ(nₖ − 1) over its value for equal folds, when sizes differ by at most one."""
-    size, larger = np.divmod(n, k)
-    pairs = k * size * (size - 1) + 2 * larger * size
-    return np.where(n > k, ratio(pairs, n * (n / k - 1)), 0)
 
 
 def _partition_parts(cells: Cells, total: Statistic) -> dict[str, Statistic]:

@@ -34,7 +34,6 @@ SWAMPED = (
     "The sampled truth is noisier than the estimate, so only the expected truth's coverage is "
     "given; raise Study(test_points=...) well above n."
 )
-UNEQUAL = "K does not divide n, so the boundary between the ω and γ parts is approximate."
 NOISY_TRUTH = (
     "The truth is sampled. Where learners are close (`unresolved`), its noise lowers `correct` and "
     "raises `regret`; `regret_diff` and `picked_truth` are unbiased. Raise Study(test_points=...)."
@@ -70,8 +69,6 @@ def _on_parts(cells: Cells) -> Iterator[_Note]:
     alive, iid = cells.groups.sizes > 0, cells.trait("iid")
     for part, (_, remedy) in PARTS.items():
         yield "decompose", alive & ~has_part(cells, part) & (iid | (part != "bias")), remedy
-    unequal = cells.trait("n") % cells.groups.mean(cells["folds"]).value > 0
-    yield "decompose", unequal & has_part(cells, "folds"), UNEQUAL
     yield "decompose", ~iid, DEPENDENT
 
 

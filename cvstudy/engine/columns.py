@@ -53,7 +53,8 @@ def metric_columns(
 
 def _fold_columns(folds: Scores | None, size: int) -> dict[str, Array]:
     columns: dict[str, Array] = dict.fromkeys(
-        ("fold_sd", "mean_sq_loss", "mean_sq_fold"), np.full(size, np.nan)
+        ("fold_sd", "mean_sq_loss", "mean_sq_fold", "mean_fold", "fold_weight"),
+        np.full(size, np.nan),
     )
     columns["undefined_folds"] = np.zeros(size, dtype=np.int64)
     if folds is None:
@@ -65,7 +66,11 @@ def _fold_columns(folds: Scores | None, size: int) -> dict[str, Array]:
     )
     if scorer.per_row and not scorer.fold_mean and splits.is_partition and splits.repeats == 1:
         columns["mean_sq_loss"] = (folds.losses**2).reshape(size, -1).mean(axis=1)
-        columns["mean_sq_fold"] = folds.over_folds(folds.by_fold**2)
+        weights = (splits.test.sizes / splits.n) ** 2
+        weighted = weights * folds.by_fold
+        total = columns["fold_weight"] = segment_sums(weights, splits.first)
+        columns["mean_fold"] = segment_sums(weighted, splits.first) / total
+        columns["mean_sq_fold"] = segment_sums(weighted * folds.by_fold, splits.first) / total
     return columns
 
 

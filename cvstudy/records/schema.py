@@ -36,9 +36,12 @@ RECORDS = pa.schema(
         # The mean training size of those splits, and the training rows of all the fits together.
         ("train_size", pa.float64()),
         ("rows_fitted", pa.int64()),
-        # For a pooled per-row metric on one partition: Σ loss²/n, and Σₖ (nₖ/n)·(fold mean)².
+        # For a pooled per-row metric on one partition: Σ loss²/n; the mean of the squared fold
+        # means and of the fold means, both weighted by (nₖ/n)²; and the sum of those weights.
         ("mean_sq_loss", pa.float64()),
         ("mean_sq_fold", pa.float64()),
+        ("mean_fold", pa.float64()),
+        ("fold_weight", pa.float64()),
         # The estimate's unbiased variance over `Study(partitions=...)` draws of the splits.
         ("partition_var", pa.float64()),
         # How many fits or splits warned, and the first message ("" if none).

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import ShuffleSplit
+from sklearn.model_selection import PredefinedSplit, ShuffleSplit
 
 from cvstudy import InputError, k_sweep
 from cvstudy.generators import Linear
@@ -30,19 +31,21 @@ def test_dependent_rows_have_no_training_size_part():
     assert "learning_curve" not in dependent.tables
 
 
-def test_unequal_folds_count_their_own_pairs():
-    rng, fold = np.random.default_rng(0), np.arange(100) % 70
-    size = 20_000
-    losses = 5 + rng.normal(size=(size, 100)) + rng.normal(size=(size, 70))[:, fold]
-    losses += 0.1 * rng.normal(size=(size, 1))
-    fold_means = losses @ (fold[:, None] == fold) / np.bincount(fold)[fold]
-    squares = {
-        "mean_sq_loss": (losses**2).mean(axis=1),
-        "mean_sq_fold": (fold_means**2).mean(axis=1),
+@pytest.mark.parametrize("sizes", [(2, 2, 1, 1), (7, 3, 1, 1)], ids=str)
+def test_the_sample_means_parts_with_unequal_folds(sizes):
+    fold, n = np.repeat(np.arange(4), sizes), sum(sizes)
+    same = fold[:, None] == fold
+    # The residuals are A·y, and Gaussian ones have Cov(rᵢ², rⱼ²) = 2·Cov(rᵢ, rⱼ)².
+    A = np.eye(n) - ~same / (~same).sum(axis=1, keepdims=True)
+    covariance = A @ A.T
+    offsets = covariance.diagonal() - covariance.diagonal().mean()
+    pairs = (2 * covariance**2 + np.outer(offsets, offsets)) / n**2
+    exact = {
+        "sigma_part": pairs.trace(),
+        "omega_part": pairs[same].sum() - pairs.trace(),
+        "gamma_part": pairs[~same].sum(),
     }
-    results = results_of(cell(losses.mean(axis=1), folds=70, **squares))
-    # σ² = 2.01, ω = 1.01 and γ = 0.01, with 60 ordered pairs inside folds.
-    exact = {"sigma_part": 100 * 2.01, "omega_part": 60 * 1.01, "gamma_part": 9840 * 0.01}
-    for part, total in exact.items():
-        assert_near(results.decompose(), part, total / 100**2)
-    assert results.notes()["note"].str.contains("K does not divide n").any()
+    schemes = {"s": PredefinedSplit(fold)}
+    table = run(Linear(p=1, signal=0), DummyRegressor(), schemes, n, 100_000).decompose()
+    for part, value in exact.items():
+        assert_near(table, part, value)

@@ -45,7 +45,9 @@ def test_every_column_of_a_row_can_be_redone(shortcuts):
         "train_size": 23 - 23 / 5,
         "rows_fitted": 4 * 23,
         "mean_sq_loss": np.mean(np.concatenate(losses) ** 2),
-        "mean_sq_fold": np.average(means**2, weights=sizes),
+        "mean_sq_fold": np.average(means**2, weights=sizes**2),
+        "mean_fold": np.average(means, weights=sizes**2),
+        "fold_weight": np.sum((sizes / 23) ** 2),
     }
     assert row[list(expected)].to_dict() == pytest.approx(expected, abs=1e-9)
 
