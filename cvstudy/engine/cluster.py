@@ -1,5 +1,7 @@
 """Run jobs on a Dask cluster. Dask is optional, so it is imported only once it is in use."""
 
+import math
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -9,14 +11,15 @@ from typing import Any
 from joblib import parallel_config
 
 from cvstudy.engine.jobs import Done, Job
-from cvstudy.engine.progress import Progress
-from cvstudy.engine.schedule import Schedule, worker_deaths
+from cvstudy.engine.schedule import GOES_ON, Schedule, worker_deaths
 from cvstudy.engine.shipping import run_packed
 from cvstudy.errors import InputError, WorkerError, cause_of
 
 CONNECT_SECONDS = 5
 # How often to count the workers, who may come and go.
-RECOUNT_SECONDS = 5
+RECOUNT_SECONDS = 2
+# Once there have been workers, this long is allowed for one to be restarted.
+RESTART_SECONDS = 60
 
 
 @contextmanager
@@ -48,7 +51,6 @@ def answers(
     backend: Any,
     schedule: Schedule,
     next_job: Callable[[], tuple[Job, tuple[Any, ...]] | None],
-    progress: Progress,
 ) -> Iterator[tuple[int, Done | str]]:
     """Yield the answers of `run_packed`, keeping two jobs out for each of the cluster's threads.
 
@@ -59,12 +61,18 @@ def answers(
 
     client = backend.client
     out: dict[Any, Job] = {}
+    last_seen, patience = time.monotonic(), backend.wait_for_workers_timeout or math.inf
     try:
         while schedule:
             threads = sum(client.nthreads().values())
-            if not threads:
-                progress.alert("The Dask scheduler has no workers; waiting for one to join.")
             schedule.workers = max(1, threads)
+            if threads:
+                last_seen, patience = time.monotonic(), max(patience, RESTART_SECONDS)
+            elif time.monotonic() - last_seen > patience:
+                raise WorkerError(
+                    f"The Dask scheduler has had no worker for {patience:g} seconds; start some "
+                    f"with `dask worker {client.scheduler.address}`. {GOES_ON}"
+                )
             while len(out) < 2 * schedule.workers and (taken := next_job()):
                 # One opaque argument, since Dask searches tuples for tasks and keys.
                 call = partial(run_packed, *taken[1])
@@ -79,8 +87,7 @@ def answers(
                     raise worker_deaths([job], error.allowed_failures + 1) from None
     except (OSError, CancelledError) as error:
         raise WorkerError(
-            f"The Dask scheduler was lost ({cause_of(error)}); start it again. A run with `out` "
-            "goes on from what it saved."
+            f"The Dask scheduler was lost ({cause_of(error)}); start it again. {GOES_ON}"
         ) from None
     finally:
         for future in out:

@@ -164,8 +164,9 @@ def _function_pieces(function: FunctionType) -> list[Any]:
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     closure = {name: _content(cell) for name, cell in cells if name not in state}
     if not is_own_module(function.__globals__.get("__name__", "__main__")):
-        # Made by a library's factory, or its wrapper around the user's function.
-        is_made = "<locals>" in function.__qualname__ or is_own_module(function.__module__)
+        if is_own_module(function.__module__):
+            return ["a library's wrapper around the user's function", closure]
+        is_made = "<locals>" in function.__qualname__
         return [*_library_name(function), closure if is_made else None]
     loaded = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     used = {
@@ -225,6 +226,7 @@ def _object_pieces(value: Any) -> list[Any]:
     _, arguments, state, items, entries = (*reduced, None, None, None)[:5]
     if isinstance(state, dict):
         state = {name: part for name, part in state.items() if not _is_incidental(kind, name)}
+        state = state or None
     return [kind, arguments, state, list(items or ()), list(entries or ())]
 
 

@@ -19,6 +19,7 @@ FIRST_REPLICATES = 20
 JOB_ROWS, PENDING_ROWS = 100_000, 2_000_000
 PENDING_PER_WORKER = 6
 RETRIES = 3
+GOES_ON = "A saved run goes on from where it stopped."
 
 
 @dataclass(eq=False)
@@ -154,6 +155,5 @@ def worker_deaths(jobs: Sequence[Job], deaths: int) -> WorkerError:
     labels = " or ".join(dict.fromkeys(job.subject.scenario.label for job in jobs))
     return WorkerError(
         f"A worker died {deaths} times while running {labels}. It may have run out of memory or "
-        "crashed in compiled code; use fewer workers, or n_jobs=1 to see the fault. A run with "
-        "`out` goes on from what it saved."
+        f"crashed in compiled code; use fewer workers, or n_jobs=1 to see the fault. {GOES_ON}"
     )

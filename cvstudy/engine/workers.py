@@ -52,7 +52,7 @@ class Workers:
             return
         self._schedule = schedule
         if cluster.is_dask(self._backend):
-            for answer in cluster.answers(self._backend, schedule, self._next, self._progress):
+            for answer in cluster.answers(self._backend, schedule, self._next):
                 self._accept(*answer)
             return
         workers = effective_n_jobs(self._n_jobs)
