@@ -22,7 +22,8 @@ from cvstudy.fitting.spot_check import disagreement
 WITHOUT_NUMBA = dict.fromkeys(["LinearRegression", "Ridge"], "ridge_leave_one_out:RidgeLeaveOneOut")
 
 # Costs are in small refits, so that they hold on a fast machine as on a slow one.
-STARTING_NUMBA = 400
+# Loading numba costs about 300, but only once a process, and such calls tend to come in loops.
+STARTING_NUMBA = 75
 STARTING_NUMPY = 50
 VALUES_A_REFIT = 50_000
 EXTRA_STEP = 0.7
