@@ -30,4 +30,7 @@ SCHEMES = {
 def rows(wanted):
     for name, (learner, generator, scheme) in SCHEMES.items():
         if wanted(name):
-            yield {"scheme": name, **against_loop(Case(learner, generator, 100, {name: scheme}))}
+            yield {
+                "scheme": name,
+                **against_loop(Case(learner, generator, 100, {name: scheme}, effort=0.3)),
+            }

@@ -23,7 +23,7 @@ def rows(wanted):
     for name, replicates in REPLICATES.items():
         if wanted(name):
             study = case(name, 100, 10)
-            study.run(replicates, n_jobs=2)
+            study.run(replicates // 2, n_jobs=2)
             one, two = (wall_seconds(study, replicates, n_jobs) for n_jobs in (1, 2))
             yield {
                 "learner": name,
