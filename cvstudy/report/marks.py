@@ -18,6 +18,7 @@ Z = 1.96
 # Of 8-point text, in inches: a generous mean width of a letter, and the height of a line.
 LETTER, LINE = 0.066, 0.135
 _FIRST: dict[str, Any] = {"color": PALETTE[0], "marker": "o"}
+_NO_LINE: dict[str, Any] = {"ls": ""}
 
 
 class _SpacedLabels(Formatter):
@@ -113,7 +114,7 @@ def band(ax: Axes, x: ArrayLike, y: ArrayLike, mcse: ArrayLike, **look: Any) -> 
 def dots(ax: Axes, x: ArrayLike, y: ArrayLike, mcse: ArrayLike, **look: Any) -> Line2D:
     """Draw points with level bars of ±1.96 Monte Carlo errors in x."""
     value, at, half = floats(x), floats(y), Z * floats(mcse)
-    (line,) = ax.plot(value, at, **(_FIRST | {"ls": ""} | look))
+    (line,) = ax.plot(value, at, **(_FIRST | look | _NO_LINE))
     ax.hlines(at, value - half, value + half, line.get_color(), linewidth=1)
     return line
 

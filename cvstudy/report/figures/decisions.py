@@ -104,6 +104,8 @@ def zip_plot(view: View) -> Chart:
             colours,
             linewidth=80 / max(len(panel), 40),
         )
+        point = (ends["lower"] == ends["upper"]).to_numpy()
+        ax.scatter(ends["lower"][point], panel["centile"][point], 2, np.array(colours)[point])
         level = matching(totals, panel, keys)["level"].iloc[0]
         ax.axhline(100 * level, color=GREY, linestyle="--", linewidth=0.8)
         target(ax, x=0)

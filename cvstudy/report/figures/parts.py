@@ -48,8 +48,8 @@ def _decomposed(view: View, column: str, part: str) -> pd.DataFrame:
     rows = view.rows("decompose")
     has = rows[column].notna()
     if not has.any():
-        heavy = "A heavy tail leaves no variance to split. " * bool(rows["heavy_tail"].all())
-        raise InputError(heavy + PARTS[part][1])
+        heavy = "Every scheme here has a heavy tail, which leaves no variance to split."
+        raise InputError(heavy if rows["heavy_tail"].all() else PARTS[part][1])
     return matching(rows[has | rows["heavy_tail"]], rows[has], PANEL)
 
 

@@ -75,8 +75,8 @@ def exceptions(sheet: Sheet, ax: Axes, rows: pd.DataFrame, at: str, colour: str)
     medians = rows[rows["shown"] == "median"]
     if len(medians):
         near = medians[~medians["off"]]
-        x, y = ("value", at) if at == "y" else (at, "value")
-        ax.plot(near[x], near[y], color=colour, **MEDIAN)
+        along, up = ("value", at) if at == "y" else (at, "value")
+        ax.plot(near[along], near[up], color=colour, **MEDIAN)
         sheet.explain("Median, as the tail is heavy", color=GREY, **MEDIAN)
         sheet.notes.append("Open diamonds are medians, where a heavy tail leaves no sound mean.")
     for place in rows.loc[rows["infinite"] & ~rows["off"], at]:
@@ -126,7 +126,9 @@ def say_if_empty(ax: Axes, rows: pd.DataFrame, along: str = "y") -> None:
 def why_empty(rows: pd.DataFrame) -> str:
     if (rows["replicates"] == 0).all():
         return "Every replicate failed"
-    return "Heavy tail" if "heavy_tail" in rows and rows["heavy_tail"].any() else "Not defined"
+    return (
+        "Heavy tail" if "heavy_tail" in rows and rows["heavy_tail"].any() else "Zero or undefined"
+    )
 
 
 def require_curve(exact: object, columns: Sequence[str]) -> None:

@@ -41,7 +41,8 @@ LEAST_SPAN = 0.15
 
 _MEDIANS = {"bias": "median_gap", "sd": None, "rmse": "median_abs_gap", "rmse_expected": None}
 _NUMBERS = [*_MEDIANS, "median_gap", "median_abs_gap"]
-_EXPECTED: dict[str, Any] = {"linestyle": (0, (3, 1.5)), "markerfacecolor": "white", "mew": 0.8}
+_HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "mew": 0.8}
+_EXPECTED: dict[str, Any] = {"linestyle": (0, (3, 1.5)), **_HOLLOW}
 _RING: dict[str, Any] = {
     "color": INK,
     "marker": "o",
@@ -79,7 +80,9 @@ def _in_full(view: View, rows: pd.DataFrame, exact: pd.DataFrame | None) -> Shee
     if len(series) > 1 or series[0] != next(iter(looks)):
         for name in series:
             sheet.explain(name, **looks[name])
-    _explain_truths(sheet, looks[series[0]] if len(series) == 1 else {"color": GREY, "marker": "o"})
+    _explain_truths(
+        sheet, looks[series[0]] if len(series) == 1 else {"color": GREY, "marker": "o"}, _EXPECTED
+    )
     best = view.tables.get("best")
     for panel, axes in sheet:
         for column, ax in zip(_MEDIANS, [*axes, axes[-1]], strict=True):
@@ -127,9 +130,9 @@ def _plain_only(read: pd.DataFrame) -> pd.DataFrame:
     return read.assign(value=on_scale(read), shown="plain", infinite=False, off=False)
 
 
-def _explain_truths(sheet: Sheet, look: dict[str, Any]) -> None:
+def _explain_truths(sheet: Sheet, look: dict[str, Any], expected: dict[str, Any]) -> None:
     sheet.explain("RMSE against the conditional truth", **look)
-    sheet.explain("RMSE against the expected truth", **look, **_EXPECTED)
+    sheet.explain("RMSE against the expected truth", **look, **expected)
 
 
 def _ring_best(
@@ -172,7 +175,7 @@ def _widen(ax: Axes, least: float, floor: float = 0) -> None:
 
 def schemes(view: View) -> Chart:
     sheet, looks = Sheet(view.rows("summary"), depth=2, down="scheme"), view.looks("series")
-    _explain_truths(sheet, {"color": GREY, "marker": "o", "linewidth": 0})
+    _explain_truths(sheet, {"color": GREY, "marker": "o", "linestyle": ""}, _HOLLOW)
     best = view.tables.get("best")
     for panel, (of_bias, of_rmse) in sheet:
         bias = readings(panel, "bias", "median_gap")
@@ -180,7 +183,7 @@ def schemes(view: View) -> Chart:
         expected = _plain_only(readings(panel.assign(y=panel["y"] + 0.2), "rmse_expected"))
         for ax, read, fill in (
             (of_bias, bias, {}),
-            (of_rmse, expected, {"markerfacecolor": "white", "mew": 0.8}),
+            (of_rmse, expected, _HOLLOW),
             (of_rmse, rmse, {}),
         ):
             for part in groups(read, ["series"]):

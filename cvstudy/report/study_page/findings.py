@@ -121,7 +121,7 @@ def span(values: pd.Series, form: str) -> str:
 def _about(values: pd.Series, form: str, sentence: str) -> str:
     values = values.dropna()
     if values.empty:
-        return "Too few replicates have a figure here to draw a conclusion."
+        return "No conclusion is drawn: the replicates are too few, or the figures do not exist."
     return sentence.format(span(values, form))
 
 

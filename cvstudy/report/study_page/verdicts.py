@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from cvstudy.analysis.best import RISK
+from cvstudy.analysis.best import RISK, SAME
 from cvstudy.analysis.rounding import plus_minus
 from cvstudy.report.figures.view import LEAST_REPLICATES, PANEL, View, groups, present
 
@@ -66,8 +66,7 @@ def _by_panel(view: View, name: str, keys: list[str]) -> dict[Any, pd.DataFrame]
 def clear_signs(value: pd.Series, mcse: pd.Series, replicates: pd.Series) -> pd.Series:
     """Return the sign of each value that clearly differs from zero, and 0 for the others."""
     critical = ndtri(1 - RISK / (2 * max(mcse.count(), 1)))
-    # The floor keeps rounding from counting as a difference when there is no Monte Carlo error.
-    clear = (value.abs() > critical * mcse + 1e-12) & (replicates >= LEAST_REPLICATES)
+    clear = (value.abs() > critical * mcse) & (replicates >= LEAST_REPLICATES)
     return np.sign(value).where(clear, 0)
 
 
@@ -97,7 +96,9 @@ def _variance(panel: pd.DataFrame, compared: pd.DataFrame | None) -> str:
     pairs = pairs[pairs["variance_ratio"] > 0].drop_duplicates(["place", "apart"])
     ratio = pairs["variance_ratio"]
     signs = clear_signs(
-        pairs["up"] * np.log(ratio), pairs["variance_ratio_mcse"] / ratio, pairs["replicates"]
+        pairs["up"] * np.log(ratio),
+        pairs["variance_ratio_mcse"] / ratio + SAME,
+        pairs["replicates"],
     )
     rises, falls = pairs["place"][signs > 0], pairs["place"][signs < 0]
     if rises.empty or falls.empty:
@@ -108,7 +109,9 @@ def _variance(panel: pd.DataFrame, compared: pd.DataFrame | None) -> str:
 
 
 def _bias(panel: pd.DataFrame) -> dict[str, Any]:
-    signs = clear_signs(panel["bias"], panel["bias_mcse"], panel["replicates"])
+    # Where there is no Monte Carlo error, rounding must not count as a bias.
+    error = panel["bias_mcse"] + SAME * panel["truth"].abs()
+    signs = clear_signs(panel["bias"], error, panel["replicates"])
     clear = panel[signs != 0]
     if clear.empty:
         return {"biased": None, "direction": CANNOT_TELL, "bias": ""}
