@@ -1,5 +1,6 @@
 """Run jobs on a Dask cluster. Dask is optional, so it is imported only once it is in use."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -24,7 +25,7 @@ RESTART_SECONDS = 60
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
-    """Make the scheduler at this address joblib's back end."""
+    """Make the scheduler at this address joblib's back end, for the command line."""
     # Given no address, or one inside this process, Dask would look for a network of its own.
     if not address.strip() or address.startswith("inproc"):
         raise InputError(f"{address!r} is not a scheduler's address; use tcp://HOST:PORT.")
@@ -32,6 +33,8 @@ def connected(address: str) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise InputError("A scheduler needs Dask; run: pip install 'cvstudy[dask]'") from None
+    # Dask logs tracebacks about a lost connection, which the run reports in one message.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
@@ -87,7 +90,7 @@ def answers(
                     raise worker_deaths([job], error.allowed_failures + 1) from None
     except (OSError, CancelledError) as error:
         raise WorkerError(
-            f"The Dask scheduler was lost ({cause_of(error)}); start it again. {GOES_ON}"
+            f"The Dask scheduler was lost ({type(error).__name__}); start it again. {GOES_ON}"
         ) from None
     finally:
         for future in out:

@@ -1,6 +1,7 @@
 """What a run says while it goes: a bar on a terminal or in a notebook, and otherwise a log."""
 
 import logging
+import shutil
 import sys
 import warnings
 from types import TracebackType
@@ -27,8 +28,11 @@ class Progress:
             # Without ipywidgets, tqdm warns and draws its bar as text.
             with warnings.catch_warnings(action="ignore"):
                 from tqdm.auto import tqdm
+            # tqdm would draw nothing on a terminal that gives its size as zero.
+            columns, lines = shutil.get_terminal_size()
+            size = {"ncols": columns - 1, "nrows": lines} if is_terminal else {}
             prefix = f"{title} " if title else ""
-            self._bar = tqdm(total=1.0, desc=prefix, bar_format=BAR, miniters=0, dynamic_ncols=True)
+            self._bar = tqdm(total=1.0, desc=prefix, bar_format=BAR, miniters=0, **size)
 
     def __enter__(self) -> "Progress":
         return self

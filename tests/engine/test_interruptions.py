@@ -57,7 +57,7 @@ def test_a_second_run_is_turned_away_and_a_killed_one_resumes(tmp_path, command,
     assert_resumes(study, out, expected)
 
 
-def test_ctrl_c_stops_with_one_line_and_resumes(tmp_path, command, study, expected):
+def test_a_run_stopped_by_ctrl_c_resumes(tmp_path, command, study, expected):
     out, log = tmp_path / "s", tmp_path / "log"
     slowly = {"FITS": tmp_path / "fits", "PAUSE": 0.02}
     with python("-m", "cvstudy", *command, 2, log=log, **slowly) as driver:
