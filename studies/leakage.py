@@ -29,7 +29,7 @@ shared = {"schemes": {"proper": folds, "leaky": Leaky(folds)}, "n": 50, "seed": 
 
 study = {
     "complete": cvstudy.Study(
-        generators={"linear, p=20": Linear(20, informative=3)},
+        generators={"sparse linear, p=20": Linear(20, informative=3)},
         learners={
             "scaling": make_pipeline(StandardScaler(), KNeighborsRegressor(5)),
             "PCA": make_pipeline(PCA(5), Ridge()),

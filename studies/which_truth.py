@@ -27,7 +27,7 @@ study = {
     ),
     "best subset": cvstudy.Study(
         generators={"cube, p=20": Custom(corner_of_a_cube, "regression")},
-        learners={f"best {size}": BestSubset(size) for size in (5, 10)},
+        learners={f"best {size}": BestSubset(size) for size in (2, 4, 6, 8, 10, 15)},
         schemes=cvstudy.k_sweep([10, "loo"]),
         n=80,
         test_points=10_000,

@@ -76,10 +76,16 @@ class _LogTicks(Locator):
             return np.maximum(
                 MaxNLocator(room, steps=[1, 2, 5, 10]).tick_values(low, high), low / 2
             )
+        if high < 5 * low:
+            return LogLocator(subs=(1, 1.25, 1.5, 2, 3, 4, 6, 8), numticks=99).tick_values(
+                low, high
+            )
         for steps in (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3):
             if len(steps) * np.log10(high / low) <= room:
                 return LogLocator(subs=steps, numticks=99).tick_values(low, high)
-        return LogLocator(numticks=room + 1).tick_values(low, high)
+        # Over many decades the labels are long.
+        fitting = room + 1 if high < 1e4 * low else 5
+        return LogLocator(numticks=fitting).tick_values(low, high)
 
 
 def log_axis(ax: Axes, which: Literal["x", "y"] = "x") -> None:

@@ -1,22 +1,15 @@
 """The first screen: what the sweep says about choosing K."""
 
-import pandas as pd
-
 from cvstudy.report import Block, Bold, Bullets, Heading, Link, Paragraph, Plots, Text
 from studies.report.catalogue import SWEEP
 from studies.report.evidence import Evidence, Saved
 from studies.report.prose import picture, scheme_name, shown
-from studies.report.rules import loo_variance_claim, rmse_over_best_rival
+from studies.report.rules.choosing_k import loo_variance_claim, rmse_over_best_rival
 from studies.report.verdicts import LEAST_REPLICATES, Claim
 
 # A K is enough for a size if its RMSE is this near the best K's in this share of the scenarios.
 NEAR, MOST = 1.05, 0.75
-BANDS = {
-    "Up to 40 rows": (0, 40),
-    "At 60 rows": (60, 60),
-    "At 200 rows": (200, 200),
-    "At 1,000 rows": (1000, 1000),
-}
+SIZES = {"up to 40 rows": [25, 40], "at 60": [60], "at 200": [200], "at 1,000": [1000]}
 SHOWCASE = {
     "generator": ["sparse linear, p=20", "far classes, p=5", "noise, p=200", "coin flips"],
     "learner": ["least squares", "LDA", "best predictor", "majority vote"],
@@ -38,11 +31,13 @@ def answer(evidence: Evidence) -> list[Block]:
         picture(
             plot.variance_ratios("loo", "10-fold", n=[40, 60]),
             "variance-ratios",
-            "Left of 1, leave-one-out varies less than 10-fold. These are the scenarios with 40 or 60 rows.",
+            "Left of 1, leave-one-out varies less than 10-fold. These are the scenarios with 40 or "
+            "60 rows.",
         ),
         Paragraph(
             "RMSE is the typical distance of the estimate from the conditional truth: the true "
-            "error of the model fitted to that very sample. Every ± is one Monte Carlo standard error. ",
+            "error of the model fitted to that very sample. Every ± is one Monte Carlo standard "
+            "error. ",
             Link("The sweep", "#k_sweep"),
             " has all the scenarios.",
         ),
@@ -60,43 +55,48 @@ def headlines(evidence: Evidence) -> list[Text]:
 
 
 def _variance(sweep: Saved) -> Text:
-    claim = loo_variance_claim(sweep)
-    higher, lower = claim.count(1), claim.count(-1)
-    lead = "More folds usually mean more variance."
-    if lower >= higher:
-        lead = "More folds usually do not mean more variance."
-    if higher + lower == 0:
-        lead = "The replicates cannot tell how variance changes with K."
+    ten = Claim("", "", sweep.paired("variance_ratio", "10-fold", "2-fold"), above=1)
+    loo = loo_variance_claim(sweep)
+    lead = "Whether more folds mean more variance depends on the step in K."
+    if all(claim.count(-1) > claim.count(1) for claim in (ten, loo)):
+        lead = "More folds mean less variance more often than more."
+    elif all(claim.count(-1) < claim.count(1) for claim in (ten, loo)):
+        lead = "More folds mean more variance more often than less."
     return [
         Bold(lead),
-        f" Of {len(claim.cases)} scenarios, leave-one-out varies less than 10-fold in {lower} and "
-        f"more in {higher}; in {claim.count(0)} the two cannot be told apart.",
+        f" Of {len(loo.cases)} scenarios, the estimate's variance falls from 2 folds to 10 in "
+        f"{ten.count(-1)} and rises in {ten.count(1)}. From 10 folds to leave-one-out it falls in "
+        f"{loo.count(-1)} and rises in {loo.count(1)}. The rest are too close to call.",
     ]
 
 
 def _two_folds(sweep: Saved) -> Text:
-    claim = Claim("", "", sweep.rmse_ratio("10-fold", "2-fold"), below=1)
+    def gain(a: str, b: str) -> str:
+        return f"{1 - sweep.rmse_ratio(a, b).value.median():.0%}"
+
     return [
-        Bold("Ten folds against two:"),
-        f" 10-fold has the lower RMSE in {claim.count(1)} scenarios and the higher in "
-        f"{claim.count(-1)}. The median ratio is {claim.cases.value.median():.2f}.",
+        Bold("What more folds buy."),
+        f" In the median scenario, going from 2 folds to 10 lowers the RMSE by "
+        f"{gain('10-fold', '2-fold')}, and going on to leave-one-out by {gain('loo', '10-fold')} "
+        "more.",
     ]
 
 
 def _enough(sweep: Saved) -> Text:
-    ratios = pd.concat(
-        [rmse_over_best_rival(sweep, scheme).assign(scheme=scheme) for scheme in SWEEP]
-    )
-    parts = []
-    for band, (low, high) in BANDS.items():
-        near = (ratios.value < NEAR)[ratios.n.between(low, high)]
-        shares = near.groupby(ratios.scheme[ratios.n.between(low, high)], sort=False).mean()
-        enough = shares.index[shares >= MOST]
-        parts.append(f"{band.lower()}, {scheme_name(enough[0]) if len(enough) else 'none'}")
+    ratios = {scheme: rmse_over_best_rival(sweep, scheme) for scheme in SWEEP}
+
+    def smallest(sizes: list[int]) -> str:
+        for scheme, ratio in ratios.items():
+            if (ratio.value[ratio.n.isin(sizes)] < NEAR).mean() >= MOST:
+                return scheme_name(scheme)
+        return "no single K"
+
+    picks = ", ".join(f"{smallest(sizes)} {band}" for band, sizes in SIZES.items())
     return [
-        Bold("Which K:"),
-        f" the smallest whose measured RMSE is within {NEAR - 1:.0%} of the best K's in at least "
-        f"{MOST:.0%} of the scenarios is, {'; '.join(parts)}.",
+        Bold("Which K."),
+        f" {picks}. Each is the smallest K whose measured RMSE is within {NEAR - 1:.0%} of the "
+        f"best K's in at least {MOST:.0%} of the scenarios of that size. Most of them have five "
+        "features.",
     ]
 
 
@@ -107,8 +107,8 @@ def _exceptions(sweep: Saved) -> Text:
         return "In no scenario can leave-one-out be told to be less accurate than 10-fold."
     worst = worse.loc[worse.value.idxmax()]
     return [
-        Bold("When to avoid leave-one-out:"),
-        f" it is less accurate than 10-fold in {len(worse)} scenarios, with these learners: "
+        Bold("When to avoid leave-one-out."),
+        f" It is less accurate than 10-fold in {len(worse)} scenarios, with these learners: "
         f"{', '.join(worse.sort_values('value', ascending=False).learner.unique())}. At worst its "
         f"RMSE is {shown(worst)} times as large ({worst.learner}, n={worst.n}).",
     ]

@@ -73,10 +73,6 @@ def quotient(a: pd.DataFrame, b: pd.DataFrame, on: list[str] = SCENARIO) -> pd.D
     return both.assign(value=value, se=se)[list(a)]
 
 
-def size(measured: pd.DataFrame) -> pd.DataFrame:
-    return measured.assign(value=measured.value.abs())
-
-
 def _measure(rows: pd.DataFrame, column: str) -> pd.DataFrame:
     kept = rows[[name for name in (*FACTORS, "replicates") if name in rows]]
     # A count has no Monte Carlo error.

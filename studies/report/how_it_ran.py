@@ -24,7 +24,8 @@ def how_it_ran(evidence: Evidence) -> list[Block]:
         Heading("How it was run"),
         Paragraph(
             Code("make study"),
-            f" rebuilds this page. It rests on {fits:,} fits, of which {refits:,} belong to "
+            f" rebuilds this page. Its estimates take {fits:,} fits, where a search counts as one "
+            f"and intervals and second partitions are left out. Of those, {refits:,} belong to "
             "learners that scikit-learn refits; the rest use exact shortcuts. Within a study, all "
             "schemes and learners see the same samples, and no sample is redrawn. A replicate that "
             "fails is counted, and left out of its own cell only. ",

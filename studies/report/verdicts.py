@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from studies.report.evidence import FACTORS
 from studies.report.prose import shown
 
 # The chance that any of a claim's cases is counted on the wrong side.
@@ -19,39 +18,46 @@ METHOD = (
     "Each rule is split into claims, and each claim sets a measured figure against a threshold in "
     "one or more cases. A case counts for or against the claim if the figure is clear of the "
     f"threshold by a two-sided test at {RISK:.0%}, shared among the claim's cases, and rests on at "
-    f"least {LEAST_REPLICATES} replicates. A claim holds if more than half its cases are for it and "
-    "none against; it fails in the opposite event; it depends if there are cases on both sides; "
-    "otherwise it is unresolved. A rule holds or fails if all its claims do, depends if its cases "
-    "fall on both sides, and is otherwise unresolved."
+    f"least {LEAST_REPLICATES} replicates. A claim holds if more than half its cases are for it "
+    "and none against; it fails in the opposite event; it depends if there are cases on both "
+    "sides; otherwise it is unresolved. A rule holds or fails if all its claims do, depends if its "
+    "cases fall on both sides, and is otherwise unresolved."
 )
-NAMES = {"n": "sample size", "generator": "data"}
+# Where factors separate the cases equally well, the first is named.
+NAMES = {
+    "learner": "learner",
+    "n": "sample size",
+    "scheme": "scheme",
+    "metric": "metric",
+    "generator": "data",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """`statement` is true where `quantity`, as `measured`, is above or below a threshold."""
+    """`statement` is true where `quantity`, as `measured`, is above and below its thresholds."""
 
     statement: str
     quantity: str
     measured: pd.DataFrame
-    above: float | None = None
-    below: float | None = None
+    above: float = -np.inf
+    below: float = np.inf
 
     @cached_property
     def cases(self) -> pd.DataFrame:
         """The measurements, each with its `lead` in errors and its `side`: 1, -1 or 0."""
         cases = self.measured.reset_index(drop=True)
-        lead = cases.value - self.above if self.below is None else self.below - cases.value
-        lead = lead / np.maximum(cases.se, 1e-12)
-        clear = (lead.abs() > norm.isf(RISK / 2 / len(cases))) & (
-            cases.replicates >= LEAST_REPLICATES
-        )
-        return cases.assign(lead=lead, side=np.where(clear, np.sign(lead), 0).astype(int))
+        margin = np.minimum(cases.value - self.above, self.below - cases.value)
+        lead = margin / np.maximum(cases.se, 1e-12)
+        clear = lead.abs() > norm.isf(RISK / 2 / max(len(cases), 1))
+        side = np.where(clear & (cases.replicates >= LEAST_REPLICATES), np.sign(lead), 0)
+        return cases.assign(lead=lead, side=side.astype(int))
 
     @property
     def test(self) -> str:
-        limit = f"above {self.above:g}" if self.below is None else f"below {self.below:g}"
-        return f"{self.quantity} {limit}"
+        limits = {"above": self.above, "below": self.below}
+        stated = [f"{word} {limit:g}" for word, limit in limits.items() if np.isfinite(limit)]
+        return f"{self.quantity} {' and '.join(stated)}"
 
     def count(self, side: int) -> int:
         return int((self.cases.side == side).sum())
@@ -68,33 +74,38 @@ class Claim:
     @property
     def deciding(self) -> pd.Series:
         """The clearest case against; failing that the closest case for; failing that the first."""
-        cases = self.cases
-        resolved = cases[cases.side != 0]
-        return cases.iloc[0] if resolved.empty else resolved.loc[resolved.lead.idxmin()]
+        resolved = self.cases[self.cases.side != 0]
+        return self.cases.iloc[0] if resolved.empty else resolved.loc[resolved.lead.idxmin()]
 
     def figure(self, case: pd.Series) -> str:
-        return f"{shown(case)} ({self.label(case)})"
-
-    def label(self, case: pd.Series) -> str:
-        varying = [name for name in ("scheme", "metric") if name in self._varying]
-        return ", ".join([f"{case.learner}; {case.generator}", f"n={case.n}", *case[varying]])
-
-    def exceptions(self) -> str:
-        """Name the factor whose levels best separate the cases against from those for."""
-        resolved = self.cases[self.cases.side != 0]
-        leanings = {name: resolved.groupby(name, sort=False).side.sum() for name in self._varying}
-        factor = max(leanings, key=lambda name: (leanings[name].abs().sum(), -len(leanings[name])))
-        against = resolved[resolved.side < 0][factor]
-        levels = [level for level, leaning in leanings[factor].items() if leaning < 0]
-        if not levels or len(levels) == len(leanings[factor]):
-            return f"false in {len(against)} of {len(self.cases)} cases"
-        where = ", ".join(f"n={level}" if factor == "n" else str(level) for level in levels)
-        alone = against.isin(levels).all()
-        return f"on the {NAMES.get(factor, factor)}: false {'' if alone else 'mainly '}for {where}"
+        further = [case[name] for name in ("scheme", "metric") if name in self._varying]
+        where = ", ".join([case.generator, f"n={case.n}", *further])
+        return f"{shown(case)} ({case.learner}; {where})"
 
     @property
+    def pattern(self) -> str:
+        """Count the cases, and name the factor that best separates the two sides."""
+        counts = f"true in {self.count(1)} and false in {self.count(-1)} of {len(self.cases)} cases"
+        if self.verdict != "depends":
+            return counts
+        resolved = self.cases[self.cases.side != 0]
+        leanings = {name: resolved.groupby(name).side.sum() for name in self._varying}
+        factor = max(leanings, key=lambda name: leanings[name].abs().sum())
+        rare = 1 if self.count(1) < self.count(-1) else -1
+        levels = resolved[resolved.side == rare][factor]
+        leaning = leanings[factor].index[leanings[factor] * rare > 0]
+        named = leaning if len(leaning) else levels.unique()
+        where = ", ".join(f"n={level}" if factor == "n" else level for level in named)
+        extent = "only" if levels.isin(named).all() else "mainly"
+        return f"{counts}, by {NAMES[factor]}: {str(rare > 0).lower()} {extent} for {where}"
+
+    @cached_property
     def _varying(self) -> list[str]:
-        return [name for name in FACTORS if name in self.cases and self.cases[name].nunique() > 1]
+        names = [name for name in NAMES if name in self.cases and self.cases[name].nunique() > 1]
+        # A metric that only follows the generator's task tells nothing apart.
+        if "metric" in names and self.cases.groupby("generator").metric.nunique().max() == 1:
+            names.remove("metric")
+        return names
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,13 +133,5 @@ class Rule:
     @property
     def qualifier(self) -> str:
         """Say what a verdict of "depends" depends on."""
-        if self.verdict != "depends":
-            return ""
         claim = self.deciding
-        if claim.verdict == "depends":
-            which = f"“{claim.statement}” depends " if len(self.claims) > 1 else "It depends "
-            exceptions = claim.exceptions()
-            return which + (
-                exceptions if exceptions.startswith("on") else f"on the case: {exceptions}"
-            )
-        return f"Only part is true: “{claim.statement}” is false in {claim.count(-1)} of {len(claim.cases)} cases"
+        return f"“{claim.statement}” is {claim.pattern}" if self.verdict == "depends" else ""

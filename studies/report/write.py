@@ -53,7 +53,7 @@ def _rules(rules: list[Rule]) -> list[Block]:
         {
             "Rule": [f"{rule.number}. ", Link(rule.text, f"#rule-{rule.number}")],
             "Verdict": [Bold(rule.verdict), f". {rule.qualifier}." if rule.qualifier else ""],
-            "Deciding figure": f"{rule.deciding.quantity}: {rule.deciding.figure(rule.deciding.deciding)}",
+            "Deciding figure": _deciding_figure(rule.deciding),
         }
         for rule in rules
     ]
@@ -74,6 +74,10 @@ def _rules(rules: list[Rule]) -> list[Block]:
             ],
         ),
     ]
+
+
+def _deciding_figure(claim: Claim) -> str:
+    return f"{claim.quantity}: {claim.figure(claim.deciding)}"
 
 
 def _questions(evidence: Evidence, rules: list[Rule]) -> list[Block]:
@@ -135,8 +139,10 @@ def _known(known: pd.DataFrame) -> list[Block]:
         table = pd.DataFrame(
             {
                 "Quantity": rows.quantity,
-                "Known": rows.known,
-                "Allowance": rows.allowance.where(rows.allowance > 0),
+                "Known": [f"{value:.5g}" for value in rows.known],
+                "Allowance": rows.allowance.map(
+                    lambda value: f"{value:.5f}".rstrip("0") if value else None
+                ),
                 "Ours": [shown(row) for _, row in rows.iterrows()],
                 "Agrees": rows.agrees,
             }

@@ -21,7 +21,8 @@ def varying(rows: pd.DataFrame, keys: Iterable[str] = PANEL) -> list[str]:
 
 
 def constant(rows: pd.DataFrame, keys: Iterable[str] = PANEL) -> list[str]:
-    return [key for key in present(rows, keys) if rows[key].nunique() == 1]
+    """Return the keys with one value. A study's name is left out: it only groups scenarios."""
+    return [key for key in present(rows, keys) if key != "study" and rows[key].nunique() == 1]
 
 
 def name_parts(row: pd.Series, keys: Sequence[str]) -> list[str]:
