@@ -19,7 +19,7 @@ from cvstudy.fitting.shortcut import Shortcut
 from cvstudy.fitting.shortcuts import SHORTCUTS
 from cvstudy.fitting.spot_check import disagreement
 
-WITHOUT_NUMBA = dict.fromkeys(["LinearRegression", "Ridge"], "ridge_leave_one_out:RidgeLeaveOneOut")
+WITHOUT_NUMBA = dict.fromkeys(["LinearRegression", "Ridge"], "ridge.without_numba:RidgeLeaveOneOut")
 
 # Costs are in small refits, so that they hold on a fast machine as on a slow one.
 # Loading numba costs about 300, but only once a process, and such calls tend to come in loops.

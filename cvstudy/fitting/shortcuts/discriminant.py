@@ -10,18 +10,18 @@ from cvstudy.core.arrays import BoolArray, FloatArray
 from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.cholesky import factorise, solve
-from cvstudy.fitting.shortcuts.class_moments import (
+from cvstudy.fitting.shortcuts.shared.cholesky import factorise, solve
+from cvstudy.fitting.shortcuts.shared.class_moments import (
     Classes,
     are_priors,
     class_priors,
     class_shifts,
 )
-from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.coverage import uncovered
-from cvstudy.fitting.shortcuts.linear_predictor import LinearPredictor
-from cvstudy.fitting.shortcuts.moments import LARGEST_OFFSET, Removals
-from cvstudy.fitting.shortcuts.totals import class_counts
+from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
+from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
+from cvstudy.fitting.shortcuts.shared.moments import LARGEST_OFFSET, Removals
+from cvstudy.fitting.shortcuts.shared.settings import uncovered
+from cvstudy.fitting.shortcuts.shared.totals import class_counts
 
 # A refit drops directions whose eigenvalue is under 1e-8: of the correlations within classes,
 # and, relative to the largest, of the spread between them. These floors keep clear of both, and

@@ -9,7 +9,7 @@ from cvstudy.core.arrays import FloatArray, Predictions
 from cvstudy.core.linear import NEVER, LinearForm
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.totals import class_counts, training_means
+from cvstudy.fitting.shortcuts.shared.totals import class_counts, training_means
 
 STRATEGIES = ("mean", "most_frequent", "prior")
 

@@ -9,17 +9,17 @@ import numpy as np
 from cvstudy.core.arrays import FloatArray, IntArray, Predictions
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.class_chances import from_chances
-from cvstudy.fitting.shortcuts.class_moments import (
+from cvstudy.fitting.shortcuts.shared.class_chances import from_chances
+from cvstudy.fitting.shortcuts.shared.class_moments import (
     Classes,
     are_priors,
     class_priors,
     class_shifts,
 )
-from cvstudy.fitting.shortcuts.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.coverage import is_between, uncovered
-from cvstudy.fitting.shortcuts.moments import Removals, scaler_moments
-from cvstudy.fitting.shortcuts.totals import class_counts
+from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
+from cvstudy.fitting.shortcuts.shared.moments import Removals, scaler_moments
+from cvstudy.fitting.shortcuts.shared.settings import is_between, uncovered
+from cvstudy.fitting.shortcuts.shared.totals import class_counts
 
 # A sum of squares that subtraction cuts to less than this share is summed afresh.
 LEAST_SPREAD_KEPT = 1e-3

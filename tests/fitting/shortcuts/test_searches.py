@@ -15,7 +15,7 @@ from cvstudy.core.splits import Splits
 from cvstudy.engine.prepare import prepared, scenarios_of
 from cvstudy.engine.simulate import simulate
 from cvstudy.fitting.recognise import recognise
-from cvstudy.fitting.shortcuts.ridge_loo import by_spectrum, without_one_row
+from cvstudy.fitting.shortcuts.searches.loo_errors import by_spectrum, without_one_row
 from cvstudy.generators import Linear
 from cvstudy.schemes import NotNested
 from tests.fitting.contract import FEW, check_batching, check_shortcut, fitter_for

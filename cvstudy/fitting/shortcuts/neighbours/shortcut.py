@@ -1,0 +1,165 @@
+"""Nearest neighbours, from one ordering of each sample's rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from cvstudy.core.arrays import FloatArray, IntArray, Predictions
+from cvstudy.core.splits import Splits
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
+from cvstudy.fitting.shortcuts.neighbours.nearest_rows import lifted, nearest_rows, rounding
+from cvstudy.fitting.shortcuts.neighbours.votes import Rule, Search, Voters, vote
+from cvstudy.fitting.shortcuts.shared.class_chances import from_chances
+from cvstudy.fitting.shortcuts.shared.moments import Removals, scaler_moments
+from cvstudy.fitting.shortcuts.shared.settings import is_between, uncovered
+
+# Squared distances that differ by less than this share of the squared norms are tied.
+TIE = 1e-13
+# Squared norms outside this range underflow or overflow, and are left to a refit.
+SQUARES = (1e-280, 1e280)
+# Weighted votes this close are left to a refit. Equal counts go to the lowest class.
+WEIGHTED_VOTE_TIE = 1e-7
+# A split's own scaler reorders the rows, so its walk goes about this many times as deep.
+SCALED_DEPTH = 4
+# From this size, a scheme that tests at most half of the rows orders about those alone.
+MANY_ROWS = 1000
+LARGEST_ORDERING = 20_000_000
+# A refit costs about as much as measuring this many differences.
+REFIT_COST = 20_000_000
+
+
+class Neighbours(Shortcut):
+    name = "neighbour ordering"
+    settings = frozenset({"n_neighbors", "weights", "algorithm", "leaf_size", "metric", "n_jobs"})
+
+    @classmethod
+    def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
+        k, n = estimator.n_neighbors, problem.X.shape[1]
+        if reason := uncovered(
+            estimator,
+            n_neighbors=is_between(k, 1) and isinstance(k, Integral),
+            weights=estimator.weights in ("uniform", "distance", None),
+            metric=estimator.metric in ("minkowski", "euclidean", "l2"),
+        ):
+            return reason
+        if k > n:
+            return f"there are fewer than {k} rows"
+        if n * _depth(k, 0.5, problem.scale) > LARGEST_ORDERING:
+            return f"an ordering for {k} neighbours of {n:,} rows takes too much memory"
+        return None
+
+    def fit(self, splits: Splits) -> Predictor:
+        return _NeighbourModels(self, splits)
+
+    @cached_property
+    def rule(self) -> Rule:
+        problem, by_distance = self.problem, self.estimator.weights == "distance"
+        _, n, p = problem.X.shape
+        return Rule(
+            k=int(self.estimator.n_neighbors),
+            n_classes=problem.n_classes,
+            by_distance=by_distance,
+            measured=by_distance or problem.scale,
+            scans=100 + REFIT_COST // (n * (p + 8)),
+        )
+
+    @cached_property
+    def scales(self) -> FloatArray:
+        """The (B, p) units in which each sample's rows are ordered."""
+        X = self.problem.X
+        if not self.problem.scale:
+            return np.ones((len(X), X.shape[2]))
+        return np.nan_to_num(scaler_moments(self.problem, Splits.whole(*X.shape[:2]))[1], nan=1.0)
+
+    @cached_property
+    def own_rows(self) -> Search:
+        """The ordering about each sample's own rows, deep enough for half to be held out."""
+        depth = _depth(self.rule.k, 0.5, self.problem.scale)
+        searches = [self.search(sample, X, depth) for sample, X in enumerate(self.problem.X)]
+        return Search(*map(np.concatenate, zip(*searches, strict=True)))
+
+    def search(self, sample: int, points: FloatArray, depth: int) -> Search:
+        X, scales = self.problem.X[sample], self.scales[sample]
+        origin = X.mean(axis=0)
+        rows, queries = lifted(X, origin, scales), lifted(points, origin, scales)
+        extent = queries[:, -2] + rows[:, -2].max()
+        offset = 0.0 if self.problem.centre else np.sum((origin / scales) ** 2)
+        slack = (TIE + 2 * rounding(*X.shape)) * extent + 2 * TIE * offset
+        if not SQUARES[0] < extent.min(initial=1.0) <= extent.max(initial=1.0) < SQUARES[1]:
+            rows, queries, slack = np.zeros_like(rows), np.zeros_like(queries), slack * np.nan
+        ordering = nearest_rows(rows, queries, depth)
+        y = self.problem.y[sample].astype(np.float64)
+        return Search._make(part[None] for part in (X, y, points, *ordering, slack))
+
+
+@dataclass(frozen=True, eq=False)
+class _NeighbourModels(Predictor):
+    shortcut: Neighbours
+    splits: Splits
+
+    def held_out(self) -> Predictions:
+        splits, test = self.splits, self.splits.test
+        bounds = test.starts[splits.first]
+        if splits.n >= MANY_ROWS and 2 * np.diff(bounds).max() <= splits.n:
+            parts = [self._at_own_tests(sample) for sample in range(len(bounds) - 1)]
+            return {out: np.concatenate([part[out] for part in parts]) for out in parts[0]}
+        voters = self._voters(slice(None), test.rows, test.starts[:-1], test.starts[1:])
+        return self._vote(self.shortcut.own_rows, voters, Removals.of(self.splits), len(test.rows))
+
+    def predict(self, sample: int, X: FloatArray) -> Predictions:
+        count = self.splits.per_sample[sample]
+        begin, end = np.zeros(count, np.int64), np.full(count, len(X))
+        return self._at_points(sample, X, begin, end, count, len(X))
+
+    def _at_own_tests(self, sample: int) -> Predictions:
+        first, test = self.splits.first, self.splits.test
+        starts = test.starts[first[sample] : first[sample + 1] + 1]
+        points = self.shortcut.problem.X[sample, test.rows[starts[0] : starts[-1]]]
+        starts = starts - starts[0]
+        return self._at_points(sample, points, starts[:-1], starts[1:], len(points))
+
+    def _at_points(
+        self, sample: int, points: FloatArray, begin: IntArray, end: IntArray, *shape: int
+    ) -> Predictions:
+        """Order the rows about these points, as deep as this sample's training sets need."""
+        first = self.splits.first[sample : sample + 2]
+        voters = self._voters(slice(*first), np.arange(len(points)), begin, end)
+        kept = 1 - self.splits.removed.sizes[slice(*first)].max() / self.splits.n
+        depth = _depth(self.shortcut.rule.k, max(kept, 0.25), self.shortcut.problem.scale)
+        removals = Removals.of(self.splits)._replace(first=first)
+        return self._vote(self.shortcut.search(sample, points, depth), voters, removals, *shape)
+
+    def _voters(self, models: slice, asked: IntArray, begin: IntArray, end: IntArray) -> Voters:
+        return Voters(asked, begin, end, *(part[models] for part in self._geometry))
+
+    @cached_property
+    def _geometry(self) -> tuple[Any, ...]:
+        """Return the fields of `Voters` that do not depend on the points."""
+        problem, estimator = self.shortcut.problem, self.shortcut.estimator
+        p, sizes = problem.X.shape[2], self.splits.train_sizes
+        automatic = (p > 15) | (estimator.n_neighbors >= sizes // 2)
+        brute = (estimator.algorithm == "brute") | ((estimator.algorithm == "auto") & automatic)
+        if not problem.scale:
+            return np.ones((len(sizes), p)), np.ones(len(sizes)), np.ones(len(sizes)), brute
+        metric = scaler_moments(problem, self.splits)[1] ** -2
+        stretch = metric * self.shortcut.scales[self.splits.sample] ** 2
+        return metric, stretch.min(axis=1), stretch.max(axis=1), brute
+
+    def _vote(self, search: Search, voters: Voters, removals: Removals, *shape: int) -> Predictions:
+        problem, rule = self.shortcut.problem, self.shortcut.rule
+        votes = np.full((*shape, max(problem.n_classes, 1)), np.nan)
+        vote(search, voters, removals, rule, votes.reshape(-1, votes.shape[-1]))
+        if not problem.n_classes:
+            return {"labels": votes[..., 0]}
+        return from_chances(votes, problem.outputs, WEIGHTED_VOTE_TIE if rule.by_distance else None)
+
+
+def _depth(k: int, kept: float, scaled: bool) -> int:
+    """Return how many rows nearly always hold k + 1 of a training set that keeps this share."""
+    if kept == 1:
+        return k + 1
+    depth = int(np.ceil((k + 1 + 2.5 * np.sqrt((k + 1) * (1 - kept))) / kept))
+    return SCALED_DEPTH * depth if scaled else depth

@@ -1,0 +1,67 @@
+"""Leave-one-out least squares and ridge in numpy alone, for a call too brief to wait for numba."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from cvstudy.core.arrays import FloatArray, Predictions
+from cvstudy.core.splits import Splits
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
+from cvstudy.fitting.shortcuts.ridge.limits import tall_limits
+
+
+class RidgeLeaveOneOut(Shortcut):
+    """Answers only at the one row that a split both leaves out and tests."""
+
+    name = "leave-one-out residuals"
+    settings = frozenset({"alpha", "fit_intercept", "copy_X", "n_jobs", "random_state"})
+
+    @classmethod
+    def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
+        alpha, (_, n, p) = getattr(estimator, "alpha", 0), problem.X.shape
+        if not (isinstance(alpha, Real) and 0 <= float(alpha) < np.inf):
+            return f"the shortcut does not cover alpha={alpha!r}"
+        if problem.centre or problem.scale or problem.n_classes or p >= n - 1:
+            return "the closed form needs unscaled regression with more rows than features"
+        return None
+
+    def fit(self, splits: Splits) -> Predictor:
+        X, y = self.problem.X, self.problem.y
+        with np.errstate(all="ignore"):
+            by_row = y - [self._residuals(*sample) for sample in zip(X, y, strict=True)]
+        is_single = (splits.test.sizes == 1) & (splits.removed is splits.test)
+        found = by_row.ravel()[splits.test_positions]
+        return _HeldOut(splits, np.where(is_single.repeat(splits.test.sizes), found, np.nan))
+
+    def _residuals(self, X: FloatArray, y: FloatArray) -> FloatArray:
+        """Return e_i / (1 - h_ii), or NaN where rounding would show."""
+        alpha, centred = getattr(self.estimator, "alpha", 0), self.estimator.fit_intercept
+        X = X[:, (X[0] * centred != X).any(axis=0)]
+        (n, p), origin = X.shape, X.mean(axis=0) * centred
+        X, y = X - origin, y - y.mean() * centred
+        system = X.T @ X + alpha * np.eye(p)
+        try:
+            inverse_root = np.linalg.inv(np.linalg.cholesky(system))
+            by_svd = not hasattr(self.estimator, "alpha")
+            limit = tall_limits(system.diagonal(), n * origin**2, alpha, by_svd)
+        except ValueError:
+            # The system is singular, or no column varies.
+            return np.full(n, np.nan)
+        basis = X @ inverse_root.T
+        kept = 1 - centred / n - np.einsum("ij,ij->i", basis, basis)
+        amplification = (inverse_root**2 * system.diagonal()).sum()
+        return np.where(kept * limit > amplification, (y - basis @ (y @ basis)) / kept, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class _HeldOut(Predictor):
+    splits: Splits
+    values: FloatArray
+
+    def held_out(self) -> Predictions:
+        return {"labels": self.values}
+
+    def predict(self, sample: int, X: FloatArray) -> Predictions:
+        return {"labels": np.full((self.splits.per_sample[sample], len(X)), np.nan)}

@@ -1,0 +1,1 @@
+"""Learners that choose their own settings on each training set."""

@@ -1,0 +1,1 @@
+"""Kernels and sums that several shortcuts use."""

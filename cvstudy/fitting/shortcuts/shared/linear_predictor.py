@@ -1,0 +1,61 @@
+"""Predictions from the coefficients that a linear shortcut found."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cvstudy.core.arrays import FloatArray, IntArray, Predictions
+from cvstudy.core.linear import LinearForm, from_scores
+from cvstudy.core.splits import Splits
+from cvstudy.fitting.shortcut import Predictor, Problem
+from cvstudy.fitting.shortcuts.shared.compiled import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class LinearPredictor(Predictor):
+    problem: Problem
+    splits: Splits
+    form: LinearForm
+    # A label whose score is this near a boundary is left to a refit.
+    tie: float | FloatArray | None = 1e-7
+
+    def held_out(self) -> Predictions:
+        test, form = self.splits.test, self.form
+        return self._from(
+            _held_out_scores(
+                self.problem.X, form.coef, form.intercept, self.splits.first, test.starts, test.rows
+            )
+        )
+
+    def predict(self, sample: int, X: FloatArray) -> Predictions:
+        models = slice(*self.splits.first[sample : sample + 2])
+        coef = self.form.coef[models]
+        scores = (coef.reshape(-1, X.shape[1]) @ X.T).reshape(*coef.shape[:2], len(X))
+        return self._from((scores + self.form.intercept[models, :, None]).transpose(0, 2, 1))
+
+    def linear(self) -> LinearForm:
+        return self.form
+
+    def _from(self, scores: FloatArray) -> Predictions:
+        return from_scores(scores, self.problem.n_classes, self.problem.outputs, self.tie)
+
+
+@kernel
+def _held_out_scores(
+    X: FloatArray,
+    coef: FloatArray,
+    intercept: FloatArray,
+    first: IntArray,
+    starts: IntArray,
+    rows: IntArray,
+) -> FloatArray:
+    scores = np.empty((len(rows), coef.shape[1]))
+    for sample in range(len(X)):
+        for split in range(first[sample], first[sample + 1]):
+            for column in range(coef.shape[1]):
+                for at in range(starts[split], starts[split + 1]):
+                    row, total = rows[at], 0.0
+                    for j in range(X.shape[2]):
+                        total += X[sample, row, j] * coef[split, column, j]
+                    scores[at, column] = total + intercept[split, column]
+    return scores

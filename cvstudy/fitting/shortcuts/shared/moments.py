@@ -1,0 +1,84 @@
+"""Each training set's column means and variances, from its sample's totals less its removals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.core.splits import Splits
+from cvstudy.fitting.shortcut import Problem
+from cvstudy.fitting.shortcuts.shared.compiled import kernel
+
+# Subtraction has lost too many digits once a training set keeps less than this share of a
+# column's spread, or the column's mean is this many deviations from zero.
+LEAST_SPREAD_KEPT = 1e-6
+LARGEST_OFFSET = 1e5
+
+
+class Removals(NamedTuple):
+    """The training sets of a `Splits`, in the form that kernels take."""
+
+    first: IntArray
+    starts: IntArray
+    rows: IntArray
+    weights: FloatArray
+
+    @classmethod
+    def of(cls, splits: Splits) -> "Removals":
+        return cls(splits.first, splits.removed.starts, splits.removed.rows, splits.removals)
+
+
+def scaler_moments(problem: Problem, splits: Splits) -> tuple[FloatArray, FloatArray]:
+    """Return the (F, p) values that each split's scaler subtracts and divides by; NaN to refit."""
+    means, variances = column_moments(problem.X, Removals.of(splits))
+    scales = np.sqrt(np.where(variances == 0, 1.0, variances))
+    return (
+        means if problem.centre else np.zeros_like(means),
+        scales if problem.scale else np.ones_like(scales),
+    )
+
+
+@kernel
+def column_moments(X: FloatArray, removals: Removals) -> tuple[FloatArray, FloatArray]:
+    """Return (F, p) means and variances over n, not n - 1.
+
+    The variance is exactly 0 for a column that is constant in the whole sample, and NaN where
+    it cannot be had accurately.
+    """
+    size, n, p = X.shape
+    means, variances = np.empty((removals.first[-1], p)), np.empty((removals.first[-1], p))
+    for sample in range(size):
+        origin, spread = _centre_and_spread(X[sample])
+        for split in range(removals.first[sample], removals.first[sample + 1]):
+            count, sums, squares = float(n), means[split], variances[split]
+            for j in range(p):
+                sums[j], squares[j] = 0.0, spread[j]
+            for at in range(removals.starts[split], removals.starts[split + 1]):
+                weight, row = removals.weights[at], X[sample, removals.rows[at]]
+                count -= weight
+                for j in range(p):
+                    sums[j] -= weight * (row[j] - origin[j])
+                    squares[j] -= weight * (row[j] - origin[j]) ** 2
+            for j in range(p):
+                kept = squares[j] - sums[j] ** 2 / count
+                mean, variance = origin[j] + sums[j] / count, kept / count
+                accurate = kept > LEAST_SPREAD_KEPT * spread[j]
+                accurate = accurate and mean**2 < LARGEST_OFFSET**2 * variance
+                sums[j], squares[j] = mean, variance if accurate or spread[j] == 0 else np.nan
+    return means, variances
+
+
+@kernel
+def _centre_and_spread(X: FloatArray) -> tuple[FloatArray, FloatArray]:
+    n, p = X.shape
+    centre, spread = np.zeros(p), np.zeros(p)
+    # Measured from the first row, a constant column comes out as exactly constant.
+    for i in range(n):
+        for j in range(p):
+            centre[j] += X[i, j] - X[0, j]
+    for j in range(p):
+        centre[j] = X[0, j] + centre[j] / n
+    for i in range(n):
+        for j in range(p):
+            spread[j] += (X[i, j] - centre[j]) ** 2
+    return centre, spread

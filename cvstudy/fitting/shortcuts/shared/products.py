@@ -1,0 +1,50 @@
+"""Matrix-vector products without BLAS's cost a call. Four lines at a time share each load."""
+
+from cvstudy.core.arrays import FloatArray
+from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel
+
+
+@inner_kernel
+def matrix_times(matrix: FloatArray, vector: FloatArray, out: FloatArray) -> None:
+    """Write A v."""
+    blocked = len(matrix) // 4 * 4
+    for j in range(0, blocked, 4):
+        a, b, c, d = matrix[j], matrix[j + 1], matrix[j + 2], matrix[j + 3]
+        first = second = third = fourth = 0.0
+        for i in range(len(vector)):
+            first += a[i] * vector[i]
+            second += b[i] * vector[i]
+            third += c[i] * vector[i]
+            fourth += d[i] * vector[i]
+        out[j], out[j + 1], out[j + 2], out[j + 3] = first, second, third, fourth
+    for j in range(blocked, len(matrix)):
+        out[j] = dot(matrix[j], vector)
+
+
+@inner_kernel
+def times_matrix(vector: FloatArray, matrix: FloatArray, out: FloatArray) -> None:
+    """Write vᵀA."""
+    blocked = len(matrix) // 4 * 4
+    for i in range(len(out)):
+        out[i] = 0.0
+    for j in range(0, blocked, 4):
+        a, b, c, d = matrix[j], matrix[j + 1], matrix[j + 2], matrix[j + 3]
+        first, second, third, fourth = vector[j], vector[j + 1], vector[j + 2], vector[j + 3]
+        for i in range(len(out)):
+            out[i] += first * a[i] + second * b[i] + third * c[i] + fourth * d[i]
+    for j in range(blocked, len(matrix)):
+        add_multiple(out, vector[j], matrix[j])
+
+
+@inner_kernel
+def dot(left: FloatArray, right: FloatArray) -> float:
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@inner_kernel
+def add_multiple(target: FloatArray, factor: float, vector: FloatArray) -> None:
+    for i in range(len(target)):
+        target[i] += factor * vector[i]

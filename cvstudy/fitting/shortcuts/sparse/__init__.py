@@ -1,0 +1,1 @@
+"""Regressions that use a few of the features: the lasso, and subset selection."""
