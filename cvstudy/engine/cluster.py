@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from joblib import parallel_config
 
@@ -22,6 +22,9 @@ RECOUNT_SECONDS = 2
 # Once there have been workers, this long is allowed for one to be restarted.
 RESTART_SECONDS = 60
 
+Answer: TypeAlias = tuple[int, Done | str]
+NextJob: TypeAlias = Callable[[], tuple[Job, tuple[Any, ...]] | None]
+
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
@@ -34,7 +37,7 @@ def connected(address: str) -> Iterator[None]:
     except ImportError:
         raise InputError("A scheduler needs Dask; run: pip install 'cvstudy[dask]'") from None
     # Dask logs tracebacks about a lost connection, which the run reports in one message.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
@@ -50,48 +53,67 @@ def is_dask(backend: Any) -> bool:
     return type(backend).__name__ == "DaskDistributedBackend"
 
 
-def answers(
-    backend: Any,
-    schedule: Schedule,
-    next_job: Callable[[], tuple[Job, tuple[Any, ...]] | None],
-) -> Iterator[tuple[int, Done | str]]:
+def answers(backend: Any, schedule: Schedule, next_job: NextJob) -> Iterator[Answer]:
     """Yield the answers of `run_packed`, keeping two jobs out for each of the cluster's threads.
 
     Jobs go to the back end's client directly: `joblib.Parallel` would wait for ever for one that
     the scheduler has given up, as it does after killing several workers.
     """
-    from distributed import KilledWorker, wait
-
-    client = backend.client
-    out: dict[Any, Job] = {}
-    last_seen, patience = time.monotonic(), backend.wait_for_workers_timeout or math.inf
+    cluster = _Cluster(backend)
     try:
         while schedule:
-            threads = sum(client.nthreads().values())
-            schedule.workers = max(1, threads)
-            if threads:
-                last_seen, patience = time.monotonic(), max(patience, RESTART_SECONDS)
-            elif time.monotonic() - last_seen > patience:
-                raise WorkerError(
-                    f"The Dask scheduler has had no worker for {patience:g} seconds; start some "
-                    f"with `dask worker {client.scheduler.address}`. {GOES_ON}"
-                )
-            while len(out) < 2 * schedule.workers and (taken := next_job()):
-                # One opaque argument, since Dask searches tuples for tasks and keys.
-                call = partial(run_packed, *taken[1])
-                out[client.submit(call, pure=False, **backend.submit_kwargs)] = taken[0]
-            with suppress(TimeoutError):
-                wait(list(out), RECOUNT_SECONDS, return_when="FIRST_COMPLETED")
-            for future in [future for future in out if future.done()]:
-                job = out.pop(future)
-                try:
-                    yield future.result()
-                except KilledWorker as error:
-                    raise worker_deaths([job], error.allowed_failures + 1) from None
+            schedule.workers = max(1, cluster.count_threads())
+            while len(cluster.out) < 2 * schedule.workers and (taken := next_job()):
+                cluster.submit(*taken)
+            yield from cluster.finished()
     except (OSError, CancelledError) as error:
         raise WorkerError(
             f"The Dask scheduler was lost ({type(error).__name__}); start it again. {GOES_ON}"
         ) from None
     finally:
-        for future in out:
+        for future in cluster.out:
             future.release()
+
+
+class _Cluster:
+    """The jobs that are out on a cluster. Nothing here waits without a time limit."""
+
+    def __init__(self, backend: Any) -> None:
+        self.out: dict[Any, Job] = {}
+        self._client, self._options = backend.client, backend.submit_kwargs
+        self._patience = backend.wait_for_workers_timeout or math.inf
+        self._last_seen = time.monotonic()
+        self._fetch_seconds = RECOUNT_SECONDS
+
+    def count_threads(self) -> int:
+        threads: int = sum(self._client.nthreads().values())
+        if threads:
+            self._last_seen, self._patience = time.monotonic(), max(self._patience, RESTART_SECONDS)
+        elif time.monotonic() - self._last_seen > self._patience:
+            raise WorkerError(
+                f"The Dask scheduler has had no worker for {self._patience:g} seconds; start some "
+                f"with `dask worker {self._client.scheduler.address}`. {GOES_ON}"
+            )
+        return threads
+
+    def submit(self, job: Job, arguments: tuple[Any, ...]) -> None:
+        # One opaque callable, since Dask searches tuples of arguments for tasks and keys.
+        call = partial(run_packed, *arguments)
+        self.out[self._client.submit(call, pure=False, **self._options)] = job
+
+    def finished(self) -> Iterator[Answer]:
+        from distributed import KilledWorker, wait
+
+        with suppress(TimeoutError):
+            wait(list(self.out), RECOUNT_SECONDS, return_when="FIRST_COMPLETED")
+        for future in [future for future in self.out if future.done()]:
+            try:
+                answer = future.result(self._fetch_seconds)
+            except KilledWorker as error:
+                raise worker_deaths([self.out[future]], error.allowed_failures + 1) from None
+            except TimeoutError:
+                # Its worker died before handing it over, or else the network is slow.
+                self._fetch_seconds = min(2 * self._fetch_seconds, RESTART_SECONDS)
+            else:
+                del self.out[future]
+                yield answer

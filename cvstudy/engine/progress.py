@@ -30,7 +30,7 @@ class Progress:
                 from tqdm.auto import tqdm
             # tqdm would draw nothing on a terminal that gives its size as zero.
             columns, lines = shutil.get_terminal_size()
-            size = {"ncols": columns - 1, "nrows": lines} if is_terminal else {}
+            size: dict[str, Any] = {"ncols": columns - 1, "nrows": lines} if is_terminal else {}
             prefix = f"{title} " if title else ""
             self._bar = tqdm(total=1.0, desc=prefix, bar_format=BAR, miniters=0, **size)
 

@@ -9,7 +9,7 @@ from cvstudy.engine.jobs import Job, Subject
 from cvstudy.errors import WorkerError
 from cvstudy.records.coverage import Span
 
-SHORTEST_JOB, LONGEST_JOB = 0.05, 1.0
+SHORTEST_JOB, LONGEST_JOB = 0.1, 1.0
 BYTES_A_JOB_SECOND = 10_000_000
 FIRST_JOB = {"refit": 1, "shortcut": 8}
 GROWTH = 32
@@ -42,7 +42,7 @@ class _Pace:
         self.jobs += 1
         self.replicates += len(job.span.replicates)
         self.is_known = self.jobs > 1 or (
-            job.subject.scenario.path == "refit" and seconds > 2 * SHORTEST_JOB
+            job.subject.scenario.path == "refit" and seconds > SHORTEST_JOB
         )
 
     def seconds_for(self, subject: Subject, span: Span) -> float:
@@ -140,10 +140,10 @@ class Schedule:
         pace, span = self._paces[rest.subject], rest.span
         if not pace.jobs:
             return FIRST_JOB[rest.subject.scenario.path]
-        seconds = LONGEST_JOB if pace.is_known else 4 * SHORTEST_JOB
+        seconds = LONGEST_JOB if pace.is_known else 2 * SHORTEST_JOB
         if self.workers > 1 and self.is_timed:
             # Ever shorter towards the end, so that the workers finish together.
-            seconds = min(seconds, self._seconds(self._todo) / (4 * self.workers))
+            seconds = min(seconds, self._seconds(self._todo) / (2 * self.workers))
         seconds = max(seconds, pace.shortest)
         each = pace.seconds_for(rest.subject, span) / len(span.replicates)
         rows = min(JOB_ROWS, PENDING_ROWS // (PENDING_PER_WORKER * self.workers))

@@ -84,6 +84,8 @@ def _difference(old: dict[str, Any] | None, new: dict[str, Any]) -> str | None:
         return f"had status {old['status']!r} and now has {new['status']!r}"
     for column, now in new.items():
         before = old[column]
+        if before is None and now is not None:
+            return f"was saved without {column}"
         # The gap is a difference of two checked columns, and may be all rounding.
         is_number = isinstance(now, float) and isinstance(before, float) and column != "gap"
         if is_number and not np.isclose(before, now, RELATIVE, ABSOLUTE, equal_nan=True):

@@ -46,7 +46,10 @@ class Part:
                 f"{self.content} was moved or damaged after these results were made; "
                 "run the study again to restore it."
             )
-        return file.read().replace_schema_metadata()
+        # A column that the saving version did not have is read as missing values.
+        schema = SCHEMAS[self.table]
+        both = [schema.empty_table(), file.read().replace_schema_metadata()]
+        return pa.concat_tables(both, promote_options="default").select(schema.names)
 
 
 def write_part(folder: Path, number: int, part: Part, run_id: str) -> Part:

@@ -32,6 +32,7 @@ def slope():
 """
 STUDY = """
 import os, signal
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,9 +51,10 @@ class Line(Generator):
 
 class Fatal(DummyRegressor):
     def fit(self, X, y):
-        if y[0] > 4 and "WORKER" in os.environ and not Path("died").exists():
-            Path("died").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+        if y[0] > 4 and "WORKER" in os.environ:
+            with suppress(FileExistsError):
+                Path("died").touch(exist_ok=False)
+                os.kill(os.getpid(), signal.SIGKILL)
         return super().fit(X, y)
 
 study = cvstudy.Study({"line": Line()}, {"fatal": Fatal()}, cvstudy.k_sweep([2, 3]), 12, None, 100)
@@ -82,6 +84,7 @@ def dask(tmp_path_factory):
 
 def test_a_study_survives_a_killed_worker_and_ends_if_they_keep_dying(dask, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(cvstudy.Results, "report", lambda self, folder: None)
     (tmp_path / "slopes.py").write_text(NEIGHBOUR, encoding="utf-8")
     (file := tmp_path / "s.py").write_text(STUDY, encoding="utf-8")
     assert dask.address.startswith("tcp://127.0.0.1:")
