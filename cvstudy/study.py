@@ -12,11 +12,11 @@ import pandas as pd
 
 from cvstudy.engine import arguments
 from cvstudy.engine.design import Design, Settings
-from cvstudy.engine.plan import plan
-from cvstudy.engine.precision import Precision, largest_relative_error
 from cvstudy.engine.prepare import scenarios_of
 from cvstudy.engine.replicate import Replicate
-from cvstudy.engine.run import Options, check_names, check_size, run
+from cvstudy.engine.running.plan import plan
+from cvstudy.engine.running.precision import Precision, largest_relative_error
+from cvstudy.engine.running.run import Options, check_names, check_size, run
 from cvstudy.errors import InputError, require_count
 from cvstudy.generators import Generator
 from cvstudy.intervals import Interval

@@ -14,7 +14,7 @@ import pandas as pd
 from cvstudy.errors import InputError
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from cvstudy.report import Chart
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +62,7 @@ class Advice:
         plain = json.dumps(values, default=np.generic.item)
         return dict(json.loads(plain, parse_constant=lambda _: None))
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "Chart":
         from cvstudy.report.advice import draw_advice
 
         return draw_advice(

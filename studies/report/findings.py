@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from cvstudy.analysis.rounding import plus_minus
 from cvstudy.report import Block, Details, Paragraph, Plots, Table
 from studies.report.evidence import Saved
 from studies.report.known import least_squares_risk, majority_variance, mean_variance
@@ -154,11 +155,8 @@ def which_truth(saved: Saved, plot: Plots) -> list[Block]:
 
 def intervals(saved: Saved, plot: Plots) -> list[Block]:
     wanted = {"study": "regression", "scheme": "10-fold"}
-    covered = ", ".join(
-        f"{name} "
-        f"{only(saved.measure('coverage', 'coverage', interval=name, target='conditional', **wanted))}"
-        for name in saved.rows("coverage").interval.unique()
-    )
+    rows = saved.rows("coverage", target="conditional", **wanted).itertuples()
+    covered = ", ".join(f"{r.interval} {plus_minus(r.coverage, r.coverage_mcse)}" for r in rows)
     more = [
         picture(plot.zip(**wanted), "zip", "Single intervals for least squares at 10-fold."),
         picture(plot.fold_spread(), "fold-spread", "What the folds suggest, and the real spread."),

@@ -7,7 +7,7 @@ import pytest
 from sklearn.model_selection import KFold
 
 from cvstudy import generators
-from cvstudy.engine.fingerprint import digest
+from cvstudy.engine.running.fingerprint import digest
 from tests.by_hand import records_of, small_study
 from tests.generators.cases import ALL, block_of, linear_learner, metrics_for, tree_learner, truths
 

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from cvstudy import InputError
-from cvstudy.engine.fingerprint import digest
+from cvstudy.engine.running.fingerprint import digest
 from cvstudy.generators import Table
 from tests.by_hand import records_of, small_study
 from tests.generators.cases import block_of

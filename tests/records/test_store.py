@@ -245,6 +245,7 @@ def test_format_1_still_opens():
     assert records["scheme"].tolist() == ["halves"] * 3 + ["loo"] * 3
     assert records["replicate"].tolist() == [0, 1, 2] * 2
     assert (records["estimate"] / scale).tolist() == pytest.approx([17 / 4] * 3 + [20 / 9] * 3)
+    assert records["fold_weight"].tolist() == [1 / 2] * 3 + [1 / 4] * 3
     assert results.summary()["replicates"].tolist() == [3, 3]
     assert (results.intervals["lower"] < results.intervals["upper"]).sum() == 6
 

@@ -12,11 +12,11 @@ from typing import Any, ClassVar
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import LokyBackend, get_active_backend
 
-from cvstudy.engine import cluster
-from cvstudy.engine.jobs import Done, Job
-from cvstudy.engine.progress import Progress
-from cvstudy.engine.schedule import Schedule
-from cvstudy.engine.shipping import pack, run_packed
+from cvstudy.engine.running import cluster
+from cvstudy.engine.running.jobs import Done, Job
+from cvstudy.engine.running.progress import Progress
+from cvstudy.engine.running.schedule import Schedule
+from cvstudy.engine.running.shipping import pack, run_packed
 from cvstudy.errors import InputError, WorkerError
 
 # The seconds that it takes to start workers, or to turn to those of an earlier run.

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cvstudy.engine.jobs import Job, Subject
-from cvstudy.engine.schedule import FIRST_REPLICATES
+from cvstudy.engine.running.jobs import Job, Subject
+from cvstudy.engine.running.schedule import FIRST_REPLICATES
 from cvstudy.records.batch import Batch
 from cvstudy.records.schema import OK
 

@@ -13,9 +13,9 @@ from typer.testing import CliRunner
 import cvstudy
 from cvstudy import InputError
 from cvstudy.cli import app
-from cvstudy.engine import cluster
+from cvstudy.cli.study_file import load_study
+from cvstudy.engine.running import cluster
 from cvstudy.errors import WorkerError
-from cvstudy.study_file import load_study
 from tests.runs import PATIENCE, assert_same, python, small, wait_for
 
 distributed = pytest.importorskip("distributed")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from cvstudy.engine.own_code import is_own_module
+from cvstudy.engine.running.own_code import is_own_module
 from cvstudy.errors import InputError, SaveError, StudyWarning, WorkerError, cause_of
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from typing import Any
 import cloudpickle
 from sklearn import config_context, get_config
 
-from cvstudy.engine.jobs import Done, timed
-from cvstudy.engine.own_code import is_own_module
+from cvstudy.engine.running.jobs import Done, timed
+from cvstudy.engine.running.own_code import is_own_module
 from cvstudy.engine.scenario import Scenario
 from cvstudy.errors import InputError, cause_of
 from cvstudy.records.coverage import Span

@@ -20,7 +20,7 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from cvstudy.engine.design import Design
-from cvstudy.engine.own_code import is_own_module, module_at_hand
+from cvstudy.engine.running.own_code import is_own_module, module_at_hand
 from cvstudy.engine.side_tables import scheme_spec, spec
 from cvstudy.records.manifest import Fingerprints
 

@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from cvstudy import InputError, StudyWarning, k_sweep
-from cvstudy.engine import workers
+from cvstudy.engine.running import workers
 from cvstudy.errors import WorkerError
 from cvstudy.generators import Custom
 from tests.runs import Mean, assert_same, small

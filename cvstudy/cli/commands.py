@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs, so that `--help` answers at once."""
+"""The commands. Each imports what it needs, so that `--help` answers at once."""
 
 from contextlib import nullcontext
 from functools import partial
@@ -9,9 +9,9 @@ import typer
 from typer.core import TyperGroup
 
 from cvstudy.advice.command import advise_command
+from cvstudy.cli.study_file import load_study, write_starter
+from cvstudy.cli.terminal import explanation, plain_messages, plan_text
 from cvstudy.errors import InputError, StaleRecordsError
-from cvstudy.study_file import load_study, write_starter
-from cvstudy.terminal import explanation, plain_messages, plan_text
 
 INTERRUPTED = 130
 
@@ -105,7 +105,7 @@ def run(
     studies = {
         folder: load_study(file, replicates) for folder, file in _folders(files, out).items()
     }
-    from cvstudy.engine.cluster import connected
+    from cvstudy.engine.running.cluster import connected
     from cvstudy.study import run_studies
 
     with nullcontext() if scheduler is None else connected(scheduler):

@@ -11,9 +11,9 @@ from typing import Any, TypeAlias
 
 from joblib import parallel_config
 
-from cvstudy.engine.jobs import Done, Job
-from cvstudy.engine.schedule import GOES_ON, Schedule, worker_deaths
-from cvstudy.engine.shipping import run_packed
+from cvstudy.engine.running.jobs import Done, Job
+from cvstudy.engine.running.schedule import GOES_ON, Schedule, worker_deaths
+from cvstudy.engine.running.shipping import run_packed
 from cvstudy.errors import InputError, WorkerError, cause_of
 
 CONNECT_SECONDS = 5

@@ -6,9 +6,9 @@ from itertools import count
 import pytest
 from sklearn.linear_model import Ridge
 
-from cvstudy.engine.jobs import Subject
 from cvstudy.engine.prepare import prepared, scenarios_of
-from cvstudy.engine.schedule import LONGEST_JOB, PENDING_PER_WORKER, RETRIES, Schedule
+from cvstudy.engine.running.jobs import Subject
+from cvstudy.engine.running.schedule import LONGEST_JOB, PENDING_PER_WORKER, RETRIES, Schedule
 from cvstudy.errors import WorkerError
 from tests.runs import Mean, small
 

@@ -10,18 +10,18 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cvstudy.engine import limits, stale
 from cvstudy.engine.design import Design
-from cvstudy.engine.fingerprint import fingerprints
-from cvstudy.engine.jobs import Done, Job, Subject, one_thread
-from cvstudy.engine.precision import FIRST_LOOK, Precision
 from cvstudy.engine.prepare import prepared
-from cvstudy.engine.progress import Progress
+from cvstudy.engine.running import limits, stale
+from cvstudy.engine.running.fingerprint import fingerprints
+from cvstudy.engine.running.jobs import Done, Job, Subject, one_thread
+from cvstudy.engine.running.precision import FIRST_LOOK, Precision
+from cvstudy.engine.running.progress import Progress
+from cvstudy.engine.running.schedule import Schedule
+from cvstudy.engine.running.tally import Tally
+from cvstudy.engine.running.workers import Workers, check_n_jobs
 from cvstudy.engine.scenario import Scenario
-from cvstudy.engine.schedule import Schedule
 from cvstudy.engine.side_tables import side_tables
-from cvstudy.engine.tally import Tally
-from cvstudy.engine.workers import Workers, check_n_jobs
 from cvstudy.errors import StudyWarning
 from cvstudy.records.coverage import Span
 from cvstudy.records.folder import holds_rows

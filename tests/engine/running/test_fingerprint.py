@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from cvstudy.engine.fingerprint import digest, fingerprints
-from cvstudy.study_file import load_study
+from cvstudy.cli.study_file import load_study
+from cvstudy.engine.running.fingerprint import digest, fingerprints
 
 FILES = {
     "study.py": '''
@@ -121,7 +121,7 @@ def test_an_edit_changes_just_the_digest_of_what_uses_it(tmp_path, original, old
 
 def test_digests_are_the_same_in_a_script_with_another_hash_seed(tmp_path, original, monkeypatch):
     ending = (
-        "test_points=20,\n)\nfrom cvstudy.engine.fingerprint import fingerprints\n"
+        "test_points=20,\n)\nfrom cvstudy.engine.running.fingerprint import fingerprints\n"
         "found = fingerprints(study.design).items()\n"
         "print({kind: [one['digest'] for one in named.values()] for kind, named in found})"
     )

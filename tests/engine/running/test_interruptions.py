@@ -8,7 +8,7 @@ import pytest
 
 import cvstudy
 from cvstudy import InputError, StudyWarning
-from cvstudy.engine import schedule
+from cvstudy.engine.running import schedule
 from cvstudy.errors import WorkerError
 from tests.runs import PATIENCE, Mean, assert_same, fitters, parts, python, small, wait_for
 

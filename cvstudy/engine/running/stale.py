@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cvstudy.engine.jobs import Subject, compute
 from cvstudy.engine.prepare import prepared
+from cvstudy.engine.running.jobs import Subject, compute
 from cvstudy.errors import StaleRecordsError
 from cvstudy.records.coverage import Cell, Span
 from cvstudy.records.manifest import START_AFRESH, Fingerprints, Manifest, versions

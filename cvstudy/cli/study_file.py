@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from cvstudy.engine.own_code import is_own_module
+from cvstudy.engine.running.own_code import is_own_module
 from cvstudy.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _numbers = count(1)
 def write_starter(path: Path) -> None:
     if path.suffix != ".py":
         raise InputError(f"{path} is not the name of a Python file; use one such as my_study.py.")
-    starter = resources.files("cvstudy").joinpath("starter.py").read_bytes()
+    starter = resources.files("cvstudy.cli").joinpath("starter.py").read_bytes()
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("xb") as file:

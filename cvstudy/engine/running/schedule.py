@@ -5,7 +5,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cvstudy.engine.jobs import Job, Subject
+from cvstudy.engine.running.jobs import Job, Subject
 from cvstudy.errors import WorkerError
 from cvstudy.records.coverage import Span
 

@@ -7,7 +7,7 @@ import warnings
 from types import TracebackType
 from typing import Any
 
-from cvstudy.engine.schedule import Schedule
+from cvstudy.engine.running.schedule import Schedule
 from cvstudy.errors import StudyWarning
 
 LOG = logging.getLogger("cvstudy")

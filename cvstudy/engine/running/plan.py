@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from cvstudy.core.splits import RowSets, Splits
-from cvstudy.engine.jobs import Done, Subject, one_thread
 from cvstudy.engine.prepare import prepared
+from cvstudy.engine.running.jobs import Done, Subject, one_thread
+from cvstudy.engine.running.schedule import GROWTH
 from cvstudy.engine.scenario import Scenario
-from cvstudy.engine.schedule import GROWTH
 
 # A scenario is timed on ever more replicates until they take this many seconds.
 TRIAL_SECONDS = 0.1

@@ -1,0 +1,1 @@
+"""Get a design's replicates computed: jobs, workers, resuming, precision and the plan."""
