@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from cvstudy.core.arrays import Array, FloatArray
 from cvstudy.core.samples import Samples
+from cvstudy.fitting.fitter import Models
 from cvstudy.schemes.base import Trial
 from cvstudy.schemes.cross_validation import CrossValidation
 from cvstudy.schemes.scores import Scores
@@ -29,6 +31,18 @@ class Ends:
         chance = (1 + level) / 2
         reach = se * (ndtri(chance) if freedom is None else stdtrit(freedom, chance))
         return cls(centre - reach, centre + reach)
+
+
+def unless_failed(values: FloatArray, *fits: Models) -> FloatArray:
+    """Blank each sample (the last axis) on which a split or a fit has failed so far.
+
+    Scores do not show that by themselves: a failed fit's NaN counts as a wrong label.
+    """
+    blanked = np.array(values, dtype=np.float64)
+    for models in fits:
+        blanked[..., list(models.splits.failures)] = np.nan
+        blanked[..., models.splits.sample[list(models.failures)]] = np.nan
+    return blanked
 
 
 class Interval(ABC):

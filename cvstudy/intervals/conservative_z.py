@@ -9,7 +9,7 @@ from cvstudy.core.arrays import IntArray
 from cvstudy.core.block import Block
 from cvstudy.core.samples import Samples, take_rows
 from cvstudy.errors import require_count
-from cvstudy.intervals.base import Ends, Interval
+from cvstudy.intervals.base import Ends, Interval, unless_failed
 from cvstudy.schemes.array_splits import shuffles
 from cvstudy.schemes.base import Trial
 from cvstudy.schemes.cross_validation import CrossValidation
@@ -47,13 +47,18 @@ class ConservativeZ(Interval):
                         block.redrawn("half", halving, at),
                         orders[:, halving, at : at + half],
                     )
-                ).estimates
+                )
                 for at in (0, half)
             )
             for metric, total in squares.items():
-                total += (first[metric] - second[metric]) ** 2
+                difference = first.estimates[metric] - second.estimates[metric]
+                total += unless_failed(difference**2, *first.models, *second.models)
         return {
-            metric: Ends.around(folds[metric].estimate, np.sqrt(total / (2 * self.halvings)), level)
+            metric: Ends.around(
+                unless_failed(folds[metric].estimate, folds[metric].models),
+                np.sqrt(total / (2 * self.halvings)),
+                level,
+            )
             for metric, total in squares.items()
         }
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cvstudy.core.arrays import segment_means, segment_variances
 from cvstudy.core.samples import Samples
-from cvstudy.intervals.base import Ends, Interval
+from cvstudy.intervals.base import Ends, Interval, unless_failed
 from cvstudy.schemes.base import Trial
 from cvstudy.schemes.cross_validation import CrossValidation
 from cvstudy.schemes.scores import Scores
@@ -22,7 +22,7 @@ class FoldT(Interval):
     ) -> dict[str, Ends]:
         return {
             metric: Ends.around(
-                segment_means(scores.by_fold, scores.splits.first),
+                unless_failed(segment_means(scores.by_fold, scores.splits.first), scores.models),
                 scores.fold_sd * np.sqrt(1 / scores.splits.per_sample + self._overlap(scores)),
                 level,
                 scores.splits.per_sample - 1,
@@ -63,7 +63,8 @@ class Pointwise(Interval):
                 variance = segment_variances(scores.losses, splits.test.starts[splits.first])
                 tested = np.bincount(splits.test_positions, minlength=len(variance) * splits.n)
                 rows = (tested.reshape(-1, splits.n) > 0).sum(axis=1)
-                found[metric] = Ends.around(scores.estimate, np.sqrt(variance / rows), level)
+                centre = unless_failed(scores.estimate, scores.models)
+                found[metric] = Ends.around(centre, np.sqrt(variance / rows), level)
         return found
 
     def applies_to(self, scheme: CrossValidation, sample: Samples) -> bool:

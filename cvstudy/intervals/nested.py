@@ -11,7 +11,7 @@ from cvstudy.core.arrays import FloatArray, IntArray, ratio, segment_variances, 
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import RowSets, Splits
 from cvstudy.errors import require_count
-from cvstudy.intervals.base import Ends, Interval
+from cvstudy.intervals.base import Ends, Interval, unless_failed
 from cvstudy.schemes.array_splits import fold_sizes, partitions, shuffles
 from cvstudy.schemes.base import Trial
 from cvstudy.schemes.cross_validation import CrossValidation
@@ -50,7 +50,7 @@ class Nested(Interval):
             for metric in metrics:
                 parts[metric].append(_one_partition(outer[metric], inner[metric], k))
         return {
-            metric: _ends(np.stack(parts[metric], axis=-1), folds[metric].estimate, n, k, level)
+            metric: _ends(np.stack(parts[metric], axis=-1), folds[metric], k, level)
             for metric in metrics
         }
 
@@ -97,10 +97,12 @@ def _one_partition(outer: Scores, inner: Scores, k: int) -> FloatArray:
     a = (by_outer.ravel() - outer.by_fold) ** 2
     b = segment_variances(outer.losses, test.starts) / test.sizes
     excess = (a - b).reshape(size, k).mean(axis=1)
-    return np.stack([excess, losses.mean(axis=1), losses.var(axis=1)])
+    parts = np.stack([excess, losses.mean(axis=1), losses.var(axis=1)])
+    return unless_failed(parts, outer.models, inner.models)
 
 
-def _ends(parts: FloatArray, ordinary: FloatArray, n: int, k: int, level: float) -> Ends:
+def _ends(parts: FloatArray, folds: Scores, k: int, level: float) -> Ends:
+    n, ordinary = folds.splits.n, unless_failed(folds.estimate, folds.models)
     excess, inner_mean, within = parts.mean(axis=-1)
     count = parts.shape[-1] * n * (k - 1)
     spread = np.sqrt((within + parts[1].var(axis=-1)) * count / (count - 1))

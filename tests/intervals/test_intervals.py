@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.linear_model import Ridge
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import ShuffleSplit
 
 import cvstudy
+from cvstudy.generators import GaussianClasses, NoSignal
 from cvstudy.intervals import ConservativeZ, Nested
 from cvstudy.schemes import Bootstrap
 from cvstudy.schemes.array_splits import shuffles
@@ -105,3 +107,33 @@ def test_an_interval_is_left_out_where_it_is_not_defined():
         *((scheme, metric, "fold_t") for scheme in ("2-fold", "loo") for metric in ("mse", "rmse")),
         *((scheme, "mse", "pointwise") for scheme in ("2-fold", "loo", "holdout")),
     }
+
+
+@pytest.mark.filterwarnings("ignore::cvstudy.errors.StudyWarning")
+@pytest.mark.parametrize("interval", ["fold_t", "pointwise", ConservativeZ(2), Nested(2)], ids=str)
+def test_a_failed_fit_is_no_mistake_and_leaves_the_interval_undefined(interval):
+    """A failed fit predicts NaN, which the Brier score carries but a wrong label would hide."""
+    study = interval_study(
+        interval,
+        generators={"g": GaussianClasses(2, 2.0, prior=0.15)},
+        learners={"m": LogisticRegression()},
+        metrics=["error", "brier"],
+        replicates=25,
+    )
+    undefined = ends(study).pivot(index="replicate", columns="metric", values="lower").isna()
+    assert 0 < undefined["brier"].sum() < 25
+    assert undefined["error"].tolist() == undefined["brier"].tolist()
+
+
+@pytest.mark.filterwarnings("ignore::cvstudy.errors.StudyWarning")
+def test_halves_that_cannot_be_split_give_no_interval():
+    study = interval_study(
+        ConservativeZ(2),
+        generators={"g": NoSignal(2, fixed_counts=True)},
+        learners={"m": DummyClassifier()},
+        schemes=cvstudy.k_sweep([10], stratify=True),
+    )
+    results = study.run(n_jobs=1, progress=False)
+    assert (results.records["status"] == "ok").all()
+    assert results.intervals["lower"].isna().all()
+    assert (results.coverage()["failed"] == 6).all()
