@@ -14,6 +14,8 @@ from cvstudy.records.recording import Recording
 from cvstudy.records.schema import CELL, OK, SCENARIO
 
 REFERENCE_K = 10
+# Counts in the records that are totalled over all of a cell's replicates.
+EVENTS = ("undefined_folds", "warnings")
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +118,8 @@ def _succeeded(every: Cells) -> Cells:
     """Keep the rows that are "ok", noting what each cell costs and how often it failed."""
     ok = (every.source["status"] == OK).to_numpy(dtype=bool)[every.rows]
     costs = {name: every.groups.mean(every[name]).value for name in ("fits", "rows_fitted")}
-    return every.knowing(failed=every.groups.count(~ok), **costs).where(ok)
+    events = {name: every.groups.sum(every[name]).astype(np.int64) for name in EVENTS}
+    return every.knowing(failed=every.groups.count(~ok), **costs, **events).where(ok)
 
 
 def cells_of(recording: Recording) -> Cells:

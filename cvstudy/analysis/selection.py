@@ -31,6 +31,7 @@ def selection(cells: Cells) -> pd.DataFrame:
     picks = picks.knowing(truth_moments=truth_moments(picks, picks["truth"]))
     groups, reference = picks.groups, picks.take(references(picks))
     a, b = paired(picks, reference)
+    loss_a, loss_b = (one.mean(one.as_losses(one["truth"]), "truth") for one in (a, b))
     return picks.frame(
         learners=picks.trait("learners"),
         replicates=groups.sizes,
@@ -44,8 +45,7 @@ def selection(cells: Cells) -> pd.DataFrame:
         **with_errors(correct_expected=groups.mean(picks["correct_expected"]).as_share()),
         reference=reference.table["scheme"],
         **with_errors(
-            regret_diff=a.mean(a.as_losses(a["truth"]), "truth")
-            - b.mean(b.as_losses(b["truth"]), "truth"),
+            regret_diff=(loss_a - loss_b).only(a.trait("learners") == b.trait("learners")),
             tied=groups.mean(picks["tied"]).as_share(),
             unresolved=groups.mean(picks["unresolved"]),
         ),

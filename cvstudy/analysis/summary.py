@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cvstudy.analysis.cells import Cells
+from cvstudy.analysis.cells import EVENTS, Cells
 from cvstudy.analysis.groups import Figure, Statistic, with_errors
 from cvstudy.analysis.tails import TAIL_NAMES
 from cvstudy.core.arrays import ratio
@@ -43,6 +43,7 @@ def summary(cells: Cells) -> pd.DataFrame:
         train_size=groups.mean(cells["train_size"]).value,
         rows_fitted=cells.trait("rows_fitted"),
         finite_population=cells.trait("finite_population"),
+        **{name: cells.trait(name) for name in EVENTS},
     )
 
 

@@ -42,14 +42,14 @@ class Tails:
 
         From k values, the shape of an exponential tail has a standard error of 1/√k. Skewness
         alone raises the Hill index but not the shape, and a few close values alone raise the shape
-        but not the reach.
+        but not the reach. A shape two of its errors, 1.5/√k, below 1/2 rules out a heavy tail.
         """
         error = ratio(np.ones(len(self.size)), np.sqrt(self.size))
         heavy = (self.hill > LONE_HILL_LIMIT) & (self.reach > LONE_HILL_REACH)
         heavy |= (self.hill > HILL_LIMIT) & (self.shape > 2.5 * error)
         if by_shape_alone:
             heavy |= self.shape > np.maximum(SHAPE_LIMIT, 3.5 * error)
-        heavy &= self.reach > LEAST_REACH
+        heavy &= (self.reach > LEAST_REACH) & ~(self.shape < SHAPE_LIMIT - 3 * error)
         return np.where(heavy, np.where(self.index > MEAN_LIMIT, NO_MEAN, NO_VARIANCE), ORDINARY)
 
 

@@ -47,3 +47,16 @@ def test_a_scheme_without_a_variance_is_not_best_however_small_it_looks():
     )
     assert only_row(results.best())["scheme"] == "light"
     assert only_row(results.notes().query("analysis == 'best'"))["where"] == "scheme heavy"
+
+
+def test_a_lowest_that_seldom_succeeds_does_not_shelter_a_poor_scheme():
+    poor, good, lucky = np.random.default_rng(4).normal(size=(3, 1000))
+    lucky[4:] = np.nan
+    results = results_of(
+        cell(2 * poor, scheme="2-fold", k=2),
+        cell(good, scheme="5-fold", k=5),
+        cell(lucky / 9, scheme="10-fold"),
+    )
+    table = results.best().set_index("scheme")
+    assert table["lowest"].to_dict() == {"5-fold": False, "10-fold": True}
+    assert table["cheapest"].to_dict() == {"5-fold": True, "10-fold": False}

@@ -63,3 +63,13 @@ def test_learners_that_never_succeed_together_give_no_figure():
 def test_with_one_learner_the_argument_is_named():
     with pytest.raises(InputError, match=r"Study\(learners="):
         results_of(cell([1.0, 2.0])).selection()
+
+
+def test_regrets_over_different_learners_are_not_compared():
+    noise = np.random.default_rng(9).normal(size=200)
+    truths = {"a": 2.0, "b": 3.0, "only under 10-fold": 1.0}
+    cells = [cell(truth + noise, truth, learner=name) for name, truth in truths.items()]
+    cells += [cell(truths[name] + noise, truths[name], "searches", name) for name in "ab"]
+    table = results_of(*cells).selection().set_index("scheme")
+    assert (table["regret"] == 0).all()
+    assert table["regret_diff"].isna().to_dict() == {"10-fold": False, "searches": True}

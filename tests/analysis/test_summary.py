@@ -128,3 +128,9 @@ def test_stacking_changes_no_figure_and_keeps_each_studys_traits():
     assert stacked["heavy_tail"].tolist() == [True, False]
     joined = pd.concat([results.summary() for results in apart.values()], ignore_index=True)
     pd.testing.assert_frame_equal(stacked.drop(columns="study"), joined, check_dtype=False)
+
+
+def test_undefined_folds_and_warnings_are_counted_over_failed_replicates_too():
+    counts = {"undefined_folds": np.array([0, 2, 3]), "warnings": np.array([1, 0, 6])}
+    row = only_row(results_of(cell([1.0, 2.0, np.nan], **counts)).summary())
+    assert (row["failed"], row["undefined_folds"], row["warnings"]) == (1, 5, 7)

@@ -68,3 +68,10 @@ def test_a_truth_with_a_few_values_a_step_higher_is_not_heavy():
     rng = np.random.default_rng(2)
     truth = 1 + 1e-3 * rng.random(1000) + 0.1 * rng.random(1000) * (rng.random(1000) < 0.03)
     assert not only_row(results_of(cell(rng.normal(size=1000), truth)).summary())["heavy_tail"]
+
+
+def test_enough_replicates_clear_a_long_tail_that_is_no_power_law():
+    """Rare outliers add a long exponential tail, which has every moment but a high Hill index."""
+    rng = np.random.default_rng(3)
+    estimates = 1 + rng.exponential(20, (10, 10_000)) * (rng.random((10, 10_000)) < 0.08)
+    assert not results_of(cell(estimates)).summary()["heavy_tail"].any()
