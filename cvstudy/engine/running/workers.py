@@ -55,7 +55,9 @@ class Workers:
             for answer in cluster.answers(self._backend, schedule, self._next):
                 self._accept(*answer)
             return
-        workers = effective_n_jobs(self._n_jobs)
+        # Threads could only take turns, and a fit on one would catch the warnings of the others.
+        uses_threads = getattr(self._backend, "uses_threads", False)
+        workers = 1 if uses_threads else effective_n_jobs(self._n_jobs)
         while schedule and not self._are_worth_starting(workers):
             job = schedule.take()
             assert job is not None

@@ -1,4 +1,3 @@
-import joblib
 import pytest
 from sklearn.linear_model import LinearRegression, Ridge
 
@@ -27,8 +26,7 @@ def test_each_size_runs_until_all_its_learners_are_precise():
 def test_the_stopping_point_depends_on_neither_workers_nor_what_is_saved(tmp_path):
     study = capped_at(5000)
     expected = study.run(1, precision=0.03)
-    with joblib.parallel_config("threading"):
-        assert_same(study.run(3, precision=0.03), expected)
+    assert_same(study.run(2, precision=0.03), expected)
     for saved in (333, 5000):
         study.with_replicates(saved).run(1, tmp_path)
         assert_same(study.run(1, tmp_path, precision=0.03), expected)

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import threading
+import time
 import warnings
 
 import joblib
@@ -59,6 +60,19 @@ def test_records_are_the_same_for_any_workers_and_back_end(tmp_path):
         assert_same(mixed().run(2), expected)
 
 
+def test_threads_do_not_swallow_warnings():
+    class Slow(Picky):
+        def fit(self, X, y):
+            time.sleep(0.002)
+            return super().fit(X, y)
+
+    study = small(learners={"bad": Slow(19), "good": Slow()}, test_points=20)
+    with joblib.parallel_config("threading"), pytest.warns(StudyWarning) as caught:
+        records = study.run(2).records
+    assert "failed on all of its first" in str(caught[0].message)
+    assert set(records["warning"]) == {""}
+
+
 def test_workers_are_kept_for_the_next_study():
     processes = witnessed(2) | witnessed(2) | witnessed(2)
     assert os.getpid() not in processes
@@ -95,20 +109,20 @@ def failing_generator(is_due):
 
 
 def test_an_error_on_a_worker_is_raised_as_itself():
-    with joblib.parallel_config("threading"), pytest.raises(Unpicklable) as caught:
+    with pytest.raises(Unpicklable) as caught:
         failing_generator(lambda rng: rng.random() < 0.02).run(2)
     assert caught.traceback[-1].name == "draw"
 
 
 def test_an_error_that_only_workers_meet_comes_with_their_traceback():
-    driver = threading.get_ident()
-    with joblib.parallel_config("threading"), pytest.raises(WorkerError, match=r"(?s)in draw.*bad"):
-        failing_generator(lambda rng: threading.get_ident() != driver).run(2)
+    driver = os.getpid()
+    with pytest.raises(WorkerError, match=r"(?s)in draw.*bad"):
+        failing_generator(lambda rng: os.getpid() != driver).run(2)
 
 
 def test_what_cannot_be_sent_to_a_worker_is_refused_with_a_remedy():
     lock = threading.Lock()
-    with joblib.parallel_config("threading"), pytest.raises(InputError, match="n_jobs=1"):
+    with pytest.raises(InputError, match="n_jobs=1"):
         failing_generator(lambda rng: lock.locked()).run(2)
 
 
