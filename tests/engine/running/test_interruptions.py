@@ -60,7 +60,12 @@ def test_a_second_run_is_turned_away_and_a_killed_one_resumes(tmp_path, command,
 def test_a_run_stopped_by_ctrl_c_resumes(tmp_path, command, study, expected):
     out, log = tmp_path / "s", tmp_path / "log"
     slowly = {"FITS": tmp_path / "fits", "PAUSE": 0.02}
-    with python("-m", "cvstudy", *command, 2, log=log, **slowly) as driver:
+    # A shell's background job, and so whatever it starts, ignores Ctrl-C.
+    code = (
+        "import signal; from cvstudy.cli import main; "
+        "signal.signal(signal.SIGINT, signal.default_int_handler); main()"
+    )
+    with python("-c", code, *command, 2, log=log, **slowly) as driver:
         wait_for(lambda: parts(out) and len(set(fitters(tmp_path / "fits"))) == 3, driver)
         os.killpg(driver.pid, signal.SIGINT)
         assert driver.wait(PATIENCE) == 130
