@@ -36,6 +36,8 @@ class Store:
         self.manifest = Manifest()
         self.parts: list[Part] = []
         self.coverage = Coverage()
+        # Saved with this run's entry in the manifest, if it adds rows.
+        self.provenance: Mapping[str, Any] = {}
         self._is_everything = True
 
     def describe(self, manifest: Manifest) -> None:
@@ -77,7 +79,8 @@ class FolderStore(Store):
 
     def add(self, span: Span, batch: Batch) -> None:
         if not self._is_adding:
-            self._write_manifest(finished=False, runs=[*self.manifest.runs, this_run()])
+            run = {**this_run(), **self.provenance}
+            self._write_manifest(finished=False, runs=[*self.manifest.runs, run])
             self._is_adding = True
         super().add(span, batch)
         self._waiting_rows += len(batch.records) + len(batch.intervals)

@@ -58,10 +58,25 @@ def digest(value: Any) -> str:
     return _Walk().text(value)
 
 
+def packages_behind(value: Any) -> set[str]:
+    """Return the top-level packages of the libraries that a value refers to."""
+    walk = _Walk()
+    walk.text(value)
+    modules = [
+        met.__name__ if isinstance(met, ModuleType) else met.__module__
+        for met in walk.met()
+        if isinstance(met, ModuleType | FunctionType | type)
+    ]
+    return {name.partition(".")[0] for name in modules if name and not is_own_module(name)}
+
+
 class _Walk:
     def __init__(self) -> None:
         # By id, with the value itself so that the id is not used again.
         self._seen: dict[int, tuple[Any, str]] = {}
+
+    def met(self) -> list[Any]:
+        return [value for value, _ in self._seen.values()]
 
     def text(self, value: Any) -> str:
         if isinstance(value, np.generic):

@@ -17,6 +17,7 @@ from cvstudy.engine.running.fingerprint import fingerprints
 from cvstudy.engine.running.jobs import Done, Job, Subject, one_thread
 from cvstudy.engine.running.precision import FIRST_LOOK, Precision
 from cvstudy.engine.running.progress import Progress
+from cvstudy.engine.running.provenance import provenance
 from cvstudy.engine.running.schedule import Schedule
 from cvstudy.engine.running.tally import Tally
 from cvstudy.engine.running.workers import Workers, check_n_jobs
@@ -75,7 +76,9 @@ def run(
     with Progress(options.progress, title) as progress:
         with one_thread(), np.errstate(all="ignore"):
             subjects = [Subject.of(prepared(one, options.shortcuts)) for one in scenarios]
-            stale.refuse_changed_numbers(store, subjects)
+            stale.refuse_changed_numbers(store, design, subjects)
+            if records is not None:
+                store.provenance = provenance(design)
             frames = side_tables(design, [subject.scenario for subject in subjects])
         tables = {name: frame.to_dict("records") for name, frame in frames.items()}
         session = _Run(Manifest(names, design.order, tables), subjects, store, progress)

@@ -1,7 +1,7 @@
 """Refuse saved records that the present study would not give."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from cvstudy.engine.design import Design
 from cvstudy.engine.prepare import prepared
 from cvstudy.engine.running.jobs import Subject, compute
+from cvstudy.engine.running.provenance import code_versions, sample_sums
 from cvstudy.errors import StaleRecordsError
 from cvstudy.records.coverage import Cell, Span
 from cvstudy.records.manifest import START_AFRESH, Fingerprints, Manifest, versions
@@ -33,15 +35,32 @@ def refuse_changed_names(folder: Path | None, saved: Manifest, design: Fingerpri
         _refuse(folder, saved, changes, "Undo the change, give what changed a new name")
 
 
-def refuse_changed_numbers(store: Store, subjects: Sequence[Subject]) -> None:
-    """Recompute the first saved replicate of every cell, with shortcuts on or off as they were."""
+def refuse_changed_numbers(store: Store, design: Design, subjects: Sequence[Subject]) -> None:
+    """Recompute what the study shares with the saved records, and refuse what cannot be."""
+    if not store.parts:
+        return
+    checked = _recompute_cells(store, subjects)
+    _redraw_samples(store, design)
+    unchecked = _unchecked(store, subjects, checked)
+    if (unchecked or not checked) and (
+        upgrades := _upgrades(store.manifest, code_versions(design))
+    ):
+        which = f" with {' or '.join(unchecked)}" if checked else ""
+        raise StaleRecordsError(
+            f"The records in {store.folder} were made by other code, and were left as they are:"
+            f"{_listed(upgrades)}\nThis study repeats no saved cell{which}, so it cannot "
+            f"check that the numbers are the same. Include one, choose another folder, or "
+            f"{START_AFRESH}."
+        )
+
+
+def _recompute_cells(store: Store, subjects: Sequence[Subject]) -> list[Cell]:
+    """Check the first saved replicate of each cell, with shortcuts on or off as they were."""
     first: dict[Cell, Span] = {}
     spans = [span for part in store.parts for span in part.spans]
     for span in sorted(spans, key=lambda span: span.replicates.start, reverse=True):
         first.update(dict.fromkeys(span.cells, span))
     checks = [(subject, span) for subject in subjects for span in _checks(subject, first)]
-    if not checks:
-        return
     wanted = {cell: span.replicates for _, span in checks for cell in span.cells}
     saved = {
         key: row
@@ -61,6 +80,33 @@ def refuse_changed_numbers(store: Store, subjects: Sequence[Subject]) -> None:
                     "has changed, or draws random numbers without a seed"
                 )
                 _refuse(store.folder, store.manifest, [change], "Undo the change")
+    return list(wanted)
+
+
+def _redraw_samples(store: Store, design: Design) -> None:
+    """Rows of different learners and schemes are compared in pairs, as of the same samples."""
+    runs = store.manifest.runs
+    saved = {name: one for run in reversed(runs) for name, one in run.get("samples", {}).items()}
+    for name in [name for name in design.generators if name in saved]:
+        sums = sample_sums(design, name, saved[name]["n"])
+        if not np.allclose(saved[name]["sums"], sums, RELATIVE, ABSOLUTE):
+            change = (
+                f"generator {name!r} draws another first sample than it did, so some code, data "
+                "file or library has changed"
+            )
+            _refuse(store.folder, store.manifest, [change], "Undo the change")
+
+
+def _unchecked(store: Store, subjects: Sequence[Subject], checked: Sequence[Cell]) -> list[str]:
+    """Return the names in both the study and the records that no recomputed cell speaks for."""
+    saved = _names(cell for part in store.parts for span in part.spans for cell in span.cells)
+    asked = _names(cell for subject in subjects for cell in subject.cells)
+    return [f"{kind} {name!r}" for kind, name in sorted((saved & asked) - _names(checked))]
+
+
+def _names(cells: Iterable[Cell]) -> set[tuple[str, str]]:
+    named = (pair for cell in set(cells) for pair in cell._asdict().items())
+    return {(kind, name) for kind, name in named if kind != "n" and name}
 
 
 def _checks(subject: Subject, first: dict[Cell, Span]) -> Iterator[Span]:
@@ -100,14 +146,25 @@ def _change(kind: str, name: str, old: str, new: str) -> str:
     return f"{label} has other code or data than it had, or refers to a value that has changed"
 
 
-def _refuse(folder: Path | None, saved: Manifest, changes: list[str], remedy: str) -> None:
-    before = saved.runs[-1]["versions"] if saved.runs else {}
-    upgrades = [
-        f"{name} was {before[name]} and is now {now}"
-        for name, now in versions().items()
-        if before.get(name, now) != now
+def _upgrades(saved: Manifest, code: Mapping[str, str]) -> list[str]:
+    """Say what differs from any earlier run, since each of them left rows."""
+    now = {**versions(), **code}
+    before = [
+        pair for run in saved.runs for pair in (run["versions"] | run.get("code", {})).items()
     ]
-    listed = "".join(f"\n  - {change}" for change in [*changes, *upgrades])
+    return [
+        f"{name} was {old} and is now {now[name]}"
+        for name, old in dict.fromkeys(before)
+        if now.get(name, old) != old
+    ]
+
+
+def _listed(changes: Sequence[str]) -> str:
+    return "".join(f"\n  - {change}" for change in changes)
+
+
+def _refuse(folder: Path | None, saved: Manifest, changes: list[str], remedy: str) -> None:
+    listed = _listed([*changes, *_upgrades(saved, {})])
     raise StaleRecordsError(
         f"The records in {folder} are of another study, and were left as they are:{listed}\n"
         f"{remedy}, choose another folder, or {START_AFRESH}."
