@@ -1,5 +1,6 @@
 """Recommend a scheme for one data set."""
 
+import sys
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
+from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
 from cvstudy.advice import inputs
 from cvstudy.advice.advised import advice_scorer
 from cvstudy.advice.budget import Budget
+from cvstudy.advice.cautions import cautions
 from cvstudy.advice.effort import Effort, effort_for
 from cvstudy.advice.evidence import Evidence, gather, steps_for
 from cvstudy.advice.interval import interval_around
@@ -35,6 +38,9 @@ from cvstudy.schemes.cross_validation import CrossValidation
 # Leave-one-out is shown up to this size where a shortcut answers nearly every fit.
 MOST_LEFT_OUT_BY_SHORTCUT = 2_000
 LARGEST_SEED = 2**32 - 1
+# Compiling this shortcut takes several times as long as all the refits for one table.
+NOT_WORTH_COMPILING = (LogisticRegression,)
+BAR = "{n_fmt}/{total_fmt} fits |{bar}| {elapsed}{postfix}"
 
 
 def advise(
@@ -62,10 +68,7 @@ def advise(
     trial = _trial(learner, samples, advice_scorer(metric, samples), seed)
     effort = effort_for(learner, samples)
     planned = sum(k for k, _ in steps_for(structure, effort))
-    with (
-        tqdm(total=planned, unit="fit", delay=2, leave=False, disable=not progress) as bar,
-        np.errstate(all="ignore"),
-    ):
+    with _bar(planned, progress) as bar, np.errstate(all="ignore"):
         spent = Budget(budget, bar)
         evidence = _sound(gather(trial, structure, effort, spent.run), spent, effort)
         usual = usual_choice(structure, effort)
@@ -75,6 +78,8 @@ def advise(
             bar.total = spent.fits + one.fits
             if outcome := spent.run(CrossValidation(structure.splitter(one, seed)), trial):
                 extra[one] = float(*next(iter(outcome.estimates.values())))
+        assert spent.latest is not None
+        doubts = cautions(spent.latest, structure, inputs.row_names(y))
     if choice.fits in spent.failures and choice not in extra and not spent.ran_out:
         raise _failure(structure.name(choice), spent.failures[choice.fits])
     (scorer,) = trial.scorers
@@ -102,6 +107,7 @@ def advise(
         fits=spent.fits,
         refits=spent.refits,
         complete=not spent.ran_out,
+        cautions=doubts,
         notes=_notes(spent, budget, evidence, usual, choice in extra),
     )
 
@@ -113,6 +119,12 @@ def _check_settings(seed: int, budget: float) -> None:
         raise InputError(f"budget={budget!r} is not allowed; use a number of seconds above 0.")
 
 
+def _bar(fits: int, wanted: bool) -> Any:
+    is_seen = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    timing = {"delay": 2, "mininterval": 0, "miniters": 0}
+    return tqdm(total=fits, bar_format=BAR, leave=False, disable=not (wanted and is_seen), **timing)
+
+
 def _trial(learner: Any, samples: Samples, scorer: Scorer, seed: int) -> Trial:
     if not can_supply(learner, scorer.needs):
         raise InputError(
@@ -120,7 +132,8 @@ def _trial(learner: Any, samples: Samples, scorer: Scorer, seed: int) -> Trial:
             "choose another metric."
         )
     fitter = Fitter(learner, samples, frozenset([scorer.needs]))
-    if not isinstance(recipe := checked_recipe(fitter), str):
+    is_worth_it = not isinstance(steps_of(learner)[-1], NOT_WORTH_COMPILING)
+    if is_worth_it and not isinstance(recipe := checked_recipe(fitter), str):
         fitter = replace(fitter, recipe=recipe)
     return Trial(Block(samples, range(1), Stream((seed, "advice"))), fitter, [scorer])
 
@@ -138,8 +151,9 @@ def _sound(evidence: Evidence, spent: Budget, effort: Effort) -> Evidence:
 def _failure(scheme: str, cause: str) -> InputError:
     return InputError(
         f"The estimator could not be scored with {scheme} ({cause}). Check that it fits these "
-        "data, that no class has a single row or group, and, if groups and time are both given, "
-        "that some groups end before others begin."
+        "data, with a pipeline that encodes any text and fills any gaps; that no class has a "
+        "single row or group; and, if groups and time are both given, that some groups end "
+        "before others begin."
     )
 
 

@@ -47,7 +47,10 @@ def advise_command(
         _option("out", "FILE", "The HTML page. By default DATA's name with -advice.html, here."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")] = False,
-    drop: Annotated[list[str] | None, _reading("drop", "COLUMN", "Leave it out.")] = None,
+    drop: Annotated[
+        list[str] | None,
+        _reading("drop", "COLUMN", "Leave it out. Repeat the option for each one."),
+    ] = None,
     keep: Annotated[
         list[str] | None, _reading("keep", "COLUMN", "Use it, though it looks like an identifier.")
     ] = None,

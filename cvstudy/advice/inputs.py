@@ -35,7 +35,8 @@ def sample_of(estimator: Any, X: Any, y: Any, groups: Any) -> Samples:
         if 2 * len(classes) > n:
             raise InputError(
                 f"The target has {len(classes)} different values in {n} rows, too many for "
-                "classes; use a model for regression, or another target."
+                "classes; if they are numbers, use a model for regression, and otherwise another "
+                "target."
             )
         return Samples([table], positions[None], classes, numbers)
     responses = pd.to_numeric(target, errors="coerce").astype(np.float64)
@@ -51,7 +52,7 @@ def steps_of_time(time: Any, n: int) -> IntArray | None:
     """Number each row's time from 0. True means that the rows are in order."""
     if time is None or isinstance(time, bool):
         return np.arange(n) if time else None
-    if pd.api.types.infer_dtype(np.asarray(time).ravel()) == "string":
+    if pd.api.types.infer_dtype(_column("time", time, n)) == "string":
         raise InputError("time holds text, whose order is a guess; pass numbers or datetimes.")
     return _places("time", time, n)
 
@@ -60,11 +61,20 @@ def feature_names(X: Any) -> list[str]:
     return [str(name) for name in getattr(X, "columns", (f"x{at}" for at in range(X.shape[1])))]
 
 
+def row_names(y: Any) -> pd.Index:
+    return y.index if isinstance(y, pd.Series | pd.DataFrame) else pd.RangeIndex(len(y))
+
+
 def _places(name: str, values: Any, n: int) -> IntArray:
     return np.asarray(pd.factorize(_column(name, values, n), sort=True)[0])
 
 
 def _column(name: str, values: Any, n: int) -> Array:
+    if isinstance(values, str):
+        raise InputError(
+            f"{name}={values!r} is a name; pass the column itself, as in {name}=frame[{values!r}], "
+            "and leave it out of X."
+        )
     column = np.asarray(values)
     if column.shape not in ((n,), (n, 1)):
         raise InputError(f"{name} has shape {column.shape}; give one value for each of {n} rows.")

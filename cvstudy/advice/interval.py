@@ -14,7 +14,8 @@ SHARES = ("error", "accuracy", "balanced_accuracy", "f1", "f1_macro", "auc")
 COVERAGE = {
     "independent": (
         "On simulated independent rows it held the true mse or error rate 96% to 99% of the time, "
-        "but only 55% where rare, huge outliers were often absent from the sample."
+        "but only 55% where 1% of rows were huge outliers. The samples that it failed on showed "
+        "none, so if such rows can occur, distrust the upper end even if these data look clean."
     ),
     "groups": (
         "On simulated groups, 4 to 40 of equal size, it held the true mse 95% to 99% of the time; "

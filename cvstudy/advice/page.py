@@ -10,6 +10,7 @@ def page_of(advice: Advice) -> Page:
     page = Page(f"Which cross-validation for {advice.subject}?")
     page.add(
         Paragraph(Bold(wording.verdict(advice)), " ", wording.finding(advice)),
+        *(Paragraph(Bold("Caution."), " ", text) for text in advice.cautions),
         Listing(advice.code),
         Paragraph(wording.setting(advice)),
         Heading("Measured on these data"),

@@ -44,6 +44,8 @@ class Advice:
     refits: int
     # False if the time budget cut the run short.
     complete: bool
+    # Signs in these data that the estimate or its interval may mislead.
+    cautions: list[str]
     notes: list[str]
     subject: str = "these data"
 

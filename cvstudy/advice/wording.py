@@ -46,7 +46,8 @@ def verdict(advice: Advice) -> str:
 
 def finding(advice: Advice) -> str:
     estimate, lower, upper = (number(advice, v) for v in (advice.estimate, *advice.interval))
-    return f"The {advice.metric} is about {estimate} ({LEVEL:.0%} interval: {lower} to {upper})."
+    metric = "error rate" if advice.metric == "error" else advice.metric
+    return f"The {metric} is about {estimate} ({LEVEL:.0%} interval: {lower} to {upper})."
 
 
 def evidence_table(advice: Advice) -> pd.DataFrame:
@@ -61,8 +62,8 @@ def table_key(advice: Advice) -> str:
     averaged = (
         "Forward splits are fixed, so there is no partition to vary. "
         if advice.structure == "time"
-        else "The estimate at each K is a mean over several partitions, other than the recommended "
-        "splitter's own. "
+        else "Each K's estimate is a mean over several partitions, so it can differ from the one "
+        "above, which is the recommended splitter's. "
     )
     return (
         f"{averaged}Pessimism is how much worse a scheme looks than {reference}; the learning "
@@ -92,6 +93,7 @@ def as_text(advice: Advice) -> str:
     parts = [
         _wrapped(setting(advice)),
         f"{verdict(advice)}\n{finding(advice)}",
+        _bullets("Caution", advice.cautions),
         textwrap.indent(advice.code, "    "),
         "Measured on these data\n"
         + textwrap.indent(evidence_table(advice).to_string(index=False), "  ")

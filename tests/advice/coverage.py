@@ -1,6 +1,7 @@
 """How often the advice's interval holds the conditional truth: `python -m tests.advice.coverage`.
 
-The ranges that the advice quotes, in cvstudy/advice/interval.py, come from here.
+The ranges that the advice quotes, in cvstudy/advice/interval.py, come from here. It also counts
+how often a caution is given.
 """
 
 import numpy as np
@@ -10,12 +11,14 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 import cvstudy
 from cvstudy import generators as g
 from cvstudy.advice import Advised
+from cvstudy.advice.cautions import cautions
 from cvstudy.advice.effort import FULL
 from cvstudy.advice.evidence import gather
 from cvstudy.advice.interval import interval_around
-from cvstudy.advice.structure import structure_of
+from cvstudy.advice.structure import Choice, structure_of
 from cvstudy.engine.prepare import prepared, scenarios_of
 from cvstudy.generators.truth import risks
+from cvstudy.schemes.cross_validation import CrossValidation
 
 SETTINGS = {
     "least squares, p=20, n=100": (g.Linear(20), 100, LinearRegression()),
@@ -41,7 +44,7 @@ def coverage(setting, replicates):
     scheme = Advised(time=in_time)
     study = cvstudy.Study({setting: generator}, {"learner": learner}, {"advised": scheme}, n)
     scenario = prepared(scenarios_of(study.design)[0], shortcuts=True)
-    (scorer,), covered = scenario.scorers, []
+    (scorer,), covered, cautioned = scenario.scorers, [], []
     for block in scenario.source.blocks(range(replicates)):
         trial = scenario.trial(block)
         structure = structure_of(block.samples, np.arange(n) if in_time else None)
@@ -49,9 +52,17 @@ def coverage(setting, replicates):
         ends = interval_around(scheme.evaluate(trial).estimates[scorer.name], evidence, scorer)
         truth = risks(generator, trial.fitter.full, block, [scorer], 2000)[scorer.name].value
         covered.extend((ends.lower <= truth) & (truth <= ends.upper))
-    return np.mean(covered)
+        for at in range(len(block)):
+            finest = CrossValidation(structure.splitter(Choice(structure.units)))
+            (scores,) = finest.evaluate(scenario.trial(block[at : at + 1])).folds.values()
+            cautioned.append(bool(cautions(scores, structure, np.arange(n))))
+    return np.array(covered), np.array(cautioned)
 
 
 if __name__ == "__main__":
     for name in SETTINGS:
-        print(f"{name:40}{coverage(name, 500):.1%}")
+        covered, cautioned = coverage(name, 500)
+        print(
+            f"{name:40}covers {covered.mean():.1%}; cautions {cautioned.mean():.1%}, "
+            f"and {cautioned[~covered].sum()} of {(~covered).sum()} misses"
+        )

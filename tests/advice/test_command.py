@@ -68,6 +68,24 @@ def test_the_page_holds_the_advice_and_keeps_names_as_text(tmp_path, capsys):
     assert "<i>" not in page
 
 
+def test_a_caution_names_the_spreadsheets_row_in_print_and_on_the_page(tmp_path, capsys):
+    table = dataset([0], 100).X.assign(y=np.random.default_rng(1).normal(size=100))
+    table.loc[7, "y"] = 60
+    table.to_csv("data.csv", index=False)
+    advise_command(tmp_path / "data.csv", "y")
+    assert "(row 9)" in " ".join(capsys.readouterr().out.split())
+    assert "(row 9)" in (tmp_path / "data-advice.html").read_text("utf-8")
+
+
+def test_a_patients_number_is_no_feature(tmp_path, capsys):
+    table = dataset([0]).X.assign(y=np.arange(40) / 3, Patient=100 + np.arange(40) // 4)
+    table.to_csv("data.csv", index=False)
+    advise_command(tmp_path / "data.csv", "y", as_json=True)
+    found = json.loads(capsys.readouterr().out)
+    assert found["features"] == ["x", "site"]
+    assert any("'Patient'" in note and "--groups" in note for note in found["notes"])
+
+
 def test_the_page_cannot_replace_the_data(tmp_path):
     with pytest.raises(InputError, match=r"ends in \.html"):
         advise_command(tmp_path / "data.csv", "y", out=tmp_path / "data.csv")
@@ -77,7 +95,7 @@ def test_the_page_cannot_replace_the_data(tmp_path):
     ("model", "task"),
     [
         *[(model, "regression") for model in ("linear", "ridge", "knn")],
-        *[(model, "classification") for model in ("logistic", "ridge", "knn")],
+        *[(model, "classification") for model in ("ridge", "knn")],
     ],
 )
 def test_named_models_take_shortcuts_with_categories(tmp_path, model, task):

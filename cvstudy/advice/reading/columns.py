@@ -25,6 +25,10 @@ SCALARS = (str, int, float, Decimal, datetime.date, datetime.time, datetime.time
 MOST_LABELS = 50
 PADDED = re.compile(r"0\d+")
 NAMED_AS_IDENTIFIER = re.compile(r"(^|[\W_])(?i:id)$|^(?i:id)[\W_]|[a-z]I[dD]$|^Unnamed: \d+$")
+# A column of numbers with such a name says whose row it is.
+NAMED_AS_PERSON = re.compile(
+    r"(subject|patient|participant|respondent|customer)[\W_]*(no|nr|number|code)?\.?", re.IGNORECASE
+)
 
 
 class Columns:
@@ -75,9 +79,11 @@ class Columns:
             return None
         if holds_dates(cells):
             return "it holds dates; name it with --time if you will predict the future"
-        if NAMED_AS_IDENTIFIER.search(name):
-            repeats = "; name it with --groups if its rows belong together"
-            return "it is named as an identifier" + (repeats if distinct < len(cells) else "")
+        numbers_people = NAMED_AS_PERSON.fullmatch(name) and self._is_numeric(name) and distinct > 2
+        repeats = "; name it with --groups if its rows belong together"
+        if NAMED_AS_IDENTIFIER.search(name) or numbers_people:
+            advice = repeats if distinct < len(cells) else ""
+            return f"it is named as an identifier; --keep uses it{advice}"
         if self._is_numeric(name):
             steps = np.diff(self._numerals[name].readings["point"], prepend=0)
             counts_rows = steps[0] in (0, 1) and (steps[1:] == 1).all()
@@ -85,7 +91,7 @@ class Columns:
         if distinct > min(MOST_LABELS, max(len(cells) / 2, 5)):
             return (
                 f"{distinct:,} different texts in {len(cells):,} rows make it an identifier or "
-                "free text; --categorical uses it"
+                f"free text; --categorical uses it{repeats if 2 * distinct <= len(cells) else ''}"
             )
         return None
 

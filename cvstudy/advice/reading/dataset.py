@@ -13,6 +13,8 @@ from cvstudy.advice.reading.layout import table_in
 from cvstudy.advice.reading.names import find, listed, rows_named
 from cvstudy.errors import InputError
 
+MOST_NAMED_GAPS = 6
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -111,6 +113,11 @@ def _remarks(X: pd.DataFrame, y: pd.Series) -> list[str]:
     remarks = []
     if labelled := [f"{n!r} ({X[n].nunique()})" for n in X.select_dtypes(exclude="number")]:
         remarks.append(f"Read as categories, with their number: {listed(labelled, 20)}.")
-    if gaps := [f"{n!r} ({rows_named(X.index[X[n].isna()])})" for n in X if X[n].isna().any()]:
-        remarks.append(f"Values are missing in {listed(gaps)}.")
+    if gaps := [f"{n!r} ({_gaps(X[n])})" for n in X if X[n].isna().any()]:
+        remarks.append(f"Values are missing in {listed(gaps, 20)}.")
     return remarks
+
+
+def _gaps(column: pd.Series) -> str:
+    rows = column.index[column.isna()]
+    return rows_named(rows) if len(rows) <= MOST_NAMED_GAPS else f"{len(rows):,} rows"
