@@ -112,6 +112,11 @@ class Results:
         """Write the figures, and the report as Markdown and as one HTML file."""
         from cvstudy.report import write_report
 
+        if Path(folder).suffix.lower() in (".html", ".md", ".pdf") and not Path(folder).is_dir():
+            raise InputError(
+                f"{str(folder)!r} names a file, and a report is a folder that holds report.html; "
+                f"use {str(Path(folder).with_suffix(''))!r}."
+            )
         return write_report(self.tables, folder)
 
     @property

@@ -109,6 +109,19 @@ class Study:
         """Return one replicate's data, splits and seeded learners."""
         return Replicate(self.design, generator, n, replicate)
 
+    def __repr__(self) -> str:
+        design = self.design
+        parts = {
+            "generators": design.generators,
+            "n": design.sizes,
+            "learners": design.learners,
+            "schemes": design.schemes,
+            "metrics": design.metrics,
+        }
+        lines = (f"  {part}: {', '.join(map(str, names))}" for part, names in parts.items())
+        heading = f"Study of {design.replicates:,} replicates, with seed {design.settings.seed}"
+        return "\n".join([heading, *lines])
+
     def _run(self, options: Options, records: Path | None, title: str = "") -> Results:
         read = run(self.design, self._scenarios, options, records, title)
         cells = sum(len(one.schemes) * len(one.scorers) for one in self._scenarios)

@@ -24,7 +24,8 @@ class _Commands(TyperGroup):
             with plain_messages():
                 return super().invoke(ctx)
         except KeyboardInterrupt:
-            typer.echo("Stopped. `cvstudy run` goes on from whatever it has saved.", err=True)
+            resumes = " `cvstudy run` goes on from whatever it has saved."
+            typer.echo(f"Stopped.{resumes if ctx.invoked_subcommand == 'run' else ''}", err=True)
             raise typer.Exit(INTERRUPTED) from None
         except Exception as error:
             is_typers = type(error).__module__.partition(".")[0] in ("click", "typer")

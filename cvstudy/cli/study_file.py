@@ -31,6 +31,8 @@ def write_starter(path: Path) -> None:
 
 def load_study(path: Path, replicates: int | None = None) -> "Study | dict[str, Study]":
     """Run a study file and return its `study`, with another number of replicates if given."""
+    if not path.is_file() and Path(f"{path}.py").is_file():
+        raise InputError(f"There is no file {path}; give its whole name, {path}.py.")
     if not path.is_file():
         raise InputError(f"There is no file {path}; write one with `cvstudy new my_study.py`.")
     if path.suffix != ".py":

@@ -1,6 +1,7 @@
 """Check the arguments of a `Study`, and bring them into one form."""
 
 import copy
+import textwrap
 from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any
@@ -20,8 +21,9 @@ def generators(given: Any) -> dict[str, Generator]:
     for name, generator in named.items():
         if not isinstance(generator, Generator):
             raise InputError(
-                f"Generator {name!r} is {generator!r}, which is not a generator; use one from "
-                "cvstudy.generators, or wrap your function in Custom(draw, task)."
+                f"Generator {name!r} is {_brief(generator)}, which is not a generator; pass an "
+                "instance from cvstudy.generators, such as Linear(p=10), Custom(draw, task) for "
+                "your own function, or Table(X, y) for a data set."
             )
         require_choice(
             f"task of generator {name!r}:",
@@ -38,8 +40,8 @@ def learners(given: Any) -> dict[str, Any]:
             hasattr(learner, method) for method in ("fit", "predict", "get_params")
         ):
             raise InputError(
-                f"Learner {name!r} is {learner!r}, which is not an estimator with fit, predict and "
-                "get_params; pass an instance, such as Ridge()."
+                f"Learner {name!r} is {_brief(learner)}, which is not an estimator with fit, "
+                "predict and get_params; pass an instance, such as Ridge()."
             )
     return {name: clone(learner) for name, learner in named.items()}
 
@@ -84,6 +86,13 @@ def level(given: Any) -> float:
     return float(given)
 
 
+def _brief(given: Any) -> str:
+    """Keep a message readable when a whole data set was passed by mistake."""
+    if isinstance(given, type):
+        return f"the class {given.__name__} itself"
+    return textwrap.shorten(repr(given), 80, placeholder=" ...")
+
+
 def _listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
@@ -100,8 +109,8 @@ def _distinct(argument: str, values: list[Any], example: str) -> list[Any]:
 def by_name(argument: str, given: Any, example: str) -> dict[str, Any]:
     if not isinstance(given, Mapping) or not given:
         raise InputError(
-            f"{argument}={given!r} is not allowed; pass a dict with at least one name, such as "
-            f"{argument}={example}."
+            f"{argument}={_brief(given)} is not allowed; pass a dict with at least one name, "
+            f"such as {argument}={example}."
         )
     for name in given:
         if not isinstance(name, str) or not name.strip():

@@ -18,7 +18,7 @@ from cvstudy.fitting.spot_check import checked_recipe
 from cvstudy.generators.base import BatchGenerator
 from cvstudy.metrics import scorer_for
 
-# A learner is refused only if it fails on this many first replicates in a row.
+# A learner that fails, or a generator that repeats itself, is refused after this many in a row.
 TRIAL_REPLICATES = 50
 
 
@@ -60,13 +60,8 @@ def prepared(scenario: Scenario, shortcuts: bool) -> Scenario:
 
 
 def _first_sample(source: Source) -> Samples:
-    first, again = source.replicate(0).samples, source.replicate(0).samples
-    same_features = (
-        pd.DataFrame(first.X[0]).equals(pd.DataFrame(again.X[0]))
-        if not hasattr(first.X[0], "nnz")
-        else True
-    )
-    if not (same_features and np.array_equal(first.y, again.y)):
+    first = source.replicate(0).samples
+    if not _are_equal(first, source.replicate(0).samples):
         raise InputError(
             f"Generator {source.name!r} drew two different samples from the same random stream, "
             "so its results could not be repeated or paired; draw only from the `rng` it is given."
@@ -76,7 +71,24 @@ def _first_sample(source: Source) -> Samples:
             f"Generator {source.name!r} has one class, and classification needs two or more; "
             "list them all in classes=[...]."
         )
+    if not isinstance(source.generator, BatchGenerator) and all(
+        _are_equal(first, source.replicate(other).samples) for other in range(1, TRIAL_REPLICATES)
+    ):
+        raise InputError(
+            f"Generator {source.name!r} drew the same sample for each of {TRIAL_REPLICATES} "
+            "replicates, so there is no sampling variance to measure; draw from the `rng` it is "
+            "given, not from a seed of its own. For a fixed data set, use Table(X, y)."
+        )
     return first
+
+
+def _are_equal(one: Samples, other: Samples) -> bool:
+    X, other_X = one.X[0], other.X[0]
+    if not np.array_equal(one.y, other.y):
+        return False
+    if hasattr(X, "nnz"):
+        X, other_X = X.tocsr().data, other_X.tocsr().data
+    return bool(pd.DataFrame(X).equals(pd.DataFrame(other_X)))
 
 
 def _check_test_points(source: Source, sample: Samples, size: int) -> None:

@@ -21,6 +21,14 @@ class Plots:
     def __init__(self, tables: Mapping[str, pd.DataFrame]) -> None:
         self._tables = tables
 
+    def __repr__(self) -> str:
+        names = (f"{name}()" for name in vars(Plots) if not name.startswith("_"))
+        return f"Figures to call, as in results.plot.tradeoff(): {', '.join(names)}"
+
+    def __call__(self, **filters: Unpack[Filters]) -> Chart:
+        """Draw the main figure, `tradeoff`."""
+        return self.tradeoff(**filters)
+
     @style()
     def tradeoff(self, *, exact: pd.DataFrame | None = None, **filters: Unpack[Filters]) -> Chart:
         """Draw bias, SD, and RMSE against both truths, along K; `schemes` if none has a K.

@@ -15,6 +15,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.rcsetup import cycler
 
+from cvstudy.errors import InputError
+
 # Inches: a journal's column and its page.
 NARROW, WIDE = 3.4, 7.0
 DPI = 200
@@ -115,6 +117,12 @@ class Chart(Figure):
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         with style():
             super().savefig(*args, **kwargs)
+
+    def show(self, warn: bool = True) -> None:
+        raise InputError(
+            "This figure has no window; write it with figure.savefig('figure.pdf'), or in a "
+            "notebook end the cell with it."
+        )
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         """Show in a notebook, whether or not pyplot's inline back end is loaded."""
