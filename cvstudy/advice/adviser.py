@@ -121,7 +121,7 @@ def _check_settings(seed: int, budget: float) -> None:
 
 def _bar(fits: int, wanted: bool) -> Any:
     is_seen = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    timing = {"delay": 2, "mininterval": 0, "miniters": 0}
+    timing: dict[str, Any] = {"delay": 2, "mininterval": 0, "miniters": 0}
     return tqdm(total=fits, bar_format=BAR, leave=False, disable=not (wanted and is_seen), **timing)
 
 

@@ -59,12 +59,15 @@ def evidence_table(advice: Advice) -> pd.DataFrame:
 def table_key(advice: Advice) -> str:
     table = advice.schemes
     reference = table.loc[table["k"].idxmax(), "scheme"]
-    averaged = (
-        "Forward splits are fixed, so there is no partition to vary. "
-        if advice.structure == "time"
-        else "Each K's estimate is a mean over several partitions, so it can differ from the one "
-        "above, which is the recommended splitter's. "
-    )
+    if advice.structure == "time":
+        averaged = "Forward splits are fixed, so there is no partition to vary. "
+    elif advice.complete:
+        averaged = (
+            "Each K's estimate is a mean over several partitions, so it can differ from the one "
+            "above, which is the recommended splitter's. "
+        )
+    else:
+        averaged = "Each K's estimate is a mean over the partitions that there was time for. "
     return (
         f"{averaged}Pessimism is how much worse a scheme looks than {reference}; the learning "
         "curve's figure is fitted, not measured. Fits are the cost of one run."

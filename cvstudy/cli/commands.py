@@ -29,7 +29,8 @@ class _Commands(TyperGroup):
             raise typer.Exit(INTERRUPTED) from None
         except Exception as error:
             is_typers = type(error).__module__.partition(".")[0] in ("click", "typer")
-            if is_typers or ctx.params["traceback"]:
+            # A reader that left early, such as `head`, is no error; typer ends quietly then.
+            if is_typers or isinstance(error, BrokenPipeError) or ctx.params["traceback"]:
                 raise
             typer.echo(explanation(error), err=True)
             raise typer.Exit(1) from None
