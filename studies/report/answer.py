@@ -59,9 +59,9 @@ def _variance(sweep: Saved) -> Text:
     loo = loo_variance_claim(sweep)
     lead = "Whether more folds mean more variance depends on the step in K."
     if all(claim.count(-1) > claim.count(1) for claim in (ten, loo)):
-        lead = "More folds mean less variance more often than more."
+        lead = "More folds lower the variance more often than they raise it."
     elif all(claim.count(-1) < claim.count(1) for claim in (ten, loo)):
-        lead = "More folds mean more variance more often than less."
+        lead = "More folds raise the variance more often than they lower it."
     return [
         Bold(lead),
         f" Of {len(loo.cases)} scenarios, the estimate's variance falls from 2 folds to 10 in "
@@ -75,8 +75,8 @@ def _two_folds(sweep: Saved) -> Text:
         return f"{1 - sweep.rmse_ratio(a, b).value.median():.0%}"
 
     return [
-        Bold("What more folds buy."),
-        f" In the median scenario, going from 2 folds to 10 lowers the RMSE by "
+        Bold("What more folds buy:"),
+        f" in the median scenario, going from 2 folds to 10 lowers the RMSE by "
         f"{gain('10-fold', '2-fold')}, and going on to leave-one-out by {gain('loo', '10-fold')} "
         "more.",
     ]
@@ -93,7 +93,7 @@ def _enough(sweep: Saved) -> Text:
 
     picks = ", ".join(f"{smallest(sizes)} {band}" for band, sizes in SIZES.items())
     return [
-        Bold("Which K."),
+        Bold("Which K:"),
         f" {picks}. Each is the smallest K whose measured RMSE is within {NEAR - 1:.0%} of the "
         f"best K's in at least {MOST:.0%} of the scenarios of that size. Most of them have five "
         "features.",
@@ -107,8 +107,8 @@ def _exceptions(sweep: Saved) -> Text:
         return "In no scenario can leave-one-out be told to be less accurate than 10-fold."
     worst = worse.loc[worse.value.idxmax()]
     return [
-        Bold("When to avoid leave-one-out."),
-        f" It is less accurate than 10-fold in {len(worse)} scenarios, with these learners: "
+        Bold("When to avoid leave-one-out:"),
+        f" it is less accurate than 10-fold in {len(worse)} scenarios, with these learners: "
         f"{', '.join(worse.sort_values('value', ascending=False).learner.unique())}. At worst its "
         f"RMSE is {shown(worst)} times as large ({worst.learner}, n={worst.n}).",
     ]

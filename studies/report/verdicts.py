@@ -87,7 +87,7 @@ class Claim:
         """Count the cases, and name the factor that best separates the two sides."""
         counts = f"true in {self.count(1)} and false in {self.count(-1)} of {len(self.cases)} cases"
         if self.verdict != "depends":
-            return counts
+            return counts.removeprefix("true in 0 and ")
         resolved = self.cases[self.cases.side != 0]
         leanings = {name: resolved.groupby(name).side.sum() for name in self._varying}
         factor = max(leanings, key=lambda name: leanings[name].abs().sum())
