@@ -49,10 +49,7 @@ class Nested(Interval):
             inner = trial.scores(trial.fitter.fit(_without_pairs(orders[:, 0], k)))
             for metric in metrics:
                 parts[metric].append(_one_partition(outer[metric], inner[metric], k))
-        return {
-            metric: _ends(np.stack(parts[metric], axis=-1), folds[metric], k, level)
-            for metric in metrics
-        }
+        return {metric: _ends(np.stack(parts[metric], axis=-1), n, k, level) for metric in metrics}
 
     def applies_to(self, scheme: CrossValidation, sample: Samples) -> bool:
         k = scheme.k(sample.n) or 0
@@ -84,7 +81,7 @@ def _without_pairs(orders: IntArray, k: int) -> Splits:
 
 
 def _one_partition(outer: Scores, inner: Scores, k: int) -> FloatArray:
-    """Return, for each sample: the mean of a − b, and the inner losses' mean and variance."""
+    """Return, for each sample: the mean of a − b, the inner losses' mean and variance, and CV."""
     n, size = outer.splits.n, len(outer.splits.per_sample)
     outer_fold = _pair_layout(n, k)[1]
     losses = inner.losses.reshape(size, -1)
@@ -97,13 +94,13 @@ def _one_partition(outer: Scores, inner: Scores, k: int) -> FloatArray:
     a = (by_outer.ravel() - outer.by_fold) ** 2
     b = segment_variances(outer.losses, test.starts) / test.sizes
     excess = (a - b).reshape(size, k).mean(axis=1)
-    parts = np.stack([excess, losses.mean(axis=1), losses.var(axis=1)])
+    parts = np.stack([excess, losses.mean(axis=1), losses.var(axis=1), outer.estimate])
     return unless_failed(parts, outer.models, inner.models)
 
 
-def _ends(parts: FloatArray, folds: Scores, k: int, level: float) -> Ends:
-    n, ordinary = folds.splits.n, unless_failed(folds.estimate, folds.models)
-    excess, inner_mean, within = parts.mean(axis=-1)
+def _ends(parts: FloatArray, n: int, k: int, level: float) -> Ends:
+    # The ordinary estimate is averaged too: the centre would magnify one partition's noise.
+    excess, inner_mean, within, ordinary = parts.mean(axis=-1)
     count = parts.shape[-1] * n * (k - 1)
     spread = np.sqrt((within + parts[1].var(axis=-1)) * count / (count - 1))
     inflation = ratio(np.sqrt(np.maximum(excess, 0) * (n * (k - 1) // k)), spread)

@@ -79,7 +79,7 @@ def test_nested_interval():
             train = np.setdiff1d(np.arange(N), np.concatenate([test, *others]))
             return squared_errors(Ridge().fit(sample.X[train], sample.y[train]), sample, test)
 
-        excess, all_inner = [], []
+        excess, all_inner, all_outer = [], [], []
         for partition in range(3):
             folds = np.array_split(orders(study, row.replicate, ("nested", K, partition), 1)[0], K)
             for outer in folds:
@@ -87,9 +87,10 @@ def test_nested_interval():
                 held_out = losses(outer)
                 excess.append((inner.mean() - held_out.mean()) ** 2 - stats.sem(held_out) ** 2)
                 all_inner.extend(inner)
+                all_outer.extend(held_out)
         spread, inner_mean = np.std(all_inner, ddof=1), np.mean(all_inner)
         inflations.append(np.sqrt(max(0, np.mean(excess))) / (spread / np.sqrt(N * (K - 1) // K)))
-        ordinary = pooled(fold_losses(sample, f"{K}-fold"))
+        ordinary = np.mean(all_outer)
         centre = inner_mean - (1 + ((K - 2) / K) ** 1.5) * (inner_mean - ordinary)
         reach = Z * np.clip(inflations[-1], 1, np.sqrt(K)) * spread / np.sqrt(N)
         assert_interval(row, centre, reach)
