@@ -1,12 +1,14 @@
 """One Parquet file of rows. It says which replicates it holds, and its name holds its checksum."""
 
 import json
+import math
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from cvstudy.errors import InputError
@@ -48,7 +50,7 @@ class Part:
             )
         # A column that the saving version did not have is read as missing values.
         schema = SCHEMAS[self.table]
-        both = [schema.empty_table(), file.read().replace_schema_metadata()]
+        both = [schema.empty_table(), _as_nan(file.read().replace_schema_metadata())]
         return pa.concat_tables(both, promote_options="default").select(schema.names)
 
 
@@ -66,7 +68,7 @@ def write_part(folder: Path, number: int, part: Part, run_id: str) -> Part:
     rows, sink = part.rows(None), pa.BufferOutputStream()
     repetitive = [f.name for f in rows.schema if f.type != pa.float64() and f.name != "replicate"]
     with pq.ParquetWriter(sink, rows.schema, use_dictionary=repetitive) as writer:
-        writer.write_table(rows)
+        writer.write_table(_as_null(rows))
         writer.add_key_value_metadata({"cvstudy": json.dumps({"id": run_id, "spans": spans})})
     data = sink.getvalue()
     path = folder / SUBFOLDERS[part.table] / f"part-{number:06}-{_checksum(data)}.parquet"
@@ -91,6 +93,20 @@ def open_part(path: Path, table: str, run_id: str) -> Part | None:
         for s in claim["spans"]
     ]
     return Part(table, spans, path)
+
+
+def _as_null(table: pa.Table) -> pa.Table:
+    """Save NaN as null, which every reader skips; in DuckDB, NaN exceeds every number."""
+    return _with_floats(table, lambda column: pc.if_else(pc.is_nan(column), None, column))
+
+
+def _as_nan(table: pa.Table) -> pa.Table:
+    return _with_floats(table, lambda column: column.fill_null(math.nan))
+
+
+def _with_floats(table: pa.Table, change: Callable[[pa.ChunkedArray], pa.ChunkedArray]) -> pa.Table:
+    columns = [change(one) if one.type == pa.float64() else one for one in table.columns]
+    return pa.Table.from_arrays(columns, schema=table.schema)
 
 
 def _opened(path: Path) -> pq.ParquetFile | None:

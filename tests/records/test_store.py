@@ -79,6 +79,20 @@ def test_extending_gives_the_larger_study_and_asking_for_less_the_smaller(tmp_pa
         )
 
 
+def test_other_readers_skip_the_rows_that_failed(tmp_path):
+    class Moody(Mean):
+        def fit(self, X, y):
+            if y[0] > 1:
+                raise ValueError("not today")
+            return super().fit(X, y)
+
+    with pytest.warns(StudyWarning, match="rows failed"):
+        gaps = small(learners={"moody": Moody()}).run(1, tmp_path).records["gap"]
+    saved = duckdb.read_parquet(str(tmp_path / "records" / "*.parquet"))
+    found = saved.aggregate("count(gap), avg(gap), count_if(gap > 0)").fetchone()
+    assert found == pytest.approx((gaps.count(), gaps.mean(), (gaps > 0).sum()))
+
+
 def test_only_new_cells_are_computed(tmp_path, monkeypatch):
     monkeypatch.setenv("FITS", str(log := tmp_path / "fits"))
 
