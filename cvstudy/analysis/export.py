@@ -13,8 +13,21 @@ from cvstudy.analysis.csv_files import as_text, csv_text, guarded, write_text
 from cvstudy.analysis.rounding import MISSING, plus_minus, rounded
 from cvstudy.errors import InputError
 
+# pdfLaTeX stops at these signs unless they are set as mathematics.
+_MATH = {
+    "αβγδεζηθικλμµνξπρστυφχψω": "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda "
+    "mu mu nu xi pi rho sigma tau upsilon phi chi psi omega",
+    "ΓΔΘΛΞΠΣΥΦΨΩ": "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega",
+    "≤≥≠≈∞ℓ√": "leq geq neq approx infty ell surd",
+}
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {
+        sign: f"$\\{name}$"
+        for signs, names in _MATH.items()
+        for sign, name in zip(signs, names.split(), strict=True)
+    }
+    | {sign: f"$_{digit}$" for digit, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -26,10 +39,8 @@ _LATEX = str.maketrans(
         "[": "{[}",
         "]": "{]}",
         "*": "{*}",
-        # The signs that cvstudy's own notes use.
-        "σ": r"$\sigma$",
-        "ω": r"$\omega$",
-        "γ": r"$\gamma$",
+        "−": "$-$",
+        '"': r"\texttt{\char34}",
         "²": "$^2$",
         MISSING: "--",
     }
