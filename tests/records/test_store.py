@@ -89,7 +89,7 @@ def test_other_readers_skip_the_rows_that_failed(tmp_path):
     with pytest.warns(StudyWarning, match="rows failed"):
         gaps = small(learners={"moody": Moody()}).run(1, tmp_path).records["gap"]
     saved = duckdb.read_parquet(str(tmp_path / "records" / "*.parquet"))
-    found = saved.aggregate("count(gap), avg(gap), count_if(gap > 0)").fetchone()
+    (found,) = saved.aggregate("count(gap), avg(gap), count_if(gap > 0)").fetchall()
     assert found == pytest.approx((gaps.count(), gaps.mean(), (gaps > 0).sum()))
 
 
