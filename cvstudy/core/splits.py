@@ -1,8 +1,10 @@
 """Training and test sets for a batch of samples, as flat arrays."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,6 +52,23 @@ class RowSets:
         return RowSets(np.tile(self.rows, times), starts_of(np.tile(self.sizes, times)))
 
 
+class Split(NamedTuple):
+    """One entry of a `Splits`. Making each as it is drawn spares holding every training set."""
+
+    test: IntArray
+    removed: IntArray
+    removals: FloatArray
+    ordered_train: IntArray | None
+
+    @classmethod
+    def of(cls, n: int, train: IntArray, test: IntArray) -> "Split":
+        counts = np.bincount(train, minlength=n)
+        removed = np.flatnonzero(counts != 1)
+        is_sorted = (train[1:] >= train[:-1]).all()
+        removals = 1.0 - counts[removed].astype(np.float64)
+        return cls(test, removed, removals, None if is_sorted else train)
+
+
 @dataclass(frozen=True, eq=False)
 class Splits:
     """F splits of B samples; those of sample b are first[b]:first[b + 1].
@@ -68,8 +87,8 @@ class Splits:
     repeats: int = 1
     # Whether each run tests every row once and trains on all the others.
     is_partition: bool = False
-    # Training rows in the splitter's own order, which some learners are sensitive to.
-    ordered_train: Sequence[IntArray] | None = None
+    # Training rows in the splitter's own order, which some learners feel; None where sorted.
+    ordered_train: Sequence[IntArray | None] | None = None
     # By sample. One that could not be split holds placeholder splits.
     failures: Mapping[int, str] = field(default_factory=dict)
     warnings: Mapping[int, str] = field(default_factory=dict)
@@ -96,23 +115,21 @@ class Splits:
         )
 
     @classmethod
-    def from_pairs(cls, n: int, pairs: Sequence[Sequence[IndexPair]], repeats: int = 1) -> "Splits":
+    def from_pairs(cls, n: int, pairs: Sequence[Iterable[IndexPair]], repeats: int = 1) -> "Splits":
         """Build from each sample's (train, test) indices, as a splitter yields them."""
-        flat = [pair for of_sample in pairs for pair in of_sample]
-        removed, removals = [], []
-        for train, _ in flat:
-            counts = np.bincount(train, minlength=n)
-            removed.append(np.flatnonzero(counts != 1))
-            removals.append(1.0 - counts[removed[-1]])
-        in_order = all((train[1:] >= train[:-1]).all() for train, _ in flat)
+        return cls.of(n, [[Split.of(n, *pair) for pair in own] for own in pairs], repeats)
+
+    @classmethod
+    def of(cls, n: int, by_sample: Sequence[Sequence[Split]], repeats: int = 1) -> "Splits":
+        tests, removed, removals, orders = zip(*chain.from_iterable(by_sample), strict=True)
         splits = cls(
             n,
-            starts_of(np.array([len(of_sample) for of_sample in pairs])),
-            RowSets.of([test for _, test in flat]),
+            starts_of(np.array([len(own) for own in by_sample])),
+            RowSets.of(tests),
             RowSets.of(removed),
             np.concatenate(removals),
             repeats,
-            ordered_train=None if in_order else [train for train, _ in flat],
+            ordered_train=None if all(order is None for order in orders) else orders,
         )
         return replace(splits, is_partition=splits._tests_each_row_once())
 
@@ -179,8 +196,8 @@ class Splits:
         return counts
 
     def train(self, split: int) -> IntArray:
-        if self.ordered_train is not None:
-            return self.ordered_train[split]
+        if self.ordered_train is not None and (rows := self.ordered_train[split]) is not None:
+            return rows
         return np.repeat(np.arange(self.n), self.counts(split))
 
     def pairs(self, sample: int) -> Iterator[IndexPair]:

@@ -28,8 +28,12 @@ class Stream:
 
     def seeds(self, replicates: range) -> IntArray:
         """Return one scikit-learn `random_state` a replicate."""
-        return (self.uniforms(replicates, 1)[:, 0] * 2**31).astype(np.int64)
+        return as_seeds(self.uniforms(replicates, 1))
 
     def _bits(self) -> np.random.PCG64DXSM:
         digest = hashlib.blake2b(ascii(self.key).encode(), digest_size=16).digest()
         return np.random.PCG64DXSM(int.from_bytes(digest))
+
+
+def as_seeds(uniforms: FloatArray) -> IntArray:
+    return (uniforms[:, 0] * 2**31).astype(np.int64)

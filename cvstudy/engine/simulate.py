@@ -78,15 +78,15 @@ class _Simulation:
             self.refits += sum(len(m.refitted) for m in outcome.models if m is not full)
         self.refits += len(full.refitted)
 
-    def _risks(self, trial: Trial, models: Models) -> dict[str, Risk]:
-        generator = self.scenario.source.generator
-        return risks(generator, models, trial.block, trial.scorers, self.settings.test_points)
+    def _risks(self, trial: Trial, models: Models, with_se: bool = True) -> dict[str, Risk]:
+        generator, size = self.scenario.source.generator, self.settings.test_points
+        return risks(generator, models, trial.block, trial.scorers, size, with_se)
 
     def _fold_truths(self, trial: Trial, outcome: Outcome) -> dict[str, FloatArray]:
         models = outcome.models[0]
         if not (self.settings.fold_truth and outcome.folds and models.fitter is trial.fitter):
             return {}
-        found = self._risks(trial, models)
+        found = self._risks(trial, models, with_se=False)
         return {name: folds.over_folds(found[name].value) for name, folds in outcome.folds.items()}
 
     def _partition_variances(

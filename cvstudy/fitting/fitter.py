@@ -1,7 +1,7 @@
 """One learner on a batch of samples, and the models that it gives."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -23,6 +23,8 @@ T = TypeVar("T")
 # Refitted estimators are kept while they hold at most this many training rows in all. Past
 # that, one is fitted again when it is needed again: a thousand forests do not fit in memory.
 KEPT_ROWS = 50_000
+# Many models predict about this many numbers at a time, which their scoring keeps in the cache.
+PREDICTIONS_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,15 +103,24 @@ class Models:
 
     def predict(self, sample: int, X: Any) -> Predictions:
         """Return the (models, len(X), ...) predictions of one sample's models."""
-        splits = self.splits.of_sample(sample)
-        recipe = self.fitter.recipe
-        if self._fast and recipe and (matrix := as_matrix(X)) is not None:
-            predictions = self._fast.predict(sample, recipe.expand(matrix))
-        else:
-            predictions = self._blank(len(splits), X.shape[0])
-        for model in _unanswered(predictions.values()).tolist():
-            self._refit_into(predictions, model, splits[model], X)
-        return predictions
+        parts = [predictions for _, predictions in self.predict_in_parts(sample, X)]
+        return {out: np.concatenate([part[out] for part in parts]) for out in parts[0]}
+
+    def predict_in_parts(self, sample: int, X: Any) -> Iterator[tuple[slice, Predictions]]:
+        """Yield runs of one sample's splits with their predictions, in bounded memory."""
+        own, recipe, count = self.splits.of_sample(sample), self.fitter.recipe, X.shape[0]
+        matrix = as_matrix(X) if self._fast else None
+        features = None if recipe is None or matrix is None else recipe.expand(matrix)
+        step = max(1, PREDICTIONS_AT_ONCE // max(1, count * max(1, self.fitter.samples.n_classes)))
+        for start in own[::step]:
+            part = slice(start, min(start + step, own.stop))
+            if self._fast and features is not None:
+                predictions = self._fast.predict(part, features)
+            else:
+                predictions = self._blank(part.stop - start, count)
+            for model in _unanswered(predictions.values()).tolist():
+                self._refit_into(predictions, model, start + model, X)
+            yield part, predictions
 
     @cached_property
     def linear(self) -> LinearForm | None:
@@ -134,6 +145,8 @@ class Models:
         if split in self.failures or sample in self.splits.failures:
             return None
         with warnings.catch_warnings(record=True) as caught:
+            # An ensemble copies every filter for each of its members.
+            warnings.resetwarnings()
             warnings.simplefilter("always")
             try:
                 answer = question(self._fitted(sample, split))

@@ -15,6 +15,7 @@ from cvstudy.core.samples import Samples
 from cvstudy.fitting.linearity import steps_of
 from cvstudy.fitting.shortcut import Problem, Shortcut
 from cvstudy.fitting.shortcuts import SHORTCUTS
+from cvstudy.fitting.shortcuts.shared.settings import uncovered
 
 STATELESS = (PolynomialFeatures, Normalizer)
 
@@ -78,12 +79,13 @@ def recognise(
 
 def unknown_setting(estimator: Any, known: frozenset[str]) -> str | None:
     """Name a parameter that is neither among the known ones nor at its default."""
-    for name, default in _defaults(estimator.__class__).items():
-        value = getattr(estimator, name)
-        is_default = value is default or (np.isscalar(value) and value == default)
-        if name not in known and not is_default:
-            return f"the shortcut does not cover {name}={value!r}"
-    return None
+    defaults = _defaults(estimator.__class__).items()
+    is_default = {n: _is_same(getattr(estimator, n), v) for n, v in defaults if n not in known}
+    return uncovered(estimator, **is_default)
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    return bool(value is default or (np.isscalar(value) and value == default))
 
 
 @cache

@@ -39,8 +39,8 @@ class Predictor(ABC):
         """Return each model's predictions at its own test rows, in the order of `test.rows`."""
 
     @abstractmethod
-    def predict(self, sample: int, X: FloatArray) -> Predictions:
-        """Return (models of this sample, len(X), ...) predictions."""
+    def predict(self, models: slice, X: FloatArray) -> Predictions:
+        """Return the (models, len(X), ...) predictions of consecutive splits of one sample."""
 
     def linear(self) -> LinearForm:
         """Return the coefficients on the unscaled features; asked of linear learners only."""

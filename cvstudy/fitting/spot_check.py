@@ -10,6 +10,9 @@ from cvstudy.fitting.fitter import Fitter
 from cvstudy.fitting.recognise import Recipe, recognise
 from cvstudy.fitting.refit import can_supply
 
+# Some refits predict slowly, and more rows would show nothing more.
+LARGEST_FOLD = 1000
+
 
 def checked_recipe(fitter: Fitter) -> Recipe | str:
     """Return the learner's recipe if it has one that passes, or else why it must be refitted."""
@@ -27,7 +30,7 @@ def disagreement(fitter: Fitter) -> str | None:
     if sample.n_classes:
         output = "probabilities" if can_supply(fitter.learner, "probabilities") else "scores"
     # One row and every third row: small and large folds take different routes.
-    tests = RowSets.of([np.array([0]), np.arange(1, sample.n, 3)])
+    tests = RowSets.of([np.array([0]), np.arange(1, sample.n, 3)[:LARGEST_FOLD]])
     splits = Splits.holding_out(sample.n, tests, per_sample=2)
     fast = replace(fitter, samples=sample, outputs=frozenset([output]))
     found = fast.fit(splits).held_out[output]

@@ -13,12 +13,12 @@ from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
 from cvstudy.fitting.linearity import is_linear, steps_of
 from cvstudy.generators.base import BatchGenerator, normal_response
-from cvstudy.generators.exact import SQUARED, from_mse
+from cvstudy.generators.exact import from_mse
 from cvstudy.generators.features import dot
 from cvstudy.generators.parameters import LARGEST, require_number
 from cvstudy.generators.quadrature import gauss_panels, sampling_method, stratified_uniforms
-from cvstudy.generators.truth import predictions_at
 from cvstudy.metrics import Scorer
+from cvstudy.metrics.means import SQUARED
 
 # This many Gauss panels integrate the square of any polynomial up to MAX_DEGREE to 1e-9.
 PANELS, MAX_DEGREE = 48, 25
@@ -70,7 +70,10 @@ class Curve(BatchGenerator):
             return None
         nodes, weights = _rule(PANELS)
         x, curve = self._at(nodes)
-        squares = dot((predictions_at(models, x[:, None]) - curve) ** 2, weights)
+        squares = np.empty(len(models))
+        for sample in range(len(samples)):
+            for part, predicted in models.predict_in_parts(sample, x[:, None]):
+                squares[part] = dot((predicted["labels"] - curve) ** 2, weights)
         variance = dot((curve - dot(curve, weights)) ** 2, weights)
         return from_mse(metric, squares + self.noise**2, variance + self.noise**2)
 

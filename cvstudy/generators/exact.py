@@ -9,9 +9,8 @@ from cvstudy.core.arrays import FloatArray, ratio
 from cvstudy.core.linear import from_scores
 from cvstudy.fitting.fitter import Models
 from cvstudy.metrics import Scorer
-from cvstudy.metrics.means import PROBABILITY_FLOOR
+from cvstudy.metrics.means import PROBABILITY_FLOOR, SQUARED
 
-SQUARED = ("mse", "rmse", "r2")
 REGRESSION = (*SQUARED, "mae")
 OF_PROBABILITIES = ("log_loss", "brier")
 

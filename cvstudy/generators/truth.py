@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,6 @@ from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import Generator
 from cvstudy.metrics import Scorer
-
-# Predictions are scored about this many at a time, since a metric makes several copies of them.
-VALUES_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +37,12 @@ def predictions_at(models: Models, X: Any, output: Output = "labels") -> FloatAr
 
 
 def risks(
-    generator: Generator, models: Models, block: Block, scorers: Sequence[Scorer], test_size: int
+    generator: Generator,
+    models: Models,
+    block: Block,
+    scorers: Sequence[Scorer],
+    test_size: int,
+    with_se: bool = True,
 ) -> dict[str, Risk]:
     """Return every metric's risk, predicting each sample's test points at most once."""
     found, sampled = {}, []
@@ -49,17 +50,18 @@ def risks(
         exact = generator.exact_risk(models, block.samples, scorer)
         if exact is None:
             sampled.append(scorer)
-            found[scorer.name] = Risk(np.empty(len(models)), np.empty(len(models)), exact=False)
+            found[scorer.name] = Risk(np.empty(len(models)), np.full(len(models), np.nan), False)
         else:
             found[scorer.name] = _exact(generator, exact, len(models))
     for sample in range(len(block) if sampled else 0):
         points = test_points(generator, block, sample, test_size)
-        predictions = models.predict(sample, points.X)
-        own, step = models.splits.of_sample(sample), max(1, VALUES_AT_ONCE // len(points.y))
-        for scorer, at in product(sampled, range(0, len(own), step)):
-            risk, part = found[scorer.name], predictions[scorer.needs][at : at + step]
-            into = slice(own[at], own[at] + len(part))
-            risk.value[into], risk.se[into] = scorer.risk(points, part)
+        for part, predictions in models.predict_in_parts(sample, points.X):
+            for scorer in sampled:
+                risk, predicted = found[scorer.name], predictions[scorer.needs]
+                if with_se:
+                    risk.value[part], risk.se[part] = scorer.risk(points, predicted)
+                else:
+                    risk.value[part] = scorer.risk_value(points, predicted)
     for risk in found.values():
         risk.value[list(models.failures)] = np.nan
         risk.se[np.isnan(risk.value)] = np.nan

@@ -18,6 +18,8 @@ from cvstudy.core.arrays import (
 from cvstudy.core.samples import Points
 from cvstudy.metrics.scorer import Scorer, jackknife_error, unit_numbers
 
+# The metrics that follow from the mean squared error and the responses' variance.
+SQUARED = ("mse", "rmse", "r2")
 # scikit-learn's log loss clips probabilities here.
 PROBABILITY_FLOOR = float(np.finfo(np.float64).eps)
 
@@ -56,6 +58,10 @@ class MeansScorer(Scorer):
             terms = segment_sums(terms[..., np.argsort(units, kind="stable")], starts_of(sizes))
         leave_outs = self.combine(ratio(total - terms, count - sizes))
         return self.combine(total / count)[..., 0], jackknife_error(leave_outs, points.paired)
+
+    def risk_value(self, points: Points, predicted: FloatArray) -> FloatArray:
+        terms = np.asarray(self._terms_at(points, predicted), dtype=np.float64)
+        return self.combine(terms.mean(axis=-1))
 
     def weighted(self, y: Array, predicted: FloatArray, weights: FloatArray) -> FloatArray:
         origin = y[0] if self.recentre else 0

@@ -30,6 +30,10 @@ class Scorer(ABC):
     def risk(self, points: Points, predicted: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return S models' true values and standard errors, from (S, points, ...) predictions."""
 
+    def risk_value(self, points: Points, predicted: FloatArray) -> FloatArray:
+        """Return the true values alone, where their standard errors are most of the work."""
+        return self.risk(points, predicted)[0]
+
     def losses(self, y: Array, predicted: FloatArray) -> FloatArray:
         """Return the values whose mean is the metric; only a per-row metric has them."""
         raise NotImplementedError(f"{self.name} is not a mean over rows")

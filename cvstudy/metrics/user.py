@@ -2,12 +2,13 @@
 
 import inspect
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, get_args
 
 import numpy as np
+from sklearn import config_context
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import log_loss
 
@@ -78,23 +79,32 @@ class FunctionScorer(Scorer):
     call: _Call
 
     def score(self, y: Array, predicted: FloatArray, starts: IntArray) -> FloatArray:
-        return np.array([self._on(y[a:b], predicted[a:b]) for a, b in pairwise(starts)])
+        return self._on_each((y[a:b], predicted[a:b]) for a, b in pairwise(starts.tolist()))
 
     def risk(self, points: Points, predicted: FloatArray) -> tuple[FloatArray, FloatArray]:
         block = unit_numbers(points) % JACKKNIFE_BLOCKS
         kept = [block != left_out for left_out in range(block.max() + 1)]
-        values = [self._on(points.y, one) for one in predicted]
-        leave_outs = [[self._on(points.y[rows], one[rows]) for rows in kept] for one in predicted]
-        return np.array(values), jackknife_error(np.array(leave_outs))
+        leave_outs = self._on_each((points.y[k], one[k]) for one in predicted for k in kept)
+        errors = jackknife_error(leave_outs.reshape(len(predicted), -1))
+        return self.risk_value(points, predicted), errors
+
+    def risk_value(self, points: Points, predicted: FloatArray) -> FloatArray:
+        return self._on_each((points.y, one) for one in predicted)
+
+    def _on_each(self, sets: Iterable[tuple[Array, FloatArray]]) -> FloatArray:
+        # The trial call has checked the arguments and shown any other warning once.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            config_context(skip_parameter_validation=True),
+        ):
+            warnings.simplefilter("error", UndefinedMetricWarning)
+            return np.array([self._on(y, predicted) for y, predicted in sets])
 
     def _on(self, y: Array, predicted: FloatArray) -> float:
         if len(y) == 0 or np.isnan(predicted).any():
             return np.nan
         try:
-            # Other warnings would repeat for every fold; the trial call has shown them once.
-            with warnings.catch_warnings(action="ignore"):
-                warnings.simplefilter("error", UndefinedMetricWarning)
-                return float(self.call(y, predicted))
+            return float(self.call(y, predicted))
         except (ValueError, ZeroDivisionError, UndefinedMetricWarning):
             return np.nan
 

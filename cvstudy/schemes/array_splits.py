@@ -14,10 +14,14 @@ from sklearn import model_selection as ms
 from cvstudy.core.arrays import Array, FloatArray, IntArray, starts_of
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import RowSets, Splits
+from cvstudy.core.streams import as_seeds
 from cvstudy.schemes.splitters import fold_count, repeat_count
+from cvstudy.schemes.stratified_groups import stratified_group_folds
 
 # Gives that many uniform numbers for each sample.
 Uniforms = Callable[[int], FloatArray]
+# Trying a group in every fold of every sample may take this many numbers.
+MAX_TRIED_VALUES = 10_000_000
 
 
 def k_fold(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits | None:
@@ -88,6 +92,17 @@ def group_k_fold(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits | None
         Splits.holding_out(samples.n, test, k, is_partition=True),
         failures=_where(count.ravel() < k, f"ValueError: fewer groups than the {k} folds"),
     )
+
+
+def stratified_group_k_fold(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits | None:
+    """These are scikit-learn's very folds, so it can take any block that needs its warnings."""
+    number, k, n_classes = _group_numbers(samples), cv.n_splits, samples.n_classes
+    counts = (samples.y[:, :, None] == np.arange(n_classes)).sum(axis=1)
+    if n_classes < 2 or counts.min() < k or len(samples) * k**2 * n_classes > MAX_TRIED_VALUES:
+        return None
+    seeds = as_seeds(uniforms(1)).tolist() if cv.shuffle else None
+    folds = stratified_group_folds(samples.y, number, n_classes, k, seeds)
+    return _by_fold_number(folds) if all(len(np.unique(own)) == k for own in folds) else None
 
 
 def leave_one_group_out(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits | None:
@@ -201,6 +216,7 @@ ARRAY_SPLITTERS: dict[type, Callable[[Any, Samples, Uniforms], Splits | None]] =
     ms.ShuffleSplit: shuffle_split,
     ms.StratifiedShuffleSplit: stratified_shuffle_split,
     ms.GroupKFold: group_k_fold,
+    ms.StratifiedGroupKFold: stratified_group_k_fold,
     ms.LeaveOneGroupOut: leave_one_group_out,
     ms.GroupShuffleSplit: group_shuffle_split,
 }

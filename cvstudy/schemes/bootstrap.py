@@ -12,11 +12,13 @@ from cvstudy.core.splits import Splits
 from cvstudy.errors import require_choice, require_count
 from cvstudy.metrics import Scorer
 from cvstudy.schemes.base import Outcome, Scheme, Trial
-from cvstudy.schemes.scores import ROWS_AT_ONCE, Scores, on_whole_samples
+from cvstudy.schemes.scores import Scores, on_whole_samples
 from cvstudy.schemes.splitters import MAX_ROWS_LEFT_OUT, MAX_SPLITS
 
 RULES = ("naive", "out-of-bag", ".632", ".632+")
 IN_BAG, OUT_OF_BAG = 0.632, 0.368
+# The most pairs of a response and a prediction that the no-information error is taken over.
+MAX_PAIRS = 4_000_000
 
 
 class Bootstrap(Scheme):
@@ -100,10 +102,13 @@ def _no_information(apparent: Scores) -> FloatArray:
     """Score every response against every prediction of the full fit."""
     scorer, y = apparent.scorer, apparent.models.fitter.samples.y
     size, n = y.shape
+    if scorer.kind == "auc":
+        # Every class then has the same scores.
+        return np.full(size, 0.5)
     predicted = apparent.models.held_out[scorer.needs]
     predicted = predicted.reshape(size, n, *predicted.shape[1:])
     # Shifting by every lag pairs all rows; past the limit, evenly spread lags stand in for all.
-    lags = np.linspace(0, n, min(n, max(1, 4 * ROWS_AT_ONCE // n)), endpoint=False).astype(np.int64)
+    lags = np.linspace(0, n, min(n, max(1, MAX_PAIRS // n)), endpoint=False).astype(np.int64)
     partner = ((lags[:, None] + np.arange(n)) % n).ravel()
     ends = np.array([0, len(partner)])
     return np.concatenate(

@@ -1,6 +1,6 @@
 """The classic mistake: preprocessing fitted before the rows are split."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,9 +10,11 @@ from sklearn import preprocessing
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 
+from cvstudy.core.describe import describe
 from cvstudy.core.samples import Samples
 from cvstudy.fitting.fitter import Fitter
 from cvstudy.fitting.linearity import steps_of
+from cvstudy.fitting.recognise import Recipe, recognise
 from cvstudy.fitting.spot_check import checked_recipe
 from cvstudy.metrics import Scorer
 from cvstudy.schemes.base import Outcome, Trial
@@ -22,6 +24,7 @@ KEEP_A_FIXED_WIDTH = (
     *(preprocessing.StandardScaler, preprocessing.MinMaxScaler, preprocessing.RobustScaler),
     *(preprocessing.PolynomialFeatures, preprocessing.Normalizer, SelectKBest),
 )
+_checked: set[Hashable] = set()
 
 
 class Leaky(CrossValidation):
@@ -45,8 +48,8 @@ class Leaky(CrossValidation):
         leaked = replace(samples, X=[spare if table is None else table for table in tables])
         fitter = Fitter(last, leaked, whole.outputs, lambda b: steps_of(whole.learner_for(b))[-1])
         if trial.shortcuts and all(_keeps_a_fixed_width(step) for step in transformers):
-            recipe = checked_recipe(fitter)
-            fitter = fitter if isinstance(recipe, str) else replace(fitter, recipe=recipe)
+            scenario = (trial.block.stream, describe(whole.learner), samples.p, samples.n_classes)
+            fitter = replace(fitter, recipe=_recipe(fitter, scenario))
         return super().evaluate(replace(trial, fitter=fitter))
 
     @property
@@ -60,6 +63,18 @@ class Leaky(CrossValidation):
                 "make the search the last step of the pipeline"
             )
         return super().obstacle(learner, sample, scorers)
+
+
+def _recipe(fitter: Fitter, scenario: Hashable) -> Recipe | None:
+    """Return the last step's recipe, which is compared with real refits once a scenario."""
+    if scenario in _checked:
+        recipe = recognise(fitter.learner, fitter.samples[:1], fitter.outputs)
+    else:
+        recipe = checked_recipe(fitter)
+    if isinstance(recipe, str):
+        return None
+    _checked.add(scenario)
+    return recipe
 
 
 def preprocessed(fitted: Any, X: Any) -> Any:

@@ -16,7 +16,7 @@ from cvstudy.fitting.linearity import steps_of
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.leaky import preprocessed
 from cvstudy.schemes.scores import Scores
-from cvstudy.schemes.splitting import index_pairs
+from cvstudy.schemes.splitting import read_splits
 
 
 @runtime_checkable
@@ -54,7 +54,7 @@ def _winning_scores(trial: Trial, sample: int, fitted: Any) -> FloatArray:
     search, own = steps_of(fitted)[-1], trial.block.samples[sample : sample + 1]
     own = replace(own, X=[preprocessed(fitted, own.X[0])])
     cv = check_cv(search.cv, own.targets(0), classifier=is_classifier(search))
-    splits = Splits.from_pairs(own.n, [index_pairs(cv.split(own.X[0], own.targets(0)), own.n)])
+    splits = Splits.of(own.n, [read_splits(cv.split(own.X[0], own.targets(0)), own.n)])
     models = Fitter(search.best_estimator_, own, trial.fitter.outputs).fit(splits)
     return np.ravel(_fold_means(trial, models))
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +17,12 @@ from cvstudy.core.arrays import (
 )
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.fitter import Models
+from cvstudy.fitting.linearity import is_linear
 from cvstudy.metrics import Scorer
+from cvstudy.metrics.means import SQUARED
 
-# Predictions at whole samples are scored about this many rows at a time.
-ROWS_AT_ONCE = 1_000_000
+# From this many predictions a sample, linear models are scored on a few rows that stand in for it.
+MANY_PREDICTIONS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,27 +89,41 @@ class Scores:
 def on_whole_samples(models: Models, scorers: list[Scorer]) -> dict[str, FloatArray]:
     """Score every model on all the rows of its sample, trained on or not."""
     samples = models.fitter.samples
-    found: dict[str, list[FloatArray]] = {scorer.name: [] for scorer in scorers}
+    found = {scorer.name: np.empty(len(models)) for scorer in scorers}
+
+    def score(sample: int, X: Any, y: Array, chosen: list[Scorer]) -> None:
+        for part, predictions in models.predict_in_parts(sample, X):
+            for scorer in chosen:
+                found[scorer.name][part] = _score_each(scorer, y, predictions[scorer.needs])
+
     for sample in range(len(samples)):
-        predictions = models.predict(sample, samples.X[sample])
-        for scorer in scorers:
-            found[scorer.name].append(
-                score_each(scorer, samples.y[sample], predictions[scorer.needs])
-            )
-    return {name: np.concatenate(parts) for name, parts in found.items()}
+        X, y = samples.X[sample], samples.y[sample]
+        squared = [s for s in scorers if s.kind in SQUARED and _moments_suffice(models, sample)]
+        if squared:
+            score(sample, *_with_same_moments(X, y), squared)
+        if others := [scorer for scorer in scorers if scorer not in squared]:
+            score(sample, X, y, others)
+    return found
 
 
-def score_each(scorer: Scorer, y: Array, predicted: FloatArray) -> FloatArray:
+def _moments_suffice(models: Models, sample: int) -> bool:
+    """A linear model's squared error depends on the rows' means and covariances alone."""
+    own, count = models.fitter.samples[sample : sample + 1], models.splits.per_sample[sample]
+    is_large = count * own.n > MANY_PREDICTIONS and own.n > 2 * (own.p + 1)
+    is_array = isinstance(own.X[0], np.ndarray)
+    return is_large and is_array and own.matrix is not None and is_linear(models.fitter.learner)
+
+
+def _with_same_moments(X: Array, y: Array) -> tuple[FloatArray, FloatArray]:
+    """Return 2q rows, mean ± √(q/n)·R, where QR is the centred table [X, y] of q columns."""
+    table = np.column_stack([X, y]).astype(np.float64)
+    mean = table.mean(axis=0)
+    spread = np.linalg.qr(table - mean, mode="r") * np.sqrt(len(mean) / len(y))
+    rows = np.concatenate([mean + spread, mean - spread])
+    return rows[:, :-1], rows[:, -1]
+
+
+def _score_each(scorer: Scorer, y: Array, predicted: FloatArray) -> FloatArray:
     """Score each of S sets of (S, n, ...) predictions against the same n responses."""
-    step = max(1, ROWS_AT_ONCE // len(y))
-    parts = [predicted[at : at + step] for at in range(0, len(predicted), step)]
-    return np.concatenate(
-        [
-            scorer.score(
-                np.tile(y, len(part)),
-                part.reshape(-1, *part.shape[2:]),
-                np.arange(len(part) + 1) * len(y),
-            )
-            for part in parts
-        ]
-    )
+    flat, starts = predicted.reshape(-1, *predicted.shape[2:]), np.arange(len(predicted) + 1)
+    return scorer.score(np.tile(y, len(predicted)), flat, starts * len(y))

@@ -13,7 +13,7 @@ from cvstudy.core.block import Block
 from cvstudy.core.describe import describe
 from cvstudy.core.samples import Samples
 from cvstudy.core.seeding import seeded
-from cvstudy.core.splits import IndexPair, Splits
+from cvstudy.core.splits import Split, Splits
 from cvstudy.errors import cause_of
 from cvstudy.fitting.refit import uses_groups
 from cvstudy.schemes import splitters
@@ -66,34 +66,35 @@ class Splitting:
 
     def _call(self, samples: Samples, seeds: IntArray) -> Splits:
         repeats = splitters.repeat_count(self._cv)
-        pairs, failures, notes = [], {}, {}
+        by_sample, failures, notes = [], {}, {}
         for sample in range(len(samples)):
             cv = seeded(copy.deepcopy(self._cv), int(seeds[sample]))
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
                 try:
                     made = cv.split(*splitters.split_arguments(cv, samples, sample))
-                    pairs.append(index_pairs(made, samples.n))
+                    by_sample.append(read_splits(made, samples.n))
                 except ValueError as error:
                     failures[sample] = cause_of(error)
-                    pairs.append([(np.arange(1, samples.n), np.array([0]))] * repeats)
+                    placeholder = Split.of(samples.n, np.arange(1, samples.n), np.array([0]))
+                    by_sample.append([placeholder] * repeats)
             if caught and isinstance(caught[0].message, Warning):
                 notes[sample] = cause_of(caught[0].message)
-        splits = Splits.from_pairs(samples.n, pairs, repeats)
+        splits = Splits.of(samples.n, by_sample, repeats)
         return replace(splits, failures=failures, warnings=notes)
 
 
-def index_pairs(made: Any, n: int) -> list[IndexPair]:
+def read_splits(made: Any, n: int) -> list[Split]:
     """Read a splitter's output, whether indices or masks, as row numbers from 0 to n - 1."""
     rows = np.arange(n)
-    pairs = []
+    splits = []
     for train, test in made:
         if len(train) == 0 or len(test) == 0:
             raise ValueError("the splitter gave an empty training or test set")
         try:
-            pairs.append((rows[np.asarray(train)], rows[np.asarray(test)]))
+            splits.append(Split.of(n, rows[np.asarray(train)], rows[np.asarray(test)]))
         except IndexError as error:
             raise ValueError(f"the splitter must give row numbers below {n}: {error}") from error
-    if not pairs:
+    if not splits:
         raise ValueError("the splitter gave no splits")
-    return pairs
+    return splits

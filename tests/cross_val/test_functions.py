@@ -25,7 +25,7 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 import cvstudy
-from cvstudy.cross_val import call, route
+from cvstudy.cross_val import call, held_out, route
 from cvstudy.learners import BestSubset
 from tests.fitting.problems import ORDINARY, TRAPS, regression
 
@@ -337,3 +337,15 @@ def test_leave_one_out_on_many_rows_takes_linear_memory(monkeypatch):
     tracemalloc.stop()
     assert peak < 5 * X.nbytes
     assert found[-1] == pytest.approx(Ridge().fit(X[:-1], y[:-1]).predict(X[-1:])[0], abs=1e-10)
+
+
+def test_few_labels_of_a_nearly_separable_problem_are_refitted(agree, monkeypatch):
+    X, y = datasets.load_iris(return_X_y=True)
+    refits, refit = [], held_out._refit
+    monkeypatch.setattr(held_out, "_refit", lambda *given: refits.append(1) or refit(*given))
+    agree(PREDICT, make_pipeline(StandardScaler(), LogisticRegression()), X, y, cv=LOO)
+    assert len(refits) < 20
+
+
+def test_leave_one_out_on_a_full_one_hot_encoding(agree):
+    agree(PREDICT, LinearRegression(), np.column_stack([X, np.eye(6)[GROUPS]]), Y, cv=LOO)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from cvstudy.core.arrays import BoolArray, FloatArray
+from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
 from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
@@ -20,6 +20,7 @@ from cvstudy.fitting.shortcuts.shared.class_moments import (
 from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
 from cvstudy.fitting.shortcuts.shared.moments import LARGEST_OFFSET, Removals
+from cvstudy.fitting.shortcuts.shared.products import subtract_products
 from cvstudy.fitting.shortcuts.shared.settings import uncovered
 from cvstudy.fitting.shortcuts.shared.totals import class_counts
 
@@ -117,13 +118,13 @@ def _discriminants(
     (count, K), p = sizes.shape, scatter.shape[1]
     coef, gaps = np.full((count, K, p), np.nan), np.zeros((count, K, p))
     intercept, within, factor = np.full((count, K), np.nan), np.empty((p, p)), np.empty((p, p))
-    centre = np.empty(p)
+    centre, labels = np.empty(p), np.arange(K)
     for sample in range(len(scatter)):
         whole = scatter[sample]
         for split in range(removals.first[sample], removals.first[sample + 1]):
             gap, size = gaps[split], sizes[split]
             class_shifts(classes, removals, sample, split, size, gap)
-            _downdate(whole, classes.residuals[sample], removals, split, size, gap, within)
+            _downdate(whole, classes.residuals[sample], removals, split, labels, size, gap, within)
             if not _factorise_safely(within, whole, factor):
                 continue
             _centre(classes.means[sample], priors[split], gap, centre)
@@ -145,24 +146,16 @@ def _downdate(
     residuals: FloatArray,
     removals: Removals,
     split: int,
+    labels: IntArray,
     sizes: FloatArray,
     shifts: FloatArray,
     within: FloatArray,
 ) -> None:
     """Write W - Σ w r rᵀ - Σ m_k s_k s_kᵀ: less the removed rows, about the shifted means."""
     _copy(whole, within)
-    for at in range(removals.starts[split], removals.starts[split + 1]):
-        _subtract_square(within, removals.weights[at], residuals, removals.rows[at])
-    for k in range(len(sizes)):
-        _subtract_square(within, sizes[k], shifts, k)
-
-
-@inner_kernel
-def _subtract_square(matrix: FloatArray, weight: float, vectors: FloatArray, which: int) -> None:
-    for i in range(len(matrix)):
-        factor = weight * vectors[which, i]
-        for j in range(len(matrix)):
-            matrix[i, j] -= factor * vectors[which, j]
+    removed = slice(removals.starts[split], removals.starts[split + 1])
+    subtract_products(residuals, removals.rows[removed], removals.weights[removed], 0, within)
+    subtract_products(shifts, labels, sizes, 0, within)
 
 
 @inner_kernel

@@ -9,6 +9,7 @@ from cvstudy.core.arrays import FloatArray, Predictions
 from cvstudy.core.linear import NEVER, LinearForm
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
+from cvstudy.fitting.shortcuts.shared.settings import uncovered
 from cvstudy.fitting.shortcuts.shared.totals import class_counts, training_means
 
 STRATEGIES = ("mean", "most_frequent", "prior")
@@ -22,9 +23,7 @@ class Dummy(Shortcut):
 
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
-        if estimator.strategy not in STRATEGIES:
-            return f"the shortcut does not cover strategy={estimator.strategy!r}"
-        return None
+        return uncovered(estimator, strategy=estimator.strategy in STRATEGIES)
 
     def fit(self, splits: Splits) -> Predictor:
         if self.estimator.strategy == "mean":
@@ -56,11 +55,9 @@ class _Constants(Predictor):
         sizes = self.splits.test.sizes
         return {out: self.answers[out].repeat(sizes, axis=0) for out in self.problem.outputs}
 
-    def predict(self, sample: int, X: FloatArray) -> Predictions:
-        own = slice(*self.splits.first[sample : sample + 2])
-        return {
-            out: self.answers[out][own, None].repeat(len(X), axis=1) for out in self.problem.outputs
-        }
+    def predict(self, models: slice, X: FloatArray) -> Predictions:
+        outputs = self.problem.outputs
+        return {out: self.answers[out][models, None].repeat(len(X), axis=1) for out in outputs}
 
     def linear(self) -> LinearForm:
         if self.problem.n_classes:

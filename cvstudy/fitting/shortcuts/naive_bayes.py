@@ -17,7 +17,7 @@ from cvstudy.fitting.shortcuts.shared.class_moments import (
     class_shifts,
 )
 from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.shared.moments import Removals, scaler_moments
+from cvstudy.fitting.shortcuts.shared.moments import Removals, scaler_moments, training_counts
 from cvstudy.fitting.shortcuts.shared.settings import is_between, uncovered
 from cvstudy.fitting.shortcuts.shared.totals import class_counts
 
@@ -81,9 +81,9 @@ class _NormalModels(Predictor):
             _at_rows(self.normals, self.problem.X, splits.sample, test.starts, test.rows)
         )
 
-    def predict(self, sample: int, X: FloatArray) -> Predictions:
-        first, last = self.splits.first[sample : sample + 2]
-        return self._from(_at_points(self.normals, first, last, np.ascontiguousarray(X.T)))
+    def predict(self, models: slice, X: FloatArray) -> Predictions:
+        columns = np.ascontiguousarray(X.T)
+        return self._from(_at_points(self.normals, models.start, models.stop, columns))
 
     def _from(self, logs: FloatArray) -> Predictions:
         """Turn (K, ...) log densities into predictions, overwriting them."""
@@ -131,10 +131,7 @@ def _spread(
     column: FloatArray, y: IntArray, k: int, mean: float, removals: Removals, split: int
 ) -> float:
     """Sum the squares of one class about its mean, over the training rows themselves."""
-    counts = np.ones(len(y))
-    for at in range(removals.starts[split], removals.starts[split + 1]):
-        counts[removals.rows[at]] -= removals.weights[at]
-    total = 0.0
+    counts, total = training_counts(removals, split, len(y)), 0.0
     for row in range(len(y)):
         if y[row] == k:
             total += counts[row] * (column[row] - mean) ** 2

@@ -130,3 +130,11 @@ def test_leave_one_out_needs_memory_in_proportion_to_the_sample():
     tracemalloc.stop()
     assert peak < 8 * X.nbytes
     assert held_out["labels"][0] == pytest.approx(Ridge().fit(X[1:], y[1:]).predict(X[:1])[0], 1e-9)
+
+
+@pytest.mark.parametrize("name", ["full one-hot", "copied column"])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_least_squares_on_dependent_columns_finds_the_shortest_solution(name, intercept):
+    learner, samples = LinearRegression(fit_intercept=intercept), regression(name, size=2)
+    check_shortcut(learner, samples, kinds=FEW, taken=True)
+    check_batching(learner, samples, kinds=FEW)

@@ -11,7 +11,7 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray
 from cvstudy.fitting.shortcuts.logistic.loss import Objective, curvature, hessian
-from cvstudy.fitting.shortcuts.shared.cholesky import factorise, solve
+from cvstudy.fitting.shortcuts.shared.cholesky import invert
 from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
 
 
@@ -80,12 +80,8 @@ def inherited_shape(objective: Objective, anchor: Anchor, drift: float) -> Shape
 @kernel
 def _invert(matrix: FloatArray) -> tuple[FloatArray, float, float]:
     """Return H⁻¹ and bounds on its norm and on H's condition number; NaN if H is singular."""
-    size, largest = len(matrix), _norm_bound(matrix)
-    inverse = np.zeros((size, size))
-    is_definite = factorise(matrix, size)
-    for j in range(size):
-        inverse[j, j] = 1.0 if is_definite else np.nan
-        solve(matrix, inverse[j], size)
+    largest, inverse = _norm_bound(matrix), np.empty_like(matrix)
+    invert(matrix, inverse)
     flatness = _norm_bound(inverse)
     return inverse, flatness, flatness * largest
 

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.utils.class_weight import compute_class_weight
 
 from cvstudy.core.arrays import FloatArray, Predictions
 from cvstudy.core.linear import LinearForm
@@ -13,6 +12,7 @@ from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
 from cvstudy.fitting.shortcuts.logistic.fits import Settings, TrainingSets, fit_sets
 from cvstudy.fitting.shortcuts.logistic.guard import Shape
+from cvstudy.fitting.shortcuts.shared.class_weights import are_positive, class_weights
 from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
 from cvstudy.fitting.shortcuts.shared.moments import Removals, scaler_moments
 from cvstudy.fitting.shortcuts.shared.settings import is_between, uncovered
@@ -25,6 +25,8 @@ LIMITS = Shape(flatness=300.0, reach=400.0, condition=1e3)
 MANY_FEATURES = 50
 # A smaller tol or a larger max_iter loosens its limits in proportion, up to this factor.
 MOST_LOOSENING = 100.0
+# Labels that must clear a margin of their own allow a fit this many times as far from the optimum.
+LABELS_LOOSENING = 5.0
 # Past this many coefficients the Hessians cost more than refits do.
 MOST_COEFFICIENTS = 160
 # The optimum's scores are known well enough to settle a label beyond this.
@@ -59,7 +61,7 @@ class Logistic(Shortcut):
             solver=estimator.solver in ("lbfgs", "newton-cg", "newton-cholesky"),
             tol=is_between(estimator.tol, 0, DEFAULT_TOL),
             max_iter=is_between(estimator.max_iter, DEFAULT_MAX_ITER),
-            class_weight=_fixed_weights(estimator.class_weight, problem).min() > 0,
+            class_weight=are_positive(estimator.class_weight, problem),
         )
 
     def fit(self, splits: Splits) -> Predictor:
@@ -126,9 +128,8 @@ class Logistic(Shortcut):
         zeros = np.zeros((len(X), _score_count(self.problem) * (X.shape[2] + settings.intercept)))
         limits = Shape(*(3 * limit for limit in settings.limits))
         lenient = settings._replace(limits=limits, enough=limits.flatness)
-        return fit_sets(self._columns, self.problem.y, zeros, self._wholes, self._wholes, lenient)[
-            0
-        ]
+        wholes = self._wholes
+        return fit_sets(self._columns, self.problem.y, zeros, wholes, wholes, lenient)[0]
 
     @cached_property
     def _columns(self) -> FloatArray:
@@ -141,11 +142,7 @@ class Logistic(Shortcut):
     def _training_sets(self, splits: Splits) -> TrainingSets:
         sizes = class_counts(self.problem, splits)
         sizes[sizes == 0] = np.nan
-        weights = np.broadcast_to(
-            _fixed_weights(self.estimator.class_weight, self.problem), sizes.shape
-        )
-        if self.estimator.class_weight == "balanced":
-            weights = splits.train_sizes[:, None] / (self.problem.n_classes * sizes)
+        weights = class_weights(self.estimator.class_weight, self.problem, sizes)
         totals = np.einsum("fk,fk->f", weights, sizes)
         if self._rescaled:
             means, scales = scaler_moments(self.problem, splits)
@@ -169,6 +166,8 @@ class Logistic(Shortcut):
         longer = min(estimator.max_iter / DEFAULT_MAX_ITER, MOST_LOOSENING)
         # A probability among several classes depends on two scores that can both be out.
         nearness = tighter / min(_score_count(self.problem), 2)
+        if self._needs_exact_labels and self.problem.outputs == {"labels"}:
+            nearness *= LABELS_LOOSENING
         flatness = LIMITS.flatness * (2 / 3 if self._features > MANY_FEATURES else 1)
         limits = Shape(nearness * flatness, nearness * LIMITS.reach, longer * LIMITS.condition)
         return Settings(
@@ -190,24 +189,13 @@ class _CautiousPredictor(LinearPredictor):
         margins = np.repeat(self.margins, self.splits.test.sizes)
         return LinearPredictor(self.problem, self.splits, self.form, margins).held_out()
 
-    def predict(self, sample: int, X: FloatArray) -> Predictions:
-        margins = self.margins[slice(*self.splits.first[sample : sample + 2]), None]
-        return LinearPredictor(self.problem, self.splits, self.form, margins).predict(sample, X)
+    def predict(self, models: slice, X: FloatArray) -> Predictions:
+        margins = self.margins[models, None]
+        return LinearPredictor(self.problem, self.splits, self.form, margins).predict(models, X)
 
 
 def _score_count(problem: Problem) -> int:
     return problem.n_classes if problem.n_classes > 2 else 1
-
-
-def _fixed_weights(class_weight: Any, problem: Problem) -> FloatArray:
-    """Return the class weights that no training set changes; NaN if they are invalid."""
-    if class_weight is None or class_weight == "balanced":
-        return np.ones(problem.n_classes)
-    try:
-        weights = compute_class_weight(class_weight, classes=problem.classes, y=problem.classes)
-    except (ValueError, TypeError):
-        return np.full(problem.n_classes, np.nan)
-    return np.asarray(weights)
 
 
 def _unscaled(

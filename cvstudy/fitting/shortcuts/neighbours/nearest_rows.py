@@ -53,7 +53,8 @@ def nearest_rows(rows: FloatArray, points: FloatArray, depth: int) -> Ordering:
     """Order each point's `depth` nearest rows. Both are `lifted`, best about the rows' mean."""
     n, p = len(rows), rows.shape[1] - 2
     depth = min(depth, n)
-    if np.log2(n) > 8 + 0.7 * p:
+    # A tree pays once there are enough rows for it to rule most of them out.
+    if np.log2(n) > max(8 + 0.7 * p, 1.5 * p + np.log2(depth)):
         distances, found = KDTree(rows[:, :p]).query(points[:, :p], k=np.arange(1, depth + 1))
         return Ordering(np.ascontiguousarray(found, np.int64), np.ascontiguousarray(distances**2))
     # |x - z|² = (-2x, 1, |x|²)·(z, |z|², 1), so that one product gives the distances.

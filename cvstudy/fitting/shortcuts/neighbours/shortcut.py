@@ -1,6 +1,6 @@
 """Nearest neighbours, from one ordering of each sample's rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -99,6 +99,8 @@ class Neighbours(Shortcut):
 class _NeighbourModels(Predictor):
     shortcut: Neighbours
     splits: Splits
+    # By sample, the last search: many models are asked about the same points a part at a time.
+    _latest: dict[int, Search] = field(default_factory=dict)
 
     def held_out(self) -> Predictions:
         splits, test = self.splits, self.splits.test
@@ -109,28 +111,35 @@ class _NeighbourModels(Predictor):
         voters = self._voters(slice(None), test.rows, test.starts[:-1], test.starts[1:])
         return self._vote(self.shortcut.own_rows, voters, Removals.of(self.splits), len(test.rows))
 
-    def predict(self, sample: int, X: FloatArray) -> Predictions:
-        count = self.splits.per_sample[sample]
+    def predict(self, models: slice, X: FloatArray) -> Predictions:
+        count = models.stop - models.start
         begin, end = np.zeros(count, np.int64), np.full(count, len(X))
-        return self._at_points(sample, X, begin, end, count, len(X))
+        return self._at_points(models, X, begin, end, count, len(X))
 
     def _at_own_tests(self, sample: int) -> Predictions:
-        first, test = self.splits.first, self.splits.test
-        starts = test.starts[first[sample] : first[sample + 1] + 1]
-        points = self.shortcut.problem.X[sample, test.rows[starts[0] : starts[-1]]]
+        first, last = self.splits.first[sample : sample + 2]
+        starts = self.splits.test.starts[first : last + 1]
+        points = self.shortcut.problem.X[sample, self.splits.test.rows[starts[0] : starts[-1]]]
         starts = starts - starts[0]
-        return self._at_points(sample, points, starts[:-1], starts[1:], len(points))
+        return self._at_points(slice(first, last), points, starts[:-1], starts[1:], len(points))
 
     def _at_points(
-        self, sample: int, points: FloatArray, begin: IntArray, end: IntArray, *shape: int
+        self, models: slice, points: FloatArray, begin: IntArray, end: IntArray, *shape: int
     ) -> Predictions:
+        voters = self._voters(models, np.arange(len(points)), begin, end)
+        removals = Removals.of(self.splits)._replace(first=np.array([models.start, models.stop]))
+        search = self._search(int(self.splits.sample[models.start]), points)
+        return self._vote(search, voters, removals, *shape)
+
+    def _search(self, sample: int, points: FloatArray) -> Search:
         """Order the rows about these points, as deep as this sample's training sets need."""
-        first = self.splits.first[sample : sample + 2]
-        voters = self._voters(slice(*first), np.arange(len(points)), begin, end)
-        kept = 1 - self.splits.removed.sizes[slice(*first)].max() / self.splits.n
-        depth = _depth(self.shortcut.rule.k, max(kept, 0.25), self.shortcut.problem.scale)
-        removals = Removals.of(self.splits)._replace(first=first)
-        return self._vote(self.shortcut.search(sample, points, depth), voters, removals, *shape)
+        if sample not in self._latest or not np.array_equal(self._latest[sample].points[0], points):
+            own = slice(*self.splits.first[sample : sample + 2])
+            kept = 1 - self.splits.removed.sizes[own].max() / self.splits.n
+            depth = _depth(self.shortcut.rule.k, max(kept, 0.25), self.shortcut.problem.scale)
+            self._latest.clear()
+            self._latest[sample] = self.shortcut.search(sample, points.copy(), depth)
+        return self._latest[sample]
 
     def _voters(self, models: slice, asked: IntArray, begin: IntArray, end: IntArray) -> Voters:
         return Voters(asked, begin, end, *(part[models] for part in self._geometry))

@@ -10,6 +10,8 @@ from cvstudy.fitting.shortcuts.ridge.system import Systems
 from cvstudy.fitting.shortcuts.shared.cholesky import factorise, solve
 from cvstudy.fitting.shortcuts.shared.compiled import kernel
 from cvstudy.fitting.shortcuts.shared.conditioning import is_conditioned
+from cvstudy.fitting.shortcuts.shared.moments import training_counts
+from cvstudy.fitting.shortcuts.shared.products import dot
 
 
 @kernel
@@ -40,11 +42,9 @@ def solve_rows(systems: Systems, scales: FloatArray, alpha: float, centre: bool)
 @kernel
 def _training_rows(systems: Systems, b: int, split: int) -> tuple[IntArray, FloatArray]:
     """Return the distinct rows, and the square roots of their weights."""
-    _, starts, removed, removals = systems.removals
     n = systems.table.shape[1]
-    counts, rows, roots, m = np.ones(n), np.empty(n, np.int64), np.empty(n), 0
-    for at in range(starts[split], starts[split + 1]):
-        counts[removed[at]] -= removals[at]
+    counts = training_counts(systems.removals, split, n)
+    rows, roots, m = np.empty(n, np.int64), np.empty(n), 0
     for row in range(n):
         if counts[row] > 0:
             weight = counts[row] * systems.weights[split, systems.classes[b, row]]
@@ -57,7 +57,7 @@ def _training_rows(systems: Systems, b: int, split: int) -> tuple[IntArray, Floa
 def _weighted_means(
     table: FloatArray, rows: IntArray, roots: FloatArray, centre: bool
 ) -> FloatArray:
-    means, total = np.zeros(table.shape[1]), _sum_of_squares(roots)
+    means, total = np.zeros(table.shape[1]), dot(roots, roots)
     for i in range(len(rows) if centre else 0):
         row, share = rows[i], roots[i] ** 2 / total
         for j in range(len(means)):
@@ -86,7 +86,7 @@ def _factorise_products(
         products[i, i] += alpha
         unit += products[i, i] / m
     # Centred rows leave the direction of `roots` empty, and centred responses have no part in it.
-    filling = centre * unit / _sum_of_squares(roots)
+    filling = centre * unit / dot(roots, roots)
     for i in range(m):
         for k in range(i + 1):
             products[i, k] += filling * roots[i] * roots[k]
@@ -114,11 +114,3 @@ def _combine(
     for j in range(p):
         solution[j] /= scales[j]
         solution[p] -= solution[j] * means[j]
-
-
-@kernel
-def _sum_of_squares(values: FloatArray) -> float:
-    total = 0.0
-    for value in values:
-        total += value**2
-    return total

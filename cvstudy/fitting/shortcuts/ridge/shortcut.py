@@ -1,24 +1,25 @@
 """Least squares, ridge and the ridge classifier. Each split takes the cheapest solver that fits."""
 
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LinearRegression
-from sklearn.utils.class_weight import compute_sample_weight
 
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray, segment_sums
 from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
+from cvstudy.fitting.shortcuts.ridge.dependence import null_penalty
 from cvstudy.fitting.shortcuts.ridge.dual import solve_rows
 from cvstudy.fitting.shortcuts.ridge.gram import downdate
 from cvstudy.fitting.shortcuts.ridge.limits import penalty_is_felt, tall_limits, wide_limits
 from cvstudy.fitting.shortcuts.ridge.system import Systems, centred_table, uncentred
 from cvstudy.fitting.shortcuts.ridge.update import FullFit, tall_fit, update, wide_fit
+from cvstudy.fitting.shortcuts.shared.class_weights import are_positive, class_weights
 from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
 from cvstudy.fitting.shortcuts.shared.moments import Removals, scaler_moments
+from cvstudy.fitting.shortcuts.shared.settings import is_penalty, uncovered
 from cvstudy.fitting.shortcuts.shared.totals import class_counts, training_means
 
 DIRECT_SOLVERS = ("auto", "cholesky", "svd")
@@ -37,11 +38,13 @@ class Ridge(Shortcut):
         alpha, solver = getattr(estimator, "alpha", 0), getattr(estimator, "solver", "auto")
         if solver not in DIRECT_SOLVERS:
             return f"solver={solver!r} stops short of the exact solution"
-        if not (isinstance(alpha, Real) and 0 <= float(alpha) < np.inf):
-            return f"the shortcut does not cover alpha={alpha!r}"
         if problem.n_classes and not hasattr(estimator, "class_weight"):
             return "a regressor is being fitted to class labels"
-        return _weights_obstacle(estimator, problem)
+        class_weight = getattr(estimator, "class_weight", None)
+        if class_weight and problem.centre and not estimator.fit_intercept:
+            return "the shortcut does not cover class weights after centring with no intercept"
+        has_weights = not class_weight or are_positive(class_weight, problem)
+        return uncovered(estimator, alpha=is_penalty(alpha), class_weight=has_weights)
 
     def __init__(self, estimator: Any, problem: Problem) -> None:
         super().__init__(estimator, problem)
@@ -53,6 +56,7 @@ class Ridge(Shortcut):
         self.targets = targets_of(problem)
         self.table, self.origins, squares = centred_table(problem.X, self.targets, self.centred)
         self.squares, self.offsets = squares[:, : self.p], self.n * self.origins[:, : self.p] ** 2
+        self._null_penalties: dict[int, FloatArray] = {}
 
     def fit(self, splits: Splits) -> Predictor:
         with np.errstate(all="ignore"):
@@ -77,10 +81,8 @@ class Ridge(Shortcut):
         if self.problem.n_classes:
             counts = class_counts(self.problem, splits)
             possible &= counts.min(axis=1) > 0
-            if self.class_weight == "balanced":
-                weights = splits.train_sizes[:, None] / (self.problem.n_classes * counts)
-            elif self.class_weight:
-                weights = weights * compute_sample_weight(self.class_weight, self.problem.classes)
+            if self.class_weight:
+                weights = class_weights(self.class_weight, self.problem, counts)
         solutions = np.empty((len(splits), self.targets.shape[2], self.p + 1))
         limits = np.empty(len(splits))
         return Systems(
@@ -109,6 +111,17 @@ class Ridge(Shortcut):
         if systems.pending.any():
             by_split = penalties.repeat(splits.per_sample, axis=0) if scales is None else penalties
             downdate(systems, self._grams, by_split)
+            # Each split's scaler would make another solution the shortest.
+            if self.is_least_squares and scales is None and systems.pending.any():
+                grams = self._grams.copy()
+                for sample in np.unique(splits.sample[systems.pending]).tolist():
+                    grams[sample, 0, : self.p, : self.p] += self._null_penalty(sample)
+                downdate(systems, grams, by_split)
+
+    def _null_penalty(self, sample: int) -> FloatArray:
+        if sample not in self._null_penalties:
+            self._null_penalties[sample] = null_penalty(self.table[sample, :, : self.p])
+        return self._null_penalties[sample]
 
     def _solve_wide(self, systems: Systems, splits: Splits, scales: FloatArray | None) -> None:
         total, offset = (self._totals(a, splits, scales) for a in (self.squares, self.offsets))
@@ -168,16 +181,3 @@ def targets_of(problem: Problem) -> FloatArray:
         return problem.y[:, :, None]
     classes = np.arange(problem.n_classes == 2, problem.n_classes)
     return np.where(problem.y[:, :, None] == classes, 1.0, -1.0)
-
-
-def _weights_obstacle(estimator: Any, problem: Problem) -> str | None:
-    class_weight = getattr(estimator, "class_weight", None)
-    if not class_weight:
-        return None
-    if problem.centre and not estimator.fit_intercept:
-        return "the shortcut does not cover class weights after centring with no intercept"
-    try:
-        positive = compute_sample_weight(class_weight, problem.classes).min() > 0
-    except ValueError:
-        positive = False
-    return None if positive else f"the shortcut does not cover class_weight={class_weight!r}"

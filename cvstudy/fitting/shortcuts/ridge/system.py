@@ -10,7 +10,7 @@ import numpy as np
 
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
 from cvstudy.fitting.shortcuts.shared.compiled import kernel
-from cvstudy.fitting.shortcuts.shared.moments import Removals
+from cvstudy.fitting.shortcuts.shared.moments import Removals, column_means
 
 
 class Systems(NamedTuple):
@@ -44,23 +44,13 @@ def centred_table(
             for s in range(Y.shape[2]):
                 table[b, i, p + 1 + s] = Y[b, i, s]
         if centre:
-            _column_means(table[b], origins[b])
+            column_means(table[b], origins[b])
             origins[b, p] = 0.0
         for i in range(n):
             for j in range(width):
                 table[b, i, j] -= origins[b, j]
                 squares[b, j] += table[b, i, j] ** 2
     return table, origins, squares
-
-
-@kernel
-def _column_means(table: FloatArray, means: FloatArray) -> None:
-    # Measured from the first row, a constant column comes out as exactly constant.
-    for i in range(len(table)):
-        for j in range(len(means)):
-            means[j] += table[i, j] - table[0, j]
-    for j in range(len(means)):
-        means[j] = table[0, j] + means[j] / len(table)
 
 
 @kernel
@@ -72,10 +62,11 @@ def uncentred(
     coef, intercept = np.empty((count, outputs, q - 1)), np.empty((count, outputs))
     for b in range(len(origins)):
         for split in range(first[b], first[b + 1]):
+            one = np.nan if pending[split] else 1.0
             for s in range(outputs):
                 shift = 0.0
                 for j in range(q - 1):
-                    coef[split, s, j] = np.nan if pending[split] else solutions[split, s, j]
-                    shift += coef[split, s, j] * origins[b, j]
+                    slope = coef[split, s, j] = one * solutions[split, s, j]
+                    shift += slope * origins[b, j]
                 intercept[split, s] = origins[b, q + s] + solutions[split, s, q - 1] - shift
     return coef, intercept

@@ -10,7 +10,7 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.fitting.shortcuts.ridge.system import Systems
-from cvstudy.fitting.shortcuts.shared.cholesky import factorise, solve
+from cvstudy.fitting.shortcuts.shared.cholesky import factorise, invert, solve
 from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.shared.conditioning import is_conditioned
 
@@ -141,11 +141,7 @@ def _diagonals(matrices: FloatArray) -> FloatArray:
 @kernel
 def _inverses(matrices: FloatArray) -> FloatArray:
     """Invert each matrix, overwriting it; NaN where it is not positive definite."""
-    inverses, size = np.zeros(matrices.shape), matrices.shape[1]
+    inverses = np.empty(matrices.shape)
     for b in range(len(matrices)):
-        factor = matrices[b]
-        one = 1.0 if factorise(factor, size) else np.nan
-        for j in range(size):
-            inverses[b, j, j] = one
-            solve(factor, inverses[b, j], size)
+        invert(matrices[b], inverses[b])
     return inverses

@@ -1,7 +1,6 @@
 """Leave-one-out least squares and ridge in numpy alone, for a call too brief to wait for numba."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,9 @@ import numpy as np
 from cvstudy.core.arrays import FloatArray, Predictions
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.ridge.limits import tall_limits
+from cvstudy.fitting.shortcuts.ridge.dependence import null_penalty
+from cvstudy.fitting.shortcuts.ridge.limits import SVD_CONDITION, tall_limits
+from cvstudy.fitting.shortcuts.shared.settings import is_penalty, uncovered
 
 
 class RidgeLeaveOneOut(Shortcut):
@@ -20,12 +21,10 @@ class RidgeLeaveOneOut(Shortcut):
 
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
-        alpha, (_, n, p) = getattr(estimator, "alpha", 0), problem.X.shape
-        if not (isinstance(alpha, Real) and 0 <= float(alpha) < np.inf):
-            return f"the shortcut does not cover alpha={alpha!r}"
+        _, n, p = problem.X.shape
         if problem.centre or problem.scale or problem.n_classes or p >= n - 1:
             return "the closed form needs unscaled regression with more rows than features"
-        return None
+        return uncovered(estimator, alpha=is_penalty(getattr(estimator, "alpha", 0)))
 
     def fit(self, splits: Splits) -> Predictor:
         X, y = self.problem.X, self.problem.y
@@ -33,7 +32,7 @@ class RidgeLeaveOneOut(Shortcut):
             by_row = y - [self._residuals(*sample) for sample in zip(X, y, strict=True)]
         is_single = (splits.test.sizes == 1) & (splits.removed is splits.test)
         found = by_row.ravel()[splits.test_positions]
-        return _HeldOut(splits, np.where(is_single.repeat(splits.test.sizes), found, np.nan))
+        return _HeldOut(np.where(is_single.repeat(splits.test.sizes), found, np.nan))
 
     def _residuals(self, X: FloatArray, y: FloatArray) -> FloatArray:
         """Return e_i / (1 - h_ii), or NaN where rounding would show."""
@@ -42,9 +41,11 @@ class RidgeLeaveOneOut(Shortcut):
         (n, p), origin = X.shape, X.mean(axis=0) * centred
         X, y = X - origin, y - y.mean() * centred
         system = X.T @ X + alpha * np.eye(p)
+        by_svd = not hasattr(self.estimator, "alpha")
         try:
+            if by_svd and np.linalg.cond(system) > SVD_CONDITION:
+                system += null_penalty(X)
             inverse_root = np.linalg.inv(np.linalg.cholesky(system))
-            by_svd = not hasattr(self.estimator, "alpha")
             limit = tall_limits(system.diagonal(), n * origin**2, alpha, by_svd)
         except ValueError:
             # The system is singular, or no column varies.
@@ -57,11 +58,10 @@ class RidgeLeaveOneOut(Shortcut):
 
 @dataclass(frozen=True, eq=False)
 class _HeldOut(Predictor):
-    splits: Splits
     values: FloatArray
 
     def held_out(self) -> Predictions:
         return {"labels": self.values}
 
-    def predict(self, sample: int, X: FloatArray) -> Predictions:
-        return {"labels": np.full((self.splits.per_sample[sample], len(X)), np.nan)}
+    def predict(self, models: slice, X: FloatArray) -> Predictions:
+        return {"labels": np.full((models.stop - models.start, len(X)), np.nan)}

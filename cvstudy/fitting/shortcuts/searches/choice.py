@@ -46,10 +46,10 @@ class Chosen(Predictor):
         choices = self._choices.repeat(self._splits.test.sizes)
         return self._merged(choices, lambda c: self._fits[c].held_out())
 
-    def predict(self, sample: int, X: FloatArray) -> Predictions:
-        choices = self._choices[slice(*self._splits.first[sample : sample + 2])]
+    def predict(self, models: slice, X: FloatArray) -> Predictions:
         return self._merged(
-            choices, lambda c: self._fits[c].predict(sample, self._recipes[c].expand(X))
+            self._choices[models],
+            lambda c: self._fits[c].predict(models, self._recipes[c].expand(X)),
         )
 
     def linear(self) -> LinearForm:

@@ -12,8 +12,9 @@ def factorise(matrix: FloatArray, size: int) -> bool:
 
     Return whether the block was positive definite.
     """
-    for i in range(size):
-        for j in range(i + 1):
+    # Down a column the sums do not wait for one another, as they would along a row.
+    for j in range(size):
+        for i in range(j, size):
             rest = matrix[i, j]
             for k in range(j):
                 rest -= matrix[i, k] * matrix[j, k]
@@ -45,3 +46,14 @@ def solve(factor: FloatArray, vector: FloatArray, size: int) -> None:
         vector[i] = solved
         for k in range(i):
             vector[k] -= factor[i, k] * solved
+
+
+@kernel
+def invert(matrix: FloatArray, inverse: FloatArray) -> None:
+    """Write the inverse, overwriting the matrix; NaN if it is not positive definite."""
+    size = len(matrix)
+    one = 1.0 if factorise(matrix, size) else np.nan
+    for j in range(size):
+        for k in range(size):
+            inverse[j, k] = one if k == j else 0.0
+        solve(matrix, inverse[j], size)

@@ -27,8 +27,7 @@ class LinearPredictor(Predictor):
             )
         )
 
-    def predict(self, sample: int, X: FloatArray) -> Predictions:
-        models = slice(*self.splits.first[sample : sample + 2])
+    def predict(self, models: slice, X: FloatArray) -> Predictions:
         coef = self.form.coef[models]
         scores = (coef.reshape(-1, X.shape[1]) @ X.T).reshape(*coef.shape[:2], len(X))
         return self._from((scores + self.form.intercept[models, :, None]).transpose(0, 2, 1))

@@ -31,11 +31,25 @@ class Removals(NamedTuple):
 def scaler_moments(problem: Problem, splits: Splits) -> tuple[FloatArray, FloatArray]:
     """Return the (F, p) values that each split's scaler subtracts and divides by; NaN to refit."""
     means, variances = column_moments(problem.X, Removals.of(splits))
-    scales = np.sqrt(np.where(variances == 0, 1.0, variances))
     return (
         means if problem.centre else np.zeros_like(means),
-        scales if problem.scale else np.ones_like(scales),
+        scaler_scales(problem, variances),
     )
+
+
+def scaler_scales(problem: Problem, variances: FloatArray) -> FloatArray:
+    if not problem.scale:
+        return np.ones_like(variances)
+    return np.sqrt(np.where(variances == 0, 1.0, variances))
+
+
+@kernel
+def training_counts(removals: Removals, split: int, n: int) -> FloatArray:
+    """Return how often each row is in one training set."""
+    counts = np.ones(n)
+    for at in range(removals.starts[split], removals.starts[split + 1]):
+        counts[removals.rows[at]] -= removals.weights[at]
+    return counts
 
 
 @kernel
@@ -72,13 +86,18 @@ def column_moments(X: FloatArray, removals: Removals) -> tuple[FloatArray, Float
 def _centre_and_spread(X: FloatArray) -> tuple[FloatArray, FloatArray]:
     n, p = X.shape
     centre, spread = np.zeros(p), np.zeros(p)
-    # Measured from the first row, a constant column comes out as exactly constant.
-    for i in range(n):
-        for j in range(p):
-            centre[j] += X[i, j] - X[0, j]
-    for j in range(p):
-        centre[j] = X[0, j] + centre[j] / n
+    column_means(X, centre)
     for i in range(n):
         for j in range(p):
             spread[j] += (X[i, j] - centre[j]) ** 2
     return centre, spread
+
+
+@kernel
+def column_means(X: FloatArray, means: FloatArray) -> None:
+    """Overwrite zeros with the means. Measured from the first row, a constant column's is exact."""
+    for i in range(len(X)):
+        for j in range(len(means)):
+            means[j] += X[i, j] - X[0, j]
+    for j in range(len(means)):
+        means[j] = X[0, j] + means[j] / len(X)

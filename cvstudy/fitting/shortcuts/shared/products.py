@@ -1,6 +1,6 @@
-"""Matrix-vector products without BLAS's cost a call. Four lines at a time share each load."""
+"""Small matrix products without BLAS's cost a call. Four lines at a time share each load."""
 
-from cvstudy.core.arrays import FloatArray
+from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel
 
 
@@ -34,6 +34,27 @@ def times_matrix(vector: FloatArray, matrix: FloatArray, out: FloatArray) -> Non
             out[i] += first * a[i] + second * b[i] + third * c[i] + fourth * d[i]
     for j in range(blocked, len(matrix)):
         add_multiple(out, vector[j], matrix[j])
+
+
+@inner_kernel
+def subtract_products(
+    Z: FloatArray, rows: IntArray, weights: FloatArray, first: int, out: FloatArray
+) -> None:
+    """Subtract Σ w z[first + i] z from each out[i]; four z at a time, which saves stores."""
+    in_fours = len(rows) // 4 * 4
+    for r in range(0, in_fours, 4):
+        a, b, c, d = Z[rows[r]], Z[rows[r + 1]], Z[rows[r + 2]], Z[rows[r + 3]]
+        for i in range(len(out)):
+            of_a, of_b = weights[r] * a[first + i], weights[r + 1] * b[first + i]
+            of_c, of_d = weights[r + 2] * c[first + i], weights[r + 3] * d[first + i]
+            for k in range(len(a)):
+                out[i, k] -= of_a * a[k] + of_b * b[k] + of_c * c[k] + of_d * d[k]
+    for r in range(in_fours, len(rows)):
+        z = Z[rows[r]]
+        for i in range(len(out)):
+            of_z = weights[r] * z[first + i]
+            for k in range(len(z)):
+                out[i, k] -= of_z * z[k]
 
 
 @inner_kernel

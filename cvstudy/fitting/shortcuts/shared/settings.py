@@ -1,10 +1,11 @@
 """Saying which of an estimator's settings a shortcut does not cover."""
 
+import sys
 from numbers import Real
 from typing import Any
 
 
-def uncovered(estimator: Any, **is_covered: bool) -> str | None:
+def uncovered(estimator: Any, /, **is_covered: bool) -> str | None:
     """Name the first of these parameters whose value is not covered."""
     for name, covered in is_covered.items():
         if not covered:
@@ -14,3 +15,7 @@ def uncovered(estimator: Any, **is_covered: bool) -> str | None:
 
 def is_between(value: object, least: float, most: float = float("inf")) -> bool:
     return isinstance(value, Real) and least <= float(value) <= most
+
+
+def is_penalty(value: object) -> bool:
+    return is_between(value, 0, sys.float_info.max)

@@ -8,6 +8,7 @@ from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.shared.moments import LARGEST_OFFSET, Removals, column_moments
+from cvstudy.fitting.shortcuts.shared.products import subtract_products
 
 # With up to this many columns, making all the rows at once beats making only those that are used.
 NARROW = 64
@@ -96,39 +97,22 @@ def write_rows(gram: Gram, split: int, first: int, out: FloatArray) -> None:
     """Fill `out` with rows of the split's G, from row `first` on."""
     Z, whole, shifts, removals = gram.Z, gram.whole, gram.shifts, gram.removals
     sample, q = gram.sample[split], Z.shape[2]
+    begin, end = removals.starts[split], removals.starts[split + 1]
+    # One removed row goes with the shift, which makes leave-one-out a single pass.
+    row, weight = (removals.rows[begin], removals.weights[begin]) if end > begin else (0, 0.0)
     for i in range(len(out)):
         j = first + i
         slot = j if j < whole.shape[1] else j % whole.shape[1]
         if gram.stored[sample, slot] != j:
             _column_products(Z[sample], j, whole[sample, slot])
             gram.stored[sample, slot] = j
-        pull = gram.sizes[split] * shifts[split, j]
+        pull, of_row = gram.sizes[split] * shifts[split, j], weight * Z[sample, row, j]
         for k in range(q):
-            out[i, k] = whole[sample, slot, k] - pull * shifts[split, k]
-    removed = slice(removals.starts[split], removals.starts[split + 1])
-    rows, weights = removals.rows[removed], removals.weights[removed]
-    _subtract_products(Z[sample], rows, weights, first, out)
-
-
-@inner_kernel
-def _subtract_products(
-    Z: FloatArray, rows: IntArray, weights: FloatArray, first: int, out: FloatArray
-) -> None:
-    """Subtract Σ w z[first + i] z from each out[i]; four z at a time, which saves stores."""
-    in_fours = len(rows) // 4 * 4
-    for r in range(0, in_fours, 4):
-        a, b, c, d = Z[rows[r]], Z[rows[r + 1]], Z[rows[r + 2]], Z[rows[r + 3]]
-        for i in range(len(out)):
-            of_a, of_b = weights[r] * a[first + i], weights[r + 1] * b[first + i]
-            of_c, of_d = weights[r + 2] * c[first + i], weights[r + 3] * d[first + i]
-            for k in range(len(a)):
-                out[i, k] -= of_a * a[k] + of_b * b[k] + of_c * c[k] + of_d * d[k]
-    for r in range(in_fours, len(rows)):
-        z = Z[rows[r]]
-        for i in range(len(out)):
-            of_z = weights[r] * z[first + i]
-            for k in range(len(z)):
-                out[i, k] -= of_z * z[k]
+            out[i, k] = (
+                whole[sample, slot, k] - pull * shifts[split, k] - of_row * Z[sample, row, k]
+            )
+    others = slice(begin + 1, end)
+    subtract_products(Z[sample], removals.rows[others], removals.weights[others], first, out)
 
 
 @inner_kernel

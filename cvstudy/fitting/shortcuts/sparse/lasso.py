@@ -18,6 +18,8 @@ from cvstudy.core.splits import Splits
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
 from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
+from cvstudy.fitting.shortcuts.shared.moments import scaler_scales
+from cvstudy.fitting.shortcuts.shared.settings import uncovered
 from cvstudy.fitting.shortcuts.sparse.coordinate_descent import (
     Descent,
     duality_gap,
@@ -58,20 +60,15 @@ class ElasticNet(Shortcut):
         numbers = (estimator.alpha, estimator.l1_ratio, estimator.tol, estimator.max_iter)
         if not all(isinstance(number, Real) and float(number) > 0 for number in numbers):
             return "the shortcut needs a positive alpha, l1_ratio, tol and max_iter"
-        if estimator.tol < LEAST_TOL:
-            return f"the shortcut does not cover tol={estimator.tol!r}"
         if not isinstance(estimator.precompute, bool):
             return "the shortcut does not cover a precomputed Gram matrix"
         if problem.centre and not estimator.fit_intercept:
             return "the shortcut does not cover fit_intercept=False after centring"
-        return None
+        return uncovered(estimator, tol=estimator.tol >= LEAST_TOL)
 
     def fit(self, splits: Splits) -> Predictor:
         gram, means, variances = self._columns.gram(splits)
-        if self.problem.scale:
-            units = np.sqrt(np.where(variances == 0, 1.0, variances))
-        else:
-            units = np.ones_like(variances)
+        units = scaler_scales(self.problem, variances)
         state = Descent.blank(*gram.whole.shape[1:])
         centres, offsets = means, np.zeros(means.shape)
         if not self.estimator.fit_intercept:
