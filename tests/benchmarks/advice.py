@@ -17,6 +17,10 @@ from cvstudy.advice.command import advise_command
 from cvstudy.advice.models import MODELS, TREES
 from tests.benchmarks.harness import duration, seconds
 
+USUAL = (1000, 10_000)
+# These are refitted, and would spend the whole budget on larger tables.
+SIZES = {"tree": (1000,), "forest": (100,)}
+
 
 def save_table(path, n, task):
     rng = np.random.default_rng(0)
@@ -40,7 +44,7 @@ def timed(model, task, n):
 def rows(wanted):
     for task, models in MODELS.items():
         for model in models:
-            sizes = [n for n in (1000, 10_000) if wanted(f"{model}, {task}, {n:,} rows")]
+            sizes = [n for n in SIZES.get(model, USUAL) if wanted(f"{model}, {task}, {n:,} rows")]
             if sizes and model not in TREES:
                 timed(model, task, 300)
             for n in sizes:

@@ -31,7 +31,7 @@ def ridge_study(records):
 
 
 def rows(wanted):
-    for records in (250_000, 1_000_000):
+    for records in (100_000, 1_000_000):
         cases = {
             f"{records:,} records, {records // size:,} cells": size for size in (records // 10, 50)
         }

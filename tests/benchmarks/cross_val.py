@@ -17,7 +17,6 @@ from tests.benchmarks.harness import duration, figure, in_fresh_process, seconds
 REPEATED = RepeatedKFold(n_splits=10, n_repeats=50, random_state=0)
 CASES = {
     "ridge, 5-fold, n=100": (Ridge(), 5, 100),
-    "ridge, 5-fold, n=1,000,000": (Ridge(), 5, 1_000_000),
     "ridge, 50x10-fold, n=100": (Ridge(), REPEATED, 100),
     "ridge, leave-one-out, n=100": (Ridge(), LeaveOneOut(), 100),
     "ridge, leave-one-out, n=1,000": (Ridge(), LeaveOneOut(), 1000),

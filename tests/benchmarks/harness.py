@@ -37,10 +37,12 @@ class Case:
     schemes: dict = field(default_factory=lambda: k_sweep(KS))
     # Scales how long each side is timed for.
     effort: float = 1.0
+    settings: dict = field(default_factory=dict)
 
     def study(self, replicates):
         generators, learners = {"data": self.generator}, {"learner": self.learner}
-        return Study(generators, learners, self.schemes, self.n, replicates=replicates)
+        settings = self.settings | {"replicates": replicates}
+        return Study(generators, learners, self.schemes, self.n, **settings)
 
     def run(self, replicates, n_jobs=1):
         return self.study(replicates).run(n_jobs=n_jobs, progress=False).records

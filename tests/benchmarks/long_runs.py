@@ -2,7 +2,7 @@
 
 Wall-clock times, which need idle cores; imports, compilation and starting the workers are left
 out. The driver's peak memory is that of a new process, measured before any record is read back.
-The environment variable LONG_RUN sets the largest number of replicates, by default a million.
+The environment variable LONG_RUN sets the largest number of replicates, by default 250,000.
 """
 
 import os
@@ -20,7 +20,7 @@ from cvstudy import k_sweep
 from cvstudy.generators import Linear
 from tests.benchmarks.harness import Case, duration, figure, in_fresh_process
 
-LONG = int(os.environ.get("LONG_RUN", "1000000"))
+LONG = int(os.environ.get("LONG_RUN", "250000"))
 TENTH = LONG // 10
 RIDGE = Case(Ridge(), Linear(p=10), 100)
 TREE = Case(DecisionTreeRegressor(), Linear(p=10), 100, k_sweep([2, 5, 10]))
@@ -87,13 +87,13 @@ def two_workers(case, replicates):
 
 
 def rows(wanted):
-    trees = max(2, LONG // 1000)
+    ridges, trees = 2 * TENTH, max(2, LONG // 500)
     measures = {
         f"driver's memory, {LONG:,} replicates": memory,
         f"time, {LONG:,} against {TENTH:,} replicates": growth,
         f"running the finished {LONG:,} again": again,
         f"saving against keeping in memory, {TENTH:,} replicates": saving,
-        f"two workers, ridge, {TENTH:,} replicates": lambda: two_workers(RIDGE, TENTH),
+        f"two workers, ridge, {ridges:,} replicates": lambda: two_workers(RIDGE, ridges),
         f"two workers, refitted trees, {trees:,} replicates": lambda: two_workers(TREE, trees),
     }
     for name, measure in measures.items():
