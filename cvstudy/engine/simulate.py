@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.core.arrays import Array, FloatArray, IntArray
 from cvstudy.core.block import Block
 from cvstudy.engine.columns import metric_columns, scheme_columns
 from cvstudy.engine.scenario import Scenario
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.truth import Risk, risks
+from cvstudy.intervals.base import unless_failed
 from cvstudy.records.batch import Batch, Rows
 from cvstudy.records.schema import INTERVALS, RECORDS
 from cvstudy.schemes.base import Outcome, Scheme, Trial
@@ -46,6 +48,7 @@ class _Simulation:
         self.scenario, self.settings = scenario, scenario.settings
         self.schemes = {name: scenario.schemes[name] for name in schemes}
         self.records, self.intervals, self.refits = Rows(RECORDS), Rows(INTERVALS), 0
+        self._pending: list[tuple[Rows, dict[str, Any], dict[str, Array]]] = []
 
     def slices(self, block: Block) -> Iterator[Block]:
         sample = block.samples[:1]
@@ -55,6 +58,20 @@ class _Simulation:
         return (block[at : at + size] for at in range(0, len(block), size))
 
     def record(self, trial: Trial) -> None:
+        """Add a slice's rows. Metrics share predictions, unless that would spread a failure."""
+        self._pending.clear()
+        if self._collect(trial) or len(trial.fitter.outputs) == 1:
+            for rows, keys, columns in self._pending:
+                rows.add(keys, columns)
+            return
+        for output in sorted(trial.fitter.outputs):
+            fitter = replace(trial.fitter, outputs=frozenset([output]))
+            scorers = [scorer for scorer in trial.scorers if scorer.needs == output]
+            self.record(replace(trial, fitter=fitter, scorers=scorers))
+
+    def _collect(self, trial: Trial) -> bool:
+        """Compute the pending rows, and say whether every fitted model gave its answers."""
+        answered = True
         full, n = trial.fitter.full, trial.block.samples.n
         replicates = {
             "replicate": np.arange(trial.block.replicates.start, trial.block.replicates.stop)
@@ -72,11 +89,13 @@ class _Simulation:
                 blank = np.full(len(trial.block), np.nan)
                 columns["fold_truth"] = fold_truths.get(metric, blank)
                 columns["partition_var"] = spreads.get(metric, blank)
-                self.records.add(keys, columns)
+                self._pending.append((self.records, keys, columns))
             if isinstance(scheme, CrossValidation):
                 self._record_intervals(trial, name, scheme, outcome, replicates)
             self.refits += sum(len(m.refitted) for m in outcome.models if m is not full)
+            answered &= not any(models.failed_after_fitting for models in outcome.models)
         self.refits += len(full.refitted)
+        return answered and not full.failed_after_fitting
 
     def _risks(self, trial: Trial, models: Models, with_se: bool = True) -> dict[str, Risk]:
         generator, size = self.scenario.source.generator, self.settings.test_points
@@ -94,18 +113,15 @@ class _Simulation:
     ) -> dict[str, FloatArray]:
         if self.settings.partitions == 1:
             return {}
-        others = [
-            scheme.evaluate(
-                replace(trial, block=trial.block.redrawn("partition", number))
-            ).estimates
+        outcomes = [outcome] + [
+            scheme.evaluate(replace(trial, block=trial.block.redrawn("partition", number)))
             for number in range(1, self.settings.partitions)
         ]
-        return {
-            name: np.stack([first - first, *(other[name] - first for other in others)], axis=1).var(
-                axis=1, ddof=1
-            )
-            for name, first in outcome.estimates.items()
-        }
+        variances = {}
+        for name, first in outcome.estimates.items():
+            shifts = [unless_failed(one.estimates[name] - first, *one.models) for one in outcomes]
+            variances[name] = np.stack(shifts, axis=1).var(axis=1, ddof=1)
+        return variances
 
     def _record_intervals(
         self,
@@ -127,4 +143,6 @@ class _Simulation:
                 trial, scheme, outcome.folds, self.settings.level
             ).items():
                 columns = {"lower": ends.lower, "upper": ends.upper, "fits": fits}
-                self.intervals.add(keys | {"metric": metric}, replicates | columns)
+                self._pending.append(
+                    (self.intervals, keys | {"metric": metric}, replicates | columns)
+                )

@@ -84,6 +84,8 @@ class Models:
         self.failures: dict[int, str] = {}
         self.warnings: dict[int, str] = {}
         self.refitted: set[int] = set()
+        # Whether a model was fitted but then failed to answer, as it may for one output alone.
+        self.failed_after_fitting = False
         self._fast = None if fitter.shortcut is None else fitter.shortcut.fit(splits)
         self._kept: dict[int, Any] = {}
 
@@ -144,16 +146,19 @@ class Models:
         sample = int(self.splits.sample[split])
         if split in self.failures or sample in self.splits.failures:
             return None
+        fitted = None
         with warnings.catch_warnings(record=True) as caught:
             # An ensemble copies every filter for each of its members.
             warnings.resetwarnings()
             warnings.simplefilter("always")
             try:
-                answer = question(self._fitted(sample, split))
+                fitted = self._fitted(sample, split)
+                answer = question(fitted)
             except MemoryError:
                 raise
             except Exception as error:
                 self.failures[split], answer = cause_of(error), None
+                self.failed_after_fitting |= fitted is not None
         if caught and isinstance(caught[0].message, Warning):
             self.warnings.setdefault(split, cause_of(caught[0].message))
         return answer

@@ -57,10 +57,11 @@ class Leaky(CrossValidation):
         return f"leaky {super().family}"
 
     def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
-        if hasattr(learner, "cv") and len(steps_of(getattr(learner, "estimator", None))) > 1:
+        steps = steps_of(learner)
+        if len(steps) == 1 and any(len(steps_of(v)) > 1 for v in learner.get_params().values()):
             return (
-                "cannot reach the preprocessing inside a search; "
-                "make the search the last step of the pipeline"
+                f"cannot reach the preprocessing inside a {type(learner).__name__}; "
+                "make that the last step of a pipeline, after the preprocessing"
             )
         return super().obstacle(learner, sample, scorers)
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -144,3 +145,33 @@ def test_text_labels_reach_the_learner_as_the_user_wrote_them():
     assert row.estimate == pytest.approx(pooled(fold_losses(sample, "3-fold")))
     predicted = sample.learner("m").fit(sample.X, sample.y).predict(sample.test.X)
     assert row.truth == pytest.approx(np.mean(predicted != sample.test.y))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_failure_to_give_probabilities_leaves_other_metrics_alone():
+    rare = {
+        "generators": {"g": GaussianClasses(2, 2.0, prior=0.12)},
+        "learners": {"m": LinearDiscriminantAnalysis()},
+        "schemes": cvstudy.k_sweep([2]),
+        "n": 16,
+        "replicates": 30,
+        "intervals": ["pointwise"],
+    }
+    alone = records_of(small_study(metrics=["error"], **rare))
+    both = records_of(small_study(metrics=["error", "log_loss"], **rare))
+    pd.testing.assert_frame_equal(both[both.metric == "error"], alone, check_exact=True)
+    assert (both.status[both.metric == "log_loss"] != "ok").sum() > (alone.status != "ok").sum()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_failed_second_partition_has_no_variance():
+    study = small_study(
+        generators={"g": GaussianClasses(2, 3.0, prior=0.12)},
+        learners={"m": LogisticRegression()},
+        schemes=cvstudy.k_sweep([2]),
+        replicates=60,
+        partitions=2,
+    )
+    spreads = records_of(study).query("status == 'ok'").partition_var
+    assert spreads.isna().any()
+    assert spreads.max() < 0.05

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.feature_selection import SelectKBest, f_regression, r_regression
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
@@ -196,3 +197,9 @@ def test_the_bootstrap_figures_of_the_elements_of_statistical_learning():
     # The book's 0.184 is ½·e⁻¹, the limit of ½(1 − 1/n)ⁿ.
     for rule, known in (("naive", 0.5 * 0.98**50), (".632", 0.316), (".632+", 0.48)):
         assert abs(found["mean"][rule] - known) < 4 * found["sem"][rule]
+
+
+def test_leaky_refuses_preprocessing_that_it_cannot_reach():
+    learner = TransformedTargetRegressor(selecting(Ridge()))
+    with pytest.raises(cvstudy.InputError, match="inside a TransformedTargetRegressor"):
+        small_study(learners={"m": learner}, schemes={"s": Leaky(CV)})
