@@ -12,7 +12,8 @@ import cvstudy
 from cvstudy.advice import Advised
 from cvstudy.generators import Curve, Friedman, GaussianClasses, Linear, Logistic, NoSignal
 
-schemes = {"advised": Advised()} | cvstudy.k_sweep([10])
+# Eight repeats of 10-fold cost about as much as the schemes that the advice recommends.
+schemes = {"advised": Advised()} | cvstudy.k_sweep([10]) | cvstudy.k_sweep([10], repeats=8)
 shared = {"n": [40, 160], "replicates": 400, "seed": 1}
 
 study = {

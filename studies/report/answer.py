@@ -1,14 +1,14 @@
 """The first screen: what the sweep says about choosing K."""
 
+import pandas as pd
+
 from cvstudy.report import Block, Bold, Bullets, Heading, Link, Paragraph, Plots, Text
-from studies.report.catalogue import SWEEP
 from studies.report.evidence import Evidence, Saved
-from studies.report.prose import picture, scheme_name, shown
+from studies.report.prose import picture, shown
 from studies.report.rules.choosing_k import loo_variance_claim, rmse_over_best_rival
 from studies.report.verdicts import LEAST_REPLICATES, Claim
 
-# A K is enough for a size if its RMSE is this near the best K's in this share of the scenarios.
-NEAR, MOST = 1.05, 0.75
+NEAR = 1.1
 SIZES = {"up to 40 rows": [25, 40], "at 60": [60], "at 200": [200], "at 1,000": [1000]}
 SHOWCASE = {
     "generator": ["sparse linear, p=20", "far classes, p=5", "noise, p=200", "coin flips"],
@@ -51,7 +51,7 @@ def headlines(evidence: Evidence) -> list[Text]:
             f"With {sweep.rows().replicates.max()} replicates this report cannot tell which K is "
             f"best, or how variance changes with K; it needs at least {LEAST_REPLICATES}."
         ]
-    return [_variance(sweep), _two_folds(sweep), _enough(sweep), _exceptions(sweep)]
+    return [_variance(sweep), _two_folds(sweep), _which_k(sweep), _exceptions(sweep)]
 
 
 def _variance(sweep: Saved) -> Text:
@@ -82,20 +82,19 @@ def _two_folds(sweep: Saved) -> Text:
     ]
 
 
-def _enough(sweep: Saved) -> Text:
-    ratios = {scheme: rmse_over_best_rival(sweep, scheme) for scheme in SWEEP}
+def _which_k(sweep: Saved) -> Text:
+    ten, five = (rmse_over_best_rival(sweep, scheme) for scheme in ("10-fold", "5-fold"))
 
-    def smallest(sizes: list[int]) -> str:
-        for scheme, ratio in ratios.items():
-            if (ratio.value[ratio.n.isin(sizes)] < NEAR).mean() >= MOST:
-                return scheme_name(scheme)
-        return "no single K"
+    def losses(ratios: pd.DataFrame) -> list[str]:
+        excess = (ratios.value - 1).clip(lower=0)
+        return [f"{excess[ratios.n.isin(sizes)].median():.0%}" for sizes in SIZES.values()]
 
-    picks = ", ".join(f"{smallest(sizes)} {band}" for band, sizes in SIZES.items())
+    by_size = ", ".join(f"{loss} {band}" for loss, band in zip(losses(ten), SIZES, strict=True))
     return [
         Bold("Which K:"),
-        f" {picks}. Each is the smallest K whose measured RMSE is within {NEAR - 1:.0%} of the "
-        f"best K's in at least {MOST:.0%} of the scenarios of that size. Most of them have five "
+        f" 10-fold is shown to be within {NEAR - 1:.0%} of the best K's RMSE in "
+        f"{Claim('', '', ten, below=NEAR).count(1)} scenarios. Against the best K it loses a "
+        f"median {by_size}; 5-fold loses {', '.join(losses(five))}. Most scenarios have five "
         "features.",
     ]
 

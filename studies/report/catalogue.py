@@ -29,9 +29,9 @@ CATALOGUE: dict[str, tuple[list[str], list[tuple[str, str]]]] = {
     "time_order": ([], [("forward", "shuffled 10-fold")]),
     "groups_and_shift": ([], [("grouped 10-fold", "10-fold")]),
     "leakage": ([], [("leaky", "proper")]),
-    "tuning": ([], []),
+    "tuning": ([], [("best score", "nested")]),
     "real_data": (["comparisons"], [("loo", "10-fold"), ("10-fold", "2-fold")]),
-    "advice": ([], [("advised", "10-fold"), ("advised", "stratified 10-fold")]),
+    "advice": ([], [("advised", b) for b in ("10-fold", "stratified 10-fold", "8x10-fold")]),
 }
 
 

@@ -222,18 +222,59 @@ def real_data(saved: Saved, plot: Plots) -> list[Block]:
     ]
 
 
-def advice(saved: Saved, plot: Plots) -> list[Block]:
-    claim = Claim("", "", saved.rmse_ratio("advised", "10-fold"), below=1)
-    ratios, fits = claim.cases.sort_values("value"), saved.rows(scheme="advised").fits
-    chart = plot.variance_ratios(saved.rows("pairs", b="10-fold"))
+def imbalance(saved: Saved, plot: Plots) -> list[Block]:
+    def undefined(scheme: str) -> str:
+        (row,) = saved.rows(metric="auc", n=100, learner="LDA", scheme=scheme).itertuples()
+        return f"{row.undefined_folds / (row.k * (row.replicates + row.failed)):.0%}"
+
+    lead = "Plain folds, stratified folds and leave-one-out with 100 rows."
     return [
+        picture(plot.schemes(n=100), "imbalance", lead),
         Paragraph(
-            tally(claim, "the advice has a lower RMSE than 10-fold", "a higher one"),
-            f" The ratio runs from {shown(ratios.iloc[0])} to {shown(ratios.iloc[-1])}, with a "
-            f"median of {ratios.value.median():.3f}. The advice takes {fits.min():.0f} to "
-            f"{fits.max():.0f} fits, evidence included, where 10-fold takes 10.",
+            f"With 100 rows, {undefined('10-fold')} of the plain folds had no AUC of their own, "
+            f"and {undefined('stratified 10-fold')} of the stratified ones."
         ),
-        picture(chart, "advice", "The variance of the advised scheme over that of 10-fold."),
+    ]
+
+
+def groups_and_shift(saved: Saved, plot: Plots) -> list[Block]:
+    claim = Claim("", "", saved.rmse_ratio("grouped 10-fold", "10-fold"), below=1)
+    return [
+        picture(plot.schemes(), "groups-and-shift", "Grouped rows, and a shifted population."),
+        Paragraph(tally(claim, "grouped folds have a lower RMSE than plain ones", "a higher one")),
+    ]
+
+
+def advice(saved: Saved, plot: Plots) -> list[Block]:
+    rows = []
+    for rival in ("10-fold", "stratified 10-fold", "8x10-fold"):
+        claim = Claim("", "", saved.rmse_ratio("advised", rival), below=1)
+        ratios = claim.cases.sort_values("value")
+        rows.append(
+            {
+                "Against": rival,
+                "Its fits": round(saved.rows(scheme=rival).fits.mean()),
+                "Advice better": claim.count(1),
+                "Worse": claim.count(-1),
+                "Cannot tell": claim.count(0),
+                "Median ratio": f"{ratios.value.median():.2f}",
+                "Lowest": shown(ratios.iloc[0]),
+                "Highest": shown(ratios.iloc[-1]),
+            }
+        )
+    fits = saved.rows(scheme="advised").fits
+    return [
+        Table(
+            pd.DataFrame(rows),
+            "The RMSE of following the advice over that of a fixed scheme, against the conditional "
+            f"truth, counted by scenario. The advice takes {fits.min():.0f} to {fits.max():.0f} "
+            "fits, its evidence included.",
+        ),
+        picture(
+            plot.variance_ratios(saved.rows("pairs", b="10-fold")),
+            "advice",
+            "The advice against 10-fold, in variance alone.",
+        ),
     ]
 
 

@@ -127,7 +127,7 @@ def _published(evidence: Evidence) -> Iterator[Known]:
     for interval, known, allowance in (
         ("pointwise", 0.8, 0.02),
         ("fold_t", 0.8, 0.02),
-        ("nested", 0.9, 0.05),
+        ("nested", 0.9, 0.02),
     ):
         measured = evidence["intervals"].measure(
             "coverage",

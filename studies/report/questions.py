@@ -89,9 +89,7 @@ QUESTIONS = [
         "What does stratifying change?",
         "One row in ten is positive. Accuracy and pooled AUC are scores, so a positive bias is "
         "optimistic.",
-        findings.schemes_figure(
-            "imbalance", "Plain folds, stratified folds and leave-one-out with 100 rows.", n=100
-        ),
+        findings.imbalance,
     ),
     Question(
         "time_order",
@@ -107,7 +105,7 @@ QUESTIONS = [
         "Groups, and the wrong population",
         "With grouped rows, the truth is the error on new groups. With a shift, every feature's "
         "mean is two standard deviations higher in use than in training.",
-        findings.schemes_figure("groups-and-shift", "Grouped rows, and a shifted population."),
+        findings.groups_and_shift,
     ),
     Question(
         "leakage",
@@ -120,7 +118,9 @@ QUESTIONS = [
     Question(
         "tuning",
         "Is a tuned score optimistic?",
-        "A grid search's own best score, beside 5-fold cross-validation of the whole search.",
+        "A grid search's own best score, beside 5-fold cross-validation of the whole search. Both "
+        "train on fewer rows than the final model, which is pessimistic and can outweigh the "
+        "optimism of choosing.",
         findings.schemes_figure("tuning", "The best score and the nested estimate."),
     ),
     Question(

@@ -20,8 +20,9 @@ METHOD = (
     f"threshold by a two-sided test at {RISK:.0%}, shared among the claim's cases, and rests on at "
     f"least {LEAST_REPLICATES} replicates. A claim holds if more than half its cases are for it "
     "and none against; it fails in the opposite event; it depends if there are cases on both "
-    "sides; otherwise it is unresolved. A rule holds or fails if all its claims do, depends if its "
-    "cases fall on both sides, and is otherwise unresolved."
+    "sides; otherwise it is unresolved. A rule fails if any of its claims does, and holds if all "
+    "do; otherwise it depends if its cases fall on both sides, and is unresolved if not. The "
+    "thresholds are judgements of what matters in practice."
 )
 # Where factors separate the cases equally well, the first is named.
 NAMES = {
@@ -119,19 +120,21 @@ class Rule:
     @property
     def verdict(self) -> str:
         verdicts = {claim.verdict for claim in self.claims}
+        if "fails" in verdicts:
+            return "fails"
         if all(any(claim.count(side) for claim in self.claims) for side in (1, -1)):
             return "depends"
-        return verdicts.pop() if len(verdicts) == 1 else "unresolved"
+        return "holds" if verdicts == {"holds"} else "unresolved"
 
     @property
     def deciding(self) -> Claim:
-        """The claim with the largest share of cases against it, or else the fewest for it."""
-        return max(
-            self.claims, key=lambda c: (c.count(-1) / len(c.cases), -c.count(1) / len(c.cases))
-        )
+        """Of the claims with the rule's verdict, the one with the largest share against it."""
+        alike = [claim for claim in self.claims if claim.verdict == self.verdict] or self.claims
+        return max(alike, key=lambda c: (c.count(-1) / len(c.cases), -c.count(1) / len(c.cases)))
 
     @property
     def qualifier(self) -> str:
-        """Say what a verdict of "depends" depends on."""
+        """Say which claim fails, or what the verdict depends on."""
         claim = self.deciding
-        return f"“{claim.statement}” is {claim.pattern}" if self.verdict == "depends" else ""
+        is_doubted = self.verdict in ("depends", "fails")
+        return f"“{claim.statement}” is {claim.pattern}" if is_doubted else ""

@@ -132,7 +132,9 @@ def _known(known: pd.DataFrame) -> list[Block]:
             f"Of {len(known)} values, {counts.get('yes', 0)} agree, {counts.get('no', 0)} do not, "
             f"and for {counts.get('unresolved', 0)} the replicates cannot tell. A value agrees if "
             f"it is within {ERRORS_ALLOWED} of our Monte Carlo errors, plus the allowance for a "
-            "known value that is rounded, approximate or read from a figure."
+            "known value that is rounded, approximate or read from a figure. The bootstrap values "
+            "are limits as n grows; the allowance for .632+ is its shortfall at n=50 in our own "
+            "pilot simulation, so that row is no independent check."
         ),
     ]
     for source, rows in known.groupby("source", sort=False):

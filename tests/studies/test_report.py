@@ -48,6 +48,7 @@ def test_a_claims_verdict(values, verdict):
 def test_a_rule_needs_all_its_claims_and_names_what_it_depends_on():
     holds, open_, mixed = (Claim("it", "", measured(v), above=0) for v in ([1], [0], [1, 1, -1]))
     assert Rule(1, "", "", [holds, holds]).verdict == "holds"
+    assert Rule(1, "", "", [mixed, Claim("", "", measured([-1]), above=0)]).verdict == "fails"
     assert Rule(1, "", "", [holds, open_]).verdict == "unresolved"
     assert Rule(1, "", "", [holds, mixed]).qualifier.endswith("by learner: false only for m2")
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from studies.report.catalogue import SWEEP
-from studies.report.evidence import SCENARIO, Evidence, Saved, quotient
+from studies.report.evidence import SCENARIO, Evidence, Saved, difference, quotient
 from studies.report.verdicts import Claim, Rule
 
 
@@ -70,20 +70,18 @@ def choosing_k(evidence: Evidence) -> list[Rule]:
         ),
         Claim(
             "Losses in different folds covary more at 20-fold than at 2-fold",
-            "γ(20-fold) / γ(2-fold)",
-            quotient(covariance("20-fold", 19 / 20), covariance("2-fold", 1 / 2)),
-            above=1,
+            "γ(20-fold) − γ(2-fold)",
+            difference(covariance("20-fold", 19 / 20), covariance("2-fold", 1 / 2)),
+            above=0,
         ),
     ]
-    compromise = [
-        Claim(
-            f"{scheme} is within 5% of the best K",
-            "RMSE / lowest other RMSE",
-            rmse_over_best_rival(sweep, scheme),
-            below=1.05,
-        )
-        for scheme in ("10-fold", "5-fold")
-    ]
+    either = pd.concat([rmse_over_best_rival(sweep, scheme) for scheme in ("5-fold", "10-fold")])
+    compromise = Claim(
+        "The better of 5-fold and 10-fold is within 5% of the best K",
+        "RMSE / lowest other RMSE",
+        either.sort_values("value").drop_duplicates(SCENARIO).sort_index(),
+        below=1.05,
+    )
     by_size = [
         Claim(
             "Up to 100 rows, leave-one-out is more accurate than 10-fold",
@@ -106,7 +104,7 @@ def choosing_k(evidence: Evidence) -> list[Rule]:
     ]
     rows = (sweep.measure("rows_fitted", scheme=scheme) for scheme in ("20-fold", "10-fold"))
     doubling = Claim(
-        "Doubling K doubles the rows that refitting must fit",
+        "As a matter of arithmetic, doubling K doubles the rows to be fitted",
         "rows fitted, 20-fold / 10-fold",
         quotient(*rows),
         above=1.8,
@@ -121,9 +119,9 @@ def choosing_k(evidence: Evidence) -> list[Rule]:
             "variance_parts",
             overlap,
         ),
-        Rule(4, "K=5 or K=10 is the best compromise", "k_sweep", compromise),
+        Rule(4, "K=5 or K=10 is the best compromise", "k_sweep", [compromise]),
         Rule(
             5, "Leave-one-out suits small samples; K=5 is enough for large ones", "k_sweep", by_size
         ),
-        Rule(6, "Cost grows in proportion to K", "k_sweep", [doubling]),
+        Rule(6, "Cost grows in proportion to K, if every fold is refitted", "k_sweep", [doubling]),
     ]

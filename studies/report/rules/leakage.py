@@ -17,6 +17,12 @@ def leakage_and_tuning(evidence: Evidence) -> list[Rule]:
             below=0,
         ),
         Claim(
+            "It is below the nested estimate",
+            "best score − nested",
+            tuning.paired("bias_diff", "best score", "nested"),
+            below=0,
+        ),
+        Claim(
             "Nested cross-validation is not optimistic by over 2%",
             "bias / truth",
             tuning.relative_bias(scheme="nested"),

@@ -126,6 +126,13 @@ def structured_data(evidence: Evidence) -> list[Rule]:
             below=-0.02,
         ),
         Claim(
+            "Grouped folds are within 5% of unbiased",
+            "bias / truth",
+            groups.relative_bias(scheme="grouped 10-fold"),
+            above=-0.05,
+            below=0.05,
+        ),
+        Claim(
             "After a shift, every K is optimistic by over 10%",
             "bias / truth",
             groups.relative_bias(study="shift"),
