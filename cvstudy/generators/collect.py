@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from cvstudy.core.arrays import Array
@@ -81,8 +82,7 @@ def checked_draw(drawn: Any, n: int, roughly: bool = False) -> tuple[Any, ...]:
 
 
 def _require_finite(name: str, values: Array, remedy: str) -> None:
-    # Among objects, such as labels in text, only NaN differs from itself.
-    if (~np.isfinite(values) if values.dtype.kind == "f" else values != values).any():
+    if (~np.isfinite(values) if values.dtype.kind == "f" else pd.isna(values)).any():
         raise InputError(
             f"draw returned NaN or infinity in {name}, which must be finite; {remedy}."
         )

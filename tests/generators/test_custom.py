@@ -48,6 +48,7 @@ def test_a_bad_draw_is_refused_before_any_work(draw, message):
         (named_classes, 3, "classes=3"),
         (lambda n, rng: (table(n, rng), np.zeros(n)), None, "one class"),
         (lambda n, rng: (table(n, rng), pd.Series(["a"] * (n - 1) + [None])), None, "in y"),
+        (lambda n, rng: (table(n, rng), ["a"] * (n - 1) + [None]), None, "in y"),
     ],
 )
 def test_bad_labels_are_refused(draw, classes, message):
