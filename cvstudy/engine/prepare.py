@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 
-from cvstudy.core.samples import Samples
+from cvstudy.core.samples import Samples, take_rows
 from cvstudy.engine.design import Design
 from cvstudy.engine.scenario import Scenario
 from cvstudy.engine.source import Source
@@ -20,6 +20,7 @@ from cvstudy.metrics import scorer_for
 
 # A learner that fails, or a generator that repeats itself, is refused after this many in a row.
 TRIAL_REPLICATES = 50
+TRIAL_ROWS = 100
 
 
 def scenarios_of(design: Design) -> list[Scenario]:
@@ -136,7 +137,8 @@ def _check_learner_fits(scenario: Scenario) -> None:
         refit = scenario.trial(block).fitter.refit(0)
         try:
             with warnings.catch_warnings(action="ignore"):
-                refit.predict(refit.fit(np.arange(block.samples.n)), block.samples.X[0])
+                rows = np.arange(block.samples.n)
+                refit.predict(refit.fit(rows), take_rows(block.samples.X[0], rows[:TRIAL_ROWS]))
         except Exception as error:
             first_error = first_error or error
         else:

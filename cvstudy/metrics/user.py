@@ -79,6 +79,11 @@ class FunctionScorer(Scorer):
     call: _Call
 
     def score(self, y: Array, predicted: FloatArray, starts: IntArray) -> FloatArray:
+        if (np.diff(starts) == 1).all():
+            # Single rows of a classifier repeat a few pairs, and each call can take a millisecond.
+            rows = np.column_stack([y, predicted])
+            _, first, same = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+            return self._on_each((y[[row]], predicted[[row]]) for row in first)[same.ravel()]
         return self._on_each((y[a:b], predicted[a:b]) for a, b in pairwise(starts.tolist()))
 
     def risk(self, points: Points, predicted: FloatArray) -> tuple[FloatArray, FloatArray]:

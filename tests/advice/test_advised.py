@@ -87,4 +87,4 @@ def test_the_rule_on_evidence_worked_by_hand(slope, partition_sd, expected):
     ],
 )
 def test_the_interval_covers(setting):
-    assert coverage(setting, 400) > 0.95 - 4 * np.sqrt(0.95 * 0.05 / 400)
+    assert coverage(setting, 400)[0].mean() > 0.95 - 4 * np.sqrt(0.95 * 0.05 / 400)

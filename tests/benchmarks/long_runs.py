@@ -2,7 +2,7 @@
 
 Wall-clock times, which need idle cores; imports, compilation and starting the workers are left
 out. The driver's peak memory is that of a new process, measured before any record is read back.
-The environment variable LONG_RUN sets the largest number of replicates, by default 250,000.
+The environment variable LONG_RUN sets the largest number of replicates, by default a million.
 """
 
 import os
@@ -20,7 +20,7 @@ from cvstudy import k_sweep
 from cvstudy.generators import Linear
 from tests.benchmarks.harness import Case, duration, figure, in_fresh_process
 
-LONG = int(os.environ.get("LONG_RUN", "250000"))
+LONG = int(os.environ.get("LONG_RUN", "1000000"))
 TENTH = LONG // 10
 RIDGE = Case(Ridge(), Linear(p=10), 100)
 TREE = Case(DecisionTreeRegressor(), Linear(p=10), 100, k_sweep([2, 5, 10]))

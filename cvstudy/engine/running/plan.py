@@ -16,6 +16,8 @@ from cvstudy.engine.scenario import Scenario
 
 # A scenario is timed on ever more replicates until they take this many seconds.
 TRIAL_SECONDS = 0.1
+# Fewer replicates than this mostly time a batch's fixed cost, so their trial may run longer.
+ENOUGH = 32
 # A replicate that would take longer than this is not run: its time is scaled up from one fit's.
 LONGEST_REPLICATE = 2.0
 FLOAT_BYTES, KEY_BYTES = 8, 5
@@ -57,8 +59,8 @@ def _trial(subject: Subject, replicates: int) -> tuple[Done, int]:
         # This loads, or compiles, the shortcut's kernels.
         subject.first(1).run()
     tried, done = 1, subject.first(1).run()
-    while done.seconds < TRIAL_SECONDS and tried < replicates:
-        growth = min(max(2, int(2 * TRIAL_SECONDS / done.seconds)), GROWTH)
+    while tried < replicates and done.seconds < TRIAL_SECONDS * (1 if tried >= ENOUGH else 5):
+        growth = min(max(4, int(2 * TRIAL_SECONDS / done.seconds)), GROWTH)
         tried = min(replicates, tried * growth)
         done = subject.first(tried).run()
     return done, tried
