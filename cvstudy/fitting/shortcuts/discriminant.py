@@ -1,10 +1,9 @@
 """Linear discriminant analysis, from each training set's class means and pooled scatter."""
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
 from cvstudy.core.linear import LinearForm
@@ -77,7 +76,8 @@ class Discriminant(Shortcut):
     def fit(self, splits: Splits) -> Predictor:
         K, sizes = self.problem.n_classes, class_counts(self.problem, splits)
         priors = class_priors(self.estimator.priors, sizes)
-        divisors = splits.train_sizes - K * _degrees_lost_a_class()
+        # scikit-learn divides the scatter by n, not by n - K.
+        divisors = splits.train_sizes
         coef, intercept, gaps = _discriminants(
             self.classes, self.scatter, Removals.of(splits), sizes, priors, divisors
         )
@@ -86,14 +86,6 @@ class Discriminant(Shortcut):
         else:
             intercept[_loses_a_direction(gaps, coef, priors)] = np.nan
         return LinearPredictor(self.problem, splits, LinearForm(coef, intercept))
-
-
-@cache
-def _degrees_lost_a_class() -> int:
-    """Return 1 if this scikit-learn divides the scatter by n - K, as 1.8 does, and 0 if by n."""
-    fitted = LinearDiscriminantAnalysis().fit([[0.0], [2.0], [1.0], [3.0]], [0, 0, 1, 1])
-    # The scatter is 4 and the means are 1 apart, so the coefficient is the divisor over 4.
-    return round(2 - 2 * float(fitted.coef_[0, 0]))
 
 
 def _loses_a_direction(gaps: FloatArray, coef: FloatArray, priors: FloatArray) -> BoolArray:
