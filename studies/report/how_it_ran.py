@@ -30,7 +30,9 @@ def how_it_ran(evidence: Evidence) -> list[Block]:
             "schemes and learners see the same samples, and no sample is redrawn. A replicate that "
             "fails is counted, and left out of its own cell only. ",
             Link("The methods", "../docs/methods.md"),
-            " define every figure.",
+            " define every figure, and ",
+            Link("the timings", "../docs/performance.md#long-runs"),
+            " give the refits' share of the time.",
         ),
         Table(costs.map(lambda cell: f"{cell:,}" if isinstance(cell, int) else cell)),
         Details(

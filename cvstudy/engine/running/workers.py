@@ -84,8 +84,11 @@ class Workers:
         answers: Iterator[Any] = iter(Parallel(workers, batch_size=1, return_as=return_as)(calls))
         Workers._warm_until = float("-inf")
         try:
-            for answer in answers:
-                self._accept(*answer)
+            with warnings.catch_warnings():
+                # joblib replaces, between jobs, a worker that has grown by 300 MB. Nothing is lost.
+                warnings.filterwarnings("ignore", "A worker stopped while", UserWarning)
+                for answer in answers:
+                    self._accept(*answer)
         finally:
             # After an error or an interrupt this stops the workers, and joblib warns that it did.
             with warnings.catch_warnings(action="ignore"):
