@@ -29,15 +29,16 @@ def k_sweep(saved: Saved, plot: Plots) -> list[Block]:
         picture(
             plot.variance_ratios("loo", "10-fold"),
             "all-variance-ratios",
-            "Leave-one-out against 10-fold in every scenario.",
+            "Leave-one-out against 10-fold in every scenario. Each marker is judged alone, so "
+            "more are filled than the verdicts count.",
         ),
         picture(
-            plot.tradeoff(generator="weak linear, p=5", n=[25, 60, 200]),
+            plot.tradeoff(generator="weak linear, p=5", n=60),
             "tradeoff-regression",
             "Regression with a weak signal.",
         ),
         picture(
-            plot.tradeoff(generator="close classes, p=5", n=[25, 60, 200]),
+            plot.tradeoff(generator="close classes, p=5", n=60),
             "tradeoff-classification",
             "Classification with close classes.",
         ),
