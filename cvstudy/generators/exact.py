@@ -12,7 +12,6 @@ from cvstudy.metrics import Scorer
 from cvstudy.metrics.means import PROBABILITY_FLOOR, SQUARED
 
 REGRESSION = (*SQUARED, "mae")
-OF_PROBABILITIES = ("log_loss", "brier")
 
 # A sigmoid is nearly polynomial between these scores.
 SIGMOID_BENDS = (-16.0, -6.0, -2.0, 0.0, 2.0, 6.0, 16.0)
