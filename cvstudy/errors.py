@@ -12,6 +12,10 @@ class StaleRecordsError(InputError):
     """A folder holds records that this study would not give, so the two must not be mixed."""
 
 
+class ExitError(InputError):
+    """The user's code tried to end the program, which must not look like a finished run."""
+
+
 class SaveError(OSError):
     """Records could not be written. Those already saved are intact."""
 

@@ -1,29 +1,35 @@
 """Text that identifies an object by its class and parameters, the same in every process."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-MAX_DEPTH = 12
+MAX_DEPTH = 30
 
 
-def describe(value: Any, depth: int = 0) -> str:
-    """Return the value's class and public parameters, with no address and no abbreviation."""
+def describe(
+    value: Any, stand_in: Callable[[Any], Any] | None = None, within: tuple[int, ...] = ()
+) -> str:
+    """Return the value's class and public parameters, with no address and no abbreviation.
 
-    def inner(part: Any) -> str:
-        return describe(part, depth + 1)
-
-    if depth > MAX_DEPTH:
+    `stand_in` may replace any part, at any depth, by another value to describe.
+    """
+    if len(within) > MAX_DEPTH or id(value) in within:
         return "..."
+    inner = partial(describe, stand_in=stand_in, within=(*within, id(value)))
+    return _text(value if stand_in is None else stand_in(value), inner)
+
+
+def _text(value: Any, inner: Callable[[Any], str]) -> str:
     if isinstance(value, np.generic):
         return repr(value.item())
     if value is None or isinstance(value, str | bytes | int | float | range):
         return repr(value)
     if isinstance(value, np.ndarray):
-        content = inner(value.tolist()).encode() if value.dtype == object else value.tobytes()
+        content = describe(value.tolist()).encode() if value.dtype == object else value.tobytes()
         return f"array({value.shape}, {hashlib.blake2b(content, digest_size=8).hexdigest()})"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(inner, value))}]"

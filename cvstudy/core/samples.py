@@ -1,5 +1,6 @@
 """Drawn data: a batch of training samples, and the test points of one sample."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -51,8 +52,8 @@ class Samples:
         return 0 if self.classes is None else len(self.classes)
 
     def targets(self, sample: int) -> Array:
-        """Return one sample's y as the user wrote it."""
-        return np.asarray(self.y[sample] if self.classes is None else self.classes[self.y[sample]])
+        """Return a copy of one sample's y, as the user wrote it."""
+        return np.array(self.y[sample] if self.classes is None else self.classes[self.y[sample]])
 
     def groups_of(self, sample: int) -> Array | None:
         return None if self.groups is None else self.groups[sample]
@@ -60,7 +61,13 @@ class Samples:
     @cached_property
     def matrix(self) -> FloatArray | None:
         """X as a (B, n, p) array, if it is finite and scikit-learn would compute in float64."""
-        return as_matrix(self.X) if is_plain(self.X[0]) else None
+        tables = self.X if isinstance(self.X, list) else [self.X[0]]
+        return as_matrix(self.X) if all(map(is_plain, tables)) else None
+
+    def copied(self) -> "Samples":
+        """Return samples that a user's code is free to change."""
+        X = self.X.copy() if isinstance(self.X, np.ndarray) else [copied(one) for one in self.X]
+        return Samples(X, *map(copied, (self.y, self.classes, self.groups, self.state)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +107,11 @@ def is_plain(table: Any) -> bool:
 def as_matrix(tables: Any) -> FloatArray | None:
     matrix = np.ascontiguousarray(tables, dtype=np.float64)
     return matrix if np.isfinite(matrix).all() else None
+
+
+def copied(table: Any) -> Any:
+    """Return a copy of an array, sparse matrix, DataFrame or list."""
+    return table.copy() if hasattr(table, "iloc") else copy.deepcopy(table)
 
 
 def take_rows(table: Any, rows: IntArray) -> Any:

@@ -1,4 +1,4 @@
-"""Fill in every `random_state` that was left at None, however deeply it is nested."""
+"""Make a fit repeatable: seed it and keep it to one thread, however deeply it is nested."""
 
 import copy
 import inspect
@@ -7,12 +7,16 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+from cvstudy.core.black_box import is_trusted
+
 # Odd and large, so the seeds within one learner differ from those of its neighbours.
 SEED_STEP = 0x9E3779B1
+# LightGBM, XGBoost and CatBoost start threads by these, whatever limit the process has.
+THREAD_SETTINGS = ("n_jobs", "nthread", "nthreads", "num_thread", "num_threads", "thread_count")
 
 
 def seeded(value: Any, seed: int) -> Any:
-    """Return a copy of an estimator or splitter that never reads the global random state."""
+    """Return a copy of an estimator or splitter in which no `random_state` is left at None."""
     return _fill(value, ((seed + step * SEED_STEP) % 2**32 for step in count()))
 
 
@@ -36,4 +40,11 @@ def _fill(value: Any, seeds: Iterator[int]) -> Any:
     never_shuffles = is_splitter and parts.get("shuffle") is False
     if parts.get("random_state", 0) is None and not never_shuffles:
         parts["random_state"] = next(seeds)
+    # scikit-learn's own n_jobs goes through joblib, which a run makes sequential.
+    if hasattr(filled, "set_params") and not _is_fitted_by_sklearn(filled):
+        filled.set_params(**{name: 1 for name in THREAD_SETTINGS if name in filled.get_params()})
     return filled
+
+
+def _is_fitted_by_sklearn(estimator: Any) -> bool:
+    return is_trusted(getattr(type(estimator), "fit", estimator))

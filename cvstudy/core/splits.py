@@ -1,6 +1,6 @@
 """Training and test sets for a batch of samples, as flat arrays."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -87,8 +87,8 @@ class Splits:
     repeats: int = 1
     # Whether each run tests every row once and trains on all the others.
     is_partition: bool = False
-    # Training rows in the splitter's own order, which some learners feel; None where sorted.
-    ordered_train: Sequence[IntArray | None] | None = None
+    # Gives a split's training rows in their drawn order, which some learners feel; None if sorted.
+    ordered_train: Callable[[int], IntArray | None] | None = None
     # By sample. One that could not be split holds placeholder splits.
     failures: Mapping[int, str] = field(default_factory=dict)
     warnings: Mapping[int, str] = field(default_factory=dict)
@@ -129,7 +129,7 @@ class Splits:
             RowSets.of(removed),
             np.concatenate(removals),
             repeats,
-            ordered_train=None if all(order is None for order in orders) else orders,
+            ordered_train=None if all(order is None for order in orders) else orders.__getitem__,
         )
         return replace(splits, is_partition=splits._tests_each_row_once())
 
@@ -146,13 +146,14 @@ class Splits:
 
     def tiled(self, times: int) -> "Splits":
         """Give one sample's splits to `times` samples."""
+        ordered = self.ordered_train
         return replace(
             self,
             first=np.arange(times + 1) * len(self),
             test=self.test.tiled(times),
             removed=self.removed.tiled(times),
             removals=np.tile(self.removals, times),
-            ordered_train=None if self.ordered_train is None else [*self.ordered_train] * times,
+            ordered_train=ordered and (lambda split: ordered(split % len(self))),
             failures=dict.fromkeys(range(times), self.failures[0]) if self.failures else {},
             warnings=dict.fromkeys(range(times), self.warnings[0]) if self.warnings else {},
         )
@@ -196,7 +197,7 @@ class Splits:
         return counts
 
     def train(self, split: int) -> IntArray:
-        if self.ordered_train is not None and (rows := self.ordered_train[split]) is not None:
+        if self.ordered_train is not None and (rows := self.ordered_train(split)) is not None:
             return rows
         return np.repeat(np.arange(self.n), self.counts(split))
 

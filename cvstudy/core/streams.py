@@ -35,5 +35,10 @@ class Stream:
         return np.random.PCG64DXSM(int.from_bytes(digest))
 
 
+def seed_beside(rng: np.random.Generator) -> int:
+    """Return a seed that goes with this generator, without drawing from it."""
+    return int(rng.bit_generator.state["state"]["state"] % 2**32)
+
+
 def as_seeds(uniforms: FloatArray) -> IntArray:
     return (uniforms[:, 0] * 2**31).astype(np.int64)

@@ -37,7 +37,7 @@ def learners(given: Any) -> dict[str, Any]:
     named = by_name("learners", given, '{"ridge": Ridge()}')
     for name, learner in named.items():
         if isinstance(learner, type) or not all(
-            hasattr(learner, method) for method in ("fit", "predict", "get_params")
+            _has(learner, method) for method in ("fit", "predict", "get_params")
         ):
             raise InputError(
                 f"Learner {name!r} is {_brief(learner)}, which is not an estimator with fit, "
@@ -84,6 +84,11 @@ def level(given: Any) -> float:
     if not isinstance(given, Real) or not 0 < float(given) < 1:
         raise InputError(f"level={given!r} is not allowed; use a share between 0 and 1, like 0.95.")
     return float(given)
+
+
+def _has(learner: Any, method: str) -> bool:
+    """A stack of learners shows its methods only once it is fitted, so its class counts too."""
+    return hasattr(learner, method) or hasattr(type(learner), method)
 
 
 def _brief(given: Any) -> str:

@@ -1,21 +1,24 @@
 """Turn a design into scenarios, refusing whatever cannot run before any real work starts."""
 
-import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 
+from cvstudy.core.black_box import attempt, isolated
 from cvstudy.core.samples import Samples, take_rows
 from cvstudy.engine.design import Design
 from cvstudy.engine.scenario import Scenario
 from cvstudy.engine.source import Source
 from cvstudy.errors import InputError, cause_of
+from cvstudy.fitting.fitter import Fitter
 from cvstudy.fitting.refit import can_supply
 from cvstudy.fitting.spot_check import checked_recipe
 from cvstudy.generators.base import BatchGenerator
+from cvstudy.generators.truth import test_points
 from cvstudy.metrics import scorer_for
 
 # A learner that fails, or a generator that repeats itself, is refused after this many in a row.
@@ -23,14 +26,15 @@ TRIAL_REPLICATES = 50
 TRIAL_ROWS = 100
 
 
+@isolated(0)
 def scenarios_of(design: Design) -> list[Scenario]:
-    """Cross the design's parts and check that each combination makes sense. Nothing is fitted."""
+    """Cross the design's parts and check that each combination makes sense."""
     scenarios = []
     for name, generator in design.generators.items():
         for n in design.sizes:
             source = Source(name, generator, n, design.settings.seed)
             sample = _first_sample(source)
-            _check_test_points(source, sample, design.settings.test_points)
+            _check_test_points(source, design.settings.test_points)
             scorers = tuple(scorer_for(spec, sample, key) for key, spec in design.metrics.items())
             for learner_name, learner in design.learners.items():
                 _check_task(learner_name, learner, source)
@@ -92,12 +96,12 @@ def _are_equal(one: Samples, other: Samples) -> bool:
     return bool(pd.DataFrame(X).equals(pd.DataFrame(other_X)))
 
 
-def _check_test_points(source: Source, sample: Samples, size: int) -> None:
+def _check_test_points(source: Source, size: int) -> None:
     """Refuse a user's draw that works at n but not at the size of the truth's test set."""
-    if isinstance(source.generator, BatchGenerator):
+    if not source.generator.is_black_box:
         return
     try:
-        source.generator.test_points(sample, size, source.stream.child("trial").rng())
+        test_points(source.generator, source.replicate(0), 0, size)
     except InputError as error:
         raise InputError(f"Generator {source.name!r}, drawing test points: {error}") from None
 
@@ -133,18 +137,17 @@ def _check_scenario(scenario: Scenario, sample: Samples) -> None:
 def _check_learner_fits(scenario: Scenario) -> None:
     first_error = None
     for replicate in range(TRIAL_REPLICATES):
-        block = scenario.source.replicate(replicate)
-        refit = scenario.trial(block).fitter.refit(0)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                rows = np.arange(block.samples.n)
-                refit.predict(refit.fit(rows), take_rows(block.samples.X[0], rows[:TRIAL_ROWS]))
-        except Exception as error:
-            first_error = first_error or error
-        else:
+        fitter = scenario.trial(scenario.source.replicate(replicate)).fitter
+        if (error := attempt(partial(_fit_and_predict, fitter), fitter.seed_for(0)).error) is None:
             return
+        first_error = first_error or error
     assert first_error is not None
     raise InputError(
         f"The {scenario.label} failed on each of its first {TRIAL_REPLICATES} samples; fix the "
         f"learner or change the scenario. The first error was {cause_of(first_error)}"
     ) from first_error
+
+
+def _fit_and_predict(fitter: Fitter) -> None:
+    refit, rows = fitter.refit(0), np.arange(fitter.samples.n)
+    refit.predict(refit.fit(rows), take_rows(fitter.samples.X[0], rows[:TRIAL_ROWS]))

@@ -26,7 +26,7 @@ class Replicate:
         self._design, self._generator = design, design.generators[generator]
         source = Source(str(generator), self._generator, int(n), design.settings.seed)
         self._block = source.replicate(require_count("replicate", replicate, 0))
-        samples = self._block.samples
+        samples = self._block.samples.copied()
         self.X, self.y, self.groups = samples.X[0], samples.targets(0), samples.groups_of(0)
 
     def splits(self, scheme: Any) -> list[IndexPair]:
@@ -41,8 +41,13 @@ class Replicate:
 
     def learner(self, name: str) -> Any:
         """Return an unfitted copy of a learner, seeded as it was for this replicate."""
-        require_choice("learner", name, self._design.learners)
-        return clone(seeded(self._design.learners[name], learner_seeds(self._block, str(name))[0]))
+        seed = self.seed(name)
+        return clone(seeded(self._design.learners[name], seed))
+
+    def seed(self, learner: str) -> int:
+        """Return what `np.random.seed` was given before each of a learner's fits."""
+        require_choice("learner", learner, self._design.learners)
+        return learner_seeds(self._block, str(learner))[0]
 
     @cached_property
     def test(self) -> Points:

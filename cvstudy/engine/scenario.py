@@ -48,6 +48,7 @@ class Scenario:
             self.learner,
             block.samples,
             frozenset(scorer.needs for scorer in self.scorers),
+            seeds,
             lambda sample: seeded(self.learner, seeds[sample]),
             self.recipe,
         )

@@ -8,6 +8,7 @@ import pandas as pd
 from cvstudy.core.describe import describe
 from cvstudy.engine.design import Design
 from cvstudy.engine.scenario import Scenario
+from cvstudy.generators.truth import exact_risk
 from cvstudy.schemes.cross_validation import CrossValidation
 
 
@@ -41,7 +42,7 @@ def _scenario_row(scenario: Scenario) -> dict[str, Any]:
     full = scenario.trial(block).fitter.full
     methods = {
         scorer.name: generator.truth_method(
-            generator.exact_risk(full, block.samples, scorer) is not None,
+            exact_risk(generator, full, block.samples, scorer) is not None,
             scenario.settings.test_points,
         )
         for scorer in scenario.scorers

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray
+from cvstudy.core.black_box import global_random_state, is_trusted, isolated
 from cvstudy.core.block import Block
 from cvstudy.engine.columns import metric_columns, scheme_columns
 from cvstudy.engine.scenario import Scenario
+from cvstudy.engine.source import checksums
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.truth import Risk, risks
 from cvstudy.intervals.base import unless_failed
@@ -43,6 +45,13 @@ def _keep_freed_memory() -> None:
     np.empty(30 * 2**20, dtype=np.uint8)
 
 
+def _own_trial(scheme: Scheme, trial: Trial) -> Trial:
+    """Give a user's scheme samples that it is free to change."""
+    if is_trusted(scheme):
+        return trial
+    return trial.on(replace(trial.block, samples=trial.block.samples.copied()))
+
+
 class _Simulation:
     def __init__(self, scenario: Scenario, schemes: list[str]) -> None:
         self.scenario, self.settings = scenario, scenario.settings
@@ -55,12 +64,32 @@ class _Simulation:
         fits = max(scheme.count_fits(sample) for scheme in self.schemes.values())
         size = max(1, SLICE_VALUES // (fits * (sample.n + sample.p)))
         size = size if self.scenario.recipe else min(size, REFIT_SLICE)
+        takes_batches = all(
+            one.takes_batches(self.scenario.learner) for one in self.schemes.values()
+        )
+        # One sample with a gap must not send the others in its batch to the refit path.
+        if not takes_batches or (self.scenario.recipe and block.samples.matrix is None):
+            size = 1
+        if size >= len(block):
+            return iter([block])
         return (block[at : at + size] for at in range(0, len(block), size))
 
     def record(self, trial: Trial) -> None:
         """Add a slice's rows. Metrics share predictions, unless that would spread a failure."""
         self._pending.clear()
-        if self._collect(trial) or len(trial.fitter.outputs) == 1:
+        block = trial.block
+        with isolated(int(block.stream.child("global").seeds(block.replicates[:1])[0])):
+            untouched = global_random_state()
+            answered = self._collect(trial)
+            drew = global_random_state() != untouched
+        if drew and len(block) > 1:
+            # A user's scheme or metric is random, so each replicate needs a seed of its own.
+            for at in range(len(block)):
+                one = self.scenario.trial(block[at : at + 1])
+                fitter = replace(one.fitter, outputs=trial.fitter.outputs)
+                self.record(replace(one, fitter=fitter, scorers=trial.scorers))
+            return
+        if answered or len(trial.fitter.outputs) == 1:
             for rows, keys, columns in self._pending:
                 rows.add(keys, columns)
             return
@@ -76,17 +105,20 @@ class _Simulation:
         replicates = {
             "replicate": np.arange(trial.block.replicates.start, trial.block.replicates.stop)
         }
+        is_users = self.scenario.source.generator.is_black_box
+        blank = np.full(len(trial.block), np.nan)
+        drawn = {"checksum": checksums(trial.block.samples) if is_users else blank}
         truths = self._risks(trial, full)
         truth_failures = dict(full.failures)
         for name, scheme in self.schemes.items():
-            outcome = scheme.evaluate(trial)
-            fold_truths = self._fold_truths(trial, outcome)
+            own = _own_trial(scheme, trial)
+            outcome = scheme.evaluate(own)
+            fold_truths = self._fold_truths(own, outcome)
             spreads = self._partition_variances(trial, scheme, outcome)
-            shared = replicates | scheme_columns(outcome, truth_failures)
+            shared = replicates | drawn | scheme_columns(outcome, truth_failures)
             for metric, truth in truths.items():
                 keys = self.scenario.keys | {"scheme": name, "k": scheme.k(n), "metric": metric}
                 columns = metric_columns(shared, outcome, metric, truth)
-                blank = np.full(len(trial.block), np.nan)
                 columns["fold_truth"] = fold_truths.get(metric, blank)
                 columns["partition_var"] = spreads.get(metric, blank)
                 self._pending.append((self.records, keys, columns))
@@ -114,7 +146,9 @@ class _Simulation:
         if self.settings.partitions == 1:
             return {}
         outcomes = [outcome] + [
-            scheme.evaluate(replace(trial, block=trial.block.redrawn("partition", number)))
+            scheme.evaluate(
+                _own_trial(scheme, replace(trial, block=trial.block.redrawn("partition", number)))
+            )
             for number in range(1, self.settings.partitions)
         ]
         variances = {}

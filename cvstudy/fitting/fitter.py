@@ -1,22 +1,24 @@
 """One learner on a batch of samples, and the models that it gives."""
 
-import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
-from cvstudy.core.arrays import Array, IntArray, Output, Predictions
+from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, Predictions
+from cvstudy.core.black_box import attempt
 from cvstudy.core.linear import LinearForm
-from cvstudy.core.samples import Samples, as_matrix, take_rows
+from cvstudy.core.samples import Samples, as_matrix, is_plain, take_rows
 from cvstudy.core.splits import Splits
 from cvstudy.errors import cause_of
 from cvstudy.fitting.linearity import is_linear, linear_form, steps_of
 from cvstudy.fitting.recognise import Recipe
 from cvstudy.fitting.refit import Refit
 from cvstudy.fitting.shortcut import Shortcut
+from cvstudy.fitting.ties import near_ties
+from cvstudy.metrics import Scorer
 
 T = TypeVar("T")
 
@@ -34,6 +36,8 @@ class Fitter:
     learner: Any
     samples: Samples
     outputs: frozenset[Output]
+    # Each sample's seed, for whatever draws from the global random state.
+    seeds: Sequence[int] | None = None
     # Gives a sample's own seeded copy of the learner; without it the learner is used as it is.
     seeding: Callable[[int], Any] | None = None
     recipe: Recipe | None = None
@@ -60,6 +64,9 @@ class Fitter:
 
     def learner_for(self, sample: int) -> Any:
         return self.learner if self.seeding is None else self.seeding(sample)
+
+    def seed_for(self, sample: int) -> int:
+        return 0 if self.seeds is None else self.seeds[sample]
 
     def refit(self, sample: int) -> Refit:
         if sample not in self._refits:
@@ -97,11 +104,34 @@ class Models:
         """Each model's predictions at its own test rows, in the order of `splits.test.rows`."""
         test = self.splits.test
         predictions = self._fast.held_out() if self._fast else self._blank(len(test.rows))
-        open_rows = _unanswered(predictions.values())
-        for split in np.unique(np.searchsorted(test.starts, open_rows, side="right") - 1).tolist():
-            X = take_rows(self.fitter.samples.X[self.splits.sample[split]], test[split])
-            self._refit_into(predictions, test.span(split), split, X)
+        self._refit_tests(predictions, _unanswered(predictions.values()))
         return predictions
+
+    def held_out_for(self, scorer: Scorer) -> FloatArray:
+        """Return what a metric needs of `held_out`; for one that ranks, in a refit's order."""
+        predicted, shortcut, splits = self.held_out[scorer.needs], self.fitter.shortcut, self.splits
+        if shortcut is None or not scorer.ranks:
+            return predicted
+        y = self.fitter.samples.y.take(splits.test_positions)
+        tied = near_ties(shortcut, scorer, predicted, y, splits.test.starts[splits.first])
+        # Other metrics keep the shortcut's numbers, so that adding this one changes none of theirs.
+        own = {scorer.needs: predicted.copy()}
+        self._refit_tests(own, np.flatnonzero(tied))
+        return own[scorer.needs]
+
+    def predict_for(
+        self, scorers: Sequence[Scorer], sample: int, X: Any, y: Array
+    ) -> Iterator[tuple[slice, Scorer, FloatArray]]:
+        """Yield runs of one sample's splits with what each metric needs at the points X, y."""
+        for part, predictions in self.predict_in_parts(sample, X):
+            for scorer in scorers:
+                own = {scorer.needs: predictions[scorer.needs]}
+                if scorer.ranks and (shortcut := self.fitter.shortcut):
+                    own[scorer.needs] = own[scorer.needs].copy()
+                    for model, scores in enumerate(own[scorer.needs]):
+                        if near_ties(shortcut, scorer, scores, y, np.array([0, len(y)])).any():
+                            self._refit_into(own, model, part.start + model, X)
+                yield part, scorer, own[scorer.needs]
 
     def predict(self, sample: int, X: Any) -> Predictions:
         """Return the (models, len(X), ...) predictions of one sample's models."""
@@ -111,7 +141,7 @@ class Models:
     def predict_in_parts(self, sample: int, X: Any) -> Iterator[tuple[slice, Predictions]]:
         """Yield runs of one sample's splits with their predictions, in bounded memory."""
         own, recipe, count = self.splits.of_sample(sample), self.fitter.recipe, X.shape[0]
-        matrix = as_matrix(X) if self._fast else None
+        matrix = as_matrix(X) if self._fast and is_plain(X) else None
         features = None if recipe is None or matrix is None else recipe.expand(matrix)
         step = max(1, PREDICTIONS_AT_ONCE // max(1, count * max(1, self.fitter.samples.n_classes)))
         for start in own[::step]:
@@ -124,9 +154,13 @@ class Models:
                 self._refit_into(predictions, model, start + model, X)
             yield part, predictions
 
-    @cached_property
+    @property
     def linear(self) -> LinearForm | None:
-        """The models' coefficients, if the learner is linear in the features."""
+        """A copy of the models' coefficients, if the learner is linear in the features."""
+        return self._linear and LinearForm(self._linear.coef.copy(), self._linear.intercept.copy())
+
+    @cached_property
+    def _linear(self) -> LinearForm | None:
         samples = self.fitter.samples
         if not is_linear(self.fitter.learner):
             return None
@@ -146,42 +180,42 @@ class Models:
         sample = int(self.splits.sample[split])
         if split in self.failures or sample in self.splits.failures:
             return None
-        fitted = None
-        with warnings.catch_warnings(record=True) as caught:
-            # An ensemble copies every filter for each of its members.
-            warnings.resetwarnings()
-            warnings.simplefilter("always")
-            try:
-                fitted = self._fitted(sample, split)
-                answer = question(fitted)
-            except MemoryError:
-                raise
-            except Exception as error:
-                self.failures[split], answer = cause_of(error), None
-                self.failed_after_fitting |= fitted is not None
-        if caught and isinstance(caught[0].message, Warning):
-            self.warnings.setdefault(split, cause_of(caught[0].message))
+        fitted = self._kept.get(split)
+        if fitted is None:
+            self.refitted.add(split)
+            fitted = self._try(
+                split, lambda: self.fitter.refit(sample).fit(self.splits.train(split))
+            )
+            if fitted is None:
+                return None
+            if len(self._kept) * self.splits.n < KEPT_ROWS:
+                self._kept[split] = fitted
+        answer = self._try(split, lambda: question(fitted))
+        self.failed_after_fitting |= split in self.failures
         return answer
 
-    def _fitted(self, sample: int, split: int) -> Any:
-        if split in self._kept:
-            return self._kept[split]
-        self.refitted.add(split)
-        fitted = self.fitter.refit(sample).fit(self.splits.train(split))
-        if len(self._kept) * self.splits.n < KEPT_ROWS:
-            self._kept[split] = fitted
-        return fitted
+    def _try(self, split: int, call: Callable[[], T]) -> T | None:
+        made = attempt(call, self.fitter.seed_for(int(self.splits.sample[split])))
+        if made.error:
+            self.failures[split] = cause_of(made.error)
+        if made.warning:
+            self.warnings.setdefault(split, made.warning)
+        return made.answer
 
-    def _refit_into(self, predictions: Predictions, at: int | slice, split: int, X: Any) -> None:
+    def _refit_tests(self, predictions: Predictions, places: IntArray) -> None:
+        """Refit the splits that hold these places among the test rows."""
+        test = self.splits.test
+        for split in np.unique(np.searchsorted(test.starts, places, side="right") - 1).tolist():
+            # In the sample's order, as scikit-learn gives them: a product's last bit depends on it.
+            order = np.argsort(test[split])
+            X = take_rows(self.fitter.samples.X[self.splits.sample[split]], test[split][order])
+            self._refit_into(predictions, test.starts[split] + order, split, X)
+
+    def _refit_into(self, predictions: Predictions, at: int | IntArray, split: int, X: Any) -> None:
         refit = self.fitter.refit(int(self.splits.sample[split]))
-
-        def write(fitted: Any) -> None:
-            for output, values in refit.predict(fitted, X).items():
-                predictions[output][at] = values
-
-        for values in predictions.values():
-            values[at] = np.nan
-        self.ask(split, write)
+        answer = self.ask(split, lambda fitted: refit.predict(fitted, X))
+        for output, values in predictions.items():
+            values[at] = np.nan if answer is None else answer[output]
 
     def _blank(self, *shape: int) -> Predictions:
         n_classes = self.fitter.samples.n_classes

@@ -32,11 +32,14 @@ LINEAR = (
 )
 
 
-def steps_of(estimator: Any) -> list[Any]:
-    """Return a pipeline's working steps in order, nested ones included; else the estimator."""
-    if type(estimator) is not Pipeline:
+def steps_of(estimator: Any, subclasses: bool = False) -> list[Any]:
+    """Return a pipeline's working steps in order, nested ones included; else the estimator.
+
+    A subclass may do more than its steps, so it is opened only if that is asked for.
+    """
+    if type(estimator) is not Pipeline and not (subclasses and isinstance(estimator, Pipeline)):
         return [] if estimator is None or isinstance(estimator, str) else [estimator]
-    return [inner for _, step in estimator.steps for inner in steps_of(step)]
+    return [inner for _, step in estimator.steps for inner in steps_of(step, subclasses)]
 
 
 def is_linear(estimator: Any) -> bool:

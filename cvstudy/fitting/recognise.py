@@ -69,9 +69,14 @@ def recognise(
     shortcut = resolve_name(f"cvstudy.fitting.shortcuts.{known[kind.__name__]}")
     if setting := unknown_setting(estimator, shortcut.settings):
         return setting
+    if invalid := _invalid_setting(steps_of(learner)):
+        return invalid
     stateless, row = [], samples.matrix[0, :1]
     for step in steps:
-        stateless.append(clone(step).set_output(transform="default").fit(row))
+        own = clone(step).set_output(transform="default")
+        # The rows are shared by every fit, and may be the caller's.
+        own.set_params(**{"copy": True} if hasattr(own, "copy") else {})
+        stateless.append(own.fit(row))
         row = stateless[-1].transform(row)
     recipe = Recipe(shortcut, estimator, tuple(stateless), scaler)
     return shortcut.obstacle(estimator, recipe.problem(samples[:1], outputs)) or recipe
@@ -82,6 +87,18 @@ def unknown_setting(estimator: Any, known: frozenset[str]) -> str | None:
     defaults = _defaults(estimator.__class__).items()
     is_default = {n: _is_same(getattr(estimator, n), v) for n, v in defaults if n not in known}
     return uncovered(estimator, **is_default)
+
+
+def _invalid_setting(steps: list[Any]) -> str | None:
+    """Nothing else validates a search's candidates, which a refit would score as failures."""
+    for step in steps:
+        try:
+            # Private, but the only way to have the settings checked without a fit.
+            if hasattr(step, "_parameter_constraints"):
+                step._validate_params()
+        except (TypeError, ValueError) as error:
+            return str(error).rstrip(".")
+    return None
 
 
 def _is_same(value: Any, default: Any) -> bool:

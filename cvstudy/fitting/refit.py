@@ -16,7 +16,7 @@ from sklearn.tree import (
 )
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, Predictions
-from cvstudy.core.samples import Samples, class_positions, take_rows
+from cvstudy.core.samples import Samples, class_positions, copied, take_rows
 
 TREES = (DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier, ExtraTreeRegressor)
 # These make one generator from their seed, so a generator reset to that seed gives the same fit.
@@ -29,7 +29,8 @@ def can_supply(estimator: Any, output: Output) -> bool:
         "scores": ["decision_function", "predict_proba"],
         "probabilities": ["predict_proba"],
     }
-    return any(hasattr(estimator, method) for method in methods[output])
+    # One that hides even `predict` until it is fitted is taken at its word, and tried.
+    return any(hasattr(estimator, m) for m in methods[output]) or not hasattr(estimator, "predict")
 
 
 class Refit:
@@ -44,8 +45,13 @@ class Refit:
         self._is_flat = type(estimator).__module__.startswith("sklearn.") and all(
             value is None or isinstance(value, str | int | float) for value in parameters.values()
         )
-        self._is_finite = self._is_flat and sample.matrix is not None
-        self._is_tree = self._is_finite and type(estimator) in TREES
+        # Of the checks that a tree can skip, only Poisson's can fail on these rows and not others.
+        self._is_tree = (
+            self._is_flat
+            and type(estimator) in TREES
+            and estimator.criterion != "poisson"
+            and sample.matrix is not None
+        )
         self._inner_splitters = {
             name: value
             for name, value in parameters.items()
@@ -66,10 +72,7 @@ class Refit:
         if reuses_generator := self._is_validated and isinstance(self._seed, int):
             self._generator.seed(self._seed)
             estimator.random_state = self._generator
-        with config_context(
-            assume_finite=self._is_finite,
-            skip_parameter_validation=self._is_flat and self._is_validated,
-        ):
+        with config_context(skip_parameter_validation=self._is_flat and self._is_validated):
             estimator.fit(X, self._y[rows], **options)
         if reuses_generator:
             estimator.random_state = self._seed
@@ -82,35 +85,56 @@ class Refit:
 
     def predict(self, fitted: Any, X: Any) -> Predictions:
         X, options = self._prepared(X)
+        rows = X.shape[0]
         predictions: Predictions = {}
         if "labels" in self._outputs:
-            labels = np.asarray(fitted.predict(X, **options)).reshape(X.shape[0])
+            labels = np.asarray(fitted.predict(copied(X), **options)).reshape(rows)
             if self._classes is not None:
                 labels = class_positions(labels, self._classes)
             predictions["labels"] = labels.astype(np.float64)
         has_margins = "scores" in self._outputs and hasattr(fitted, "decision_function")
         if has_margins:
-            predictions["scores"] = np.asarray(fitted.decision_function(X), dtype=np.float64)
+            predictions["scores"] = self._margins(fitted, fitted.decision_function(copied(X)), rows)
         if "probabilities" in self._outputs or ("scores" in self._outputs and not has_margins):
-            chances = self._over_all_classes(fitted, fitted.predict_proba(X, **options))
-            predictions["probabilities"] = chances
+            given = fitted.predict_proba(copied(X), **options)
+            chances = predictions["probabilities"] = self._over_all_classes(fitted, given, rows)
             predictions.setdefault("scores", chances[:, 1] if chances.shape[1] == 2 else chances)
         if not all(np.isfinite(values).all() for values in predictions.values()):
             raise FloatingPointError("the learner predicted NaN or infinity")
         return {output: predictions[output] for output in self._outputs}
 
     def _prepared(self, X: Any) -> tuple[Any, dict[str, bool]]:
-        if self._is_tree:
+        # The first fit checks the names of the columns and the kind of the labels.
+        if self._is_tree and self._is_validated:
             narrow = np.asarray(X, dtype=np.float32)
             if np.isfinite(narrow).all():
                 return narrow, {"check_input": False}
         return X, {}
 
-    def _over_all_classes(self, fitted: Any, probabilities: FloatArray) -> FloatArray:
+    def _margins(self, fitted: Any, given: Any, rows: int) -> FloatArray:
+        """Return a decision function's values as if the model's classes were sorted."""
         assert self._classes is not None
-        widened = np.zeros((len(probabilities), len(self._classes)))
-        widened[:, class_positions(fitted.classes_, self._classes)] = probabilities
+        seen = class_positions(
+            np.asarray(getattr(fitted, "classes_", self._classes)), self._classes
+        )
+        if len(self._classes) == 2:
+            return _shaped("decision_function", given, rows) * (1 if seen[0] <= seen[-1] else -1)
+        return _shaped("decision_function", given, rows, len(self._classes))[:, np.argsort(seen)]
+
+    def _over_all_classes(self, fitted: Any, given: Any, rows: int) -> FloatArray:
+        assert self._classes is not None
+        seen = class_positions(np.asarray(fitted.classes_), self._classes)
+        widened = np.zeros((rows, len(self._classes)))
+        widened[:, seen] = _shaped("predict_proba", given, rows, len(seen))
         return widened
+
+
+def _shaped(method: str, given: Any, *shape: int) -> FloatArray:
+    """Copy a model's answer, refusing a shape that numpy would stretch to fit."""
+    values = np.array(given, dtype=np.float64)
+    if values.shape != shape:
+        raise ValueError(f"{method} returned shape {values.shape} where {shape} is needed")
+    return values
 
 
 def uses_groups(splitter: Any) -> bool:

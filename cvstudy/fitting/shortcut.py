@@ -58,6 +58,8 @@ class Shortcut(ABC):
     settings: ClassVar[frozenset[str]]
     # How far from a default refit it may be, as a share of the predictions' scale.
     tolerance: ClassVar[float] = 1e-8
+    # Scores this close could be in another order in a refit; None if they are a refit's exactly.
+    score_tie: float | None = 1e-9
 
     def __init__(self, estimator: Any, problem: Problem) -> None:
         self.estimator = estimator

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, Task
+from cvstudy.core.black_box import is_trusted
 from cvstudy.core.samples import Points, Samples
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
@@ -30,6 +31,11 @@ class Generator(ABC):
 
     def __repr__(self) -> str:
         return short_repr(self)
+
+    @property
+    def is_black_box(self) -> bool:
+        """Whether drawing runs any code of the user's."""
+        return not is_trusted(self)
 
     @abstractmethod
     def draw(self, n: int, rng: np.random.Generator) -> tuple[Any, ...]:

@@ -1,6 +1,6 @@
 """Check what a user's `draw` returned, and stack it into a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from cvstudy.core.arrays import Array
-from cvstudy.core.samples import Samples, class_positions
+from cvstudy.core.samples import Samples, class_positions, copied
 from cvstudy.errors import InputError
+from cvstudy.generators.parameters import brief
 
 # The share by which a draw of test points may miss the number asked for.
 ROUNDING = 0.25
@@ -21,22 +22,23 @@ def draw_about(generator: Any, n: int, rng: np.random.Generator) -> Samples:
     return _stacked(generator, [drawn])
 
 
-def collect(generator: Any, draws: Sequence[Any], n: int) -> Samples:
+def collect(generator: Any, draws: Iterable[Any], n: int) -> Samples:
+    """Copy each draw before the next is made, since they may share one array."""
     return _stacked(generator, [checked_draw(drawn, n) for drawn in draws])
 
 
 def _stacked(generator: Any, checked: Sequence[tuple[Any, ...]]) -> Samples:
     tables = [drawn[0] for drawn in checked]
     # A real table may have gaps, but in a simulated array NaN is a slip.
-    for table in () if generator.finite_population else tables:
-        if isinstance(table, np.ndarray):
+    for table in tables:
+        if isinstance(table, np.ndarray) and not generator.finite_population:
             _require_finite("X", table, "to study missing values, return X as a DataFrame")
-    if len({(drawn[0].shape, len(drawn)) for drawn in checked}) > 1:
-        raise InputError(
-            "draw returned different columns from one call to the next; keep the features fixed, "
-            "and return groups always or never."
-        )
-    X = np.stack(tables) if isinstance(tables[0], np.ndarray) else tables
+        require_same_columns(tables[0], table)
+    if len(set(map(len, checked))) > 1:
+        raise InputError("draw returned groups in some calls only; return them always or never.")
+    # Stacking would give one sample the type of the others in its batch.
+    are_alike = all(isinstance(one, np.ndarray) and one.dtype == tables[0].dtype for one in tables)
+    X = np.stack(tables) if are_alike else tables
     y = np.stack([drawn[1] for drawn in checked])
     groups = np.stack([drawn[2] for drawn in checked]) if len(checked[0]) == 3 else None
     if generator.task == "regression":
@@ -56,13 +58,23 @@ def _stacked(generator: Any, checked: Sequence[tuple[Any, ...]]) -> Samples:
         ) from None
 
 
+def require_same_columns(one: Any, other: Any) -> None:
+    """A model reads columns by position, so each must mean the same in every draw."""
+    first, later = (list(getattr(X, "columns", ())) or X.shape[1] for X in (one, other))
+    if first != later:
+        raise InputError(
+            f"draw returned different columns from one call to the next ({brief(first)}, then "
+            f"{brief(later)}); give the same columns in the same order every time."
+        )
+
+
 def checked_draw(drawn: Any, n: int, roughly: bool = False) -> tuple[Any, ...]:
-    """Return `X, y` or `X, y, groups` as arrays of n rows; a DataFrame stays as it is."""
+    """Return copies of `X, y` or `X, y, groups` as arrays of n rows; a DataFrame stays one."""
     if not isinstance(drawn, tuple | list) or len(drawn) not in (2, 3):
         raise InputError(
             f"draw returned a {type(drawn).__name__}; it must return `X, y` or `X, y, groups`."
         )
-    X: Any = drawn[0] if hasattr(drawn[0], "shape") else np.asarray(drawn[0])
+    X: Any = copied(drawn[0]) if hasattr(drawn[0], "shape") else np.array(drawn[0])
     slack = ROUNDING * n if roughly else 0
     if len(X.shape) != 2 or abs(X.shape[0] - n) > slack or X.shape[1] == 0:
         raise InputError(
@@ -70,7 +82,7 @@ def checked_draw(drawn: Any, n: int, roughly: bool = False) -> tuple[Any, ...]:
             "For one feature, use X.reshape(-1, 1)."
         )
     X = X.tocsr() if sparse.issparse(X) else X
-    columns = [np.asarray(column) for column in drawn[1:]]
+    columns = [np.array(column) for column in drawn[1:]]
     for name, column in zip(("y", "groups"), columns, strict=False):
         if column.shape != X.shape[:1]:
             raise InputError(

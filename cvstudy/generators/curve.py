@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from cvstudy.core.arrays import FloatArray
+from cvstudy.core.black_box import is_trusted, isolated
 from cvstudy.core.samples import Points, Samples
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
@@ -55,8 +56,13 @@ class Curve(BatchGenerator):
         require_number("high", self.high)
         if self.low >= self.high:
             raise InputError(f"low={self.low} is not below high={self.high}; use a wider range.")
-        coarse, fine = self._moments(PANELS), self._moments(4 * PANELS + 1)
+        with isolated(0):
+            coarse, fine = self._moments(PANELS), self._moments(4 * PANELS + 1)
         self._is_smooth = bool(np.abs(coarse - fine).max() <= TOLERANCE)
+
+    @property
+    def is_black_box(self) -> bool:
+        return super().is_black_box or not is_trusted(getattr(self.function, "func", self.function))
 
     def draw_batch(self, size: int, n: int, rng: np.random.Generator) -> Samples:
         return Samples(*self._respond(rng.random((size, n, 1)), rng))
@@ -86,7 +92,7 @@ class Curve(BatchGenerator):
 
     def _at(self, uniforms: FloatArray) -> tuple[FloatArray, FloatArray]:
         x = self.low + (self.high - self.low) * uniforms
-        curve = np.asarray(self.function(x.flatten()), dtype=np.float64)
+        curve = np.array(self.function(x.flatten()), dtype=np.float64)
         if curve.shape != (x.size,):
             raise InputError(
                 f"function returned shape {curve.shape} for {x.size} values of x; "

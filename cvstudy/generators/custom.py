@@ -7,6 +7,7 @@ from typing import Any, get_args
 import numpy as np
 
 from cvstudy.core.arrays import Array, Task
+from cvstudy.core.black_box import isolated
 from cvstudy.errors import InputError, require_choice
 from cvstudy.generators.base import Generator
 from cvstudy.generators.collect import checked_draw
@@ -23,6 +24,8 @@ class Custom(Generator):
     Rows count as independent unless they come with groups. Without `classes`, the labels are
     those of one trial draw.
     """
+
+    is_black_box = True
 
     def __init__(
         self,
@@ -43,7 +46,9 @@ class Custom(Generator):
         rows = ROWS_TO_FIND_CLASSES if find_classes else TRIAL_ROWS
         self.function, self.task, self.classes = draw, task, classes
         try:
-            _, y, *groups = checked_draw(draw(rows, np.random.default_rng(0)), rows, roughly=True)
+            with isolated(0):
+                drawn = draw(rows, np.random.default_rng(0))
+            _, y, *groups = checked_draw(drawn, rows, roughly=True)
         except InputError:
             # A study refuses it, and can give the generator's name and the size asked for.
             return

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cvstudy.core.black_box import isolated
 from cvstudy.core.samples import Samples
 from cvstudy.errors import InputError
 from cvstudy.generators.base import BatchGenerator, Derived, Generator
@@ -32,13 +33,17 @@ class Shifted(Derived):
         self.population, self.p = self.test, train["number of features"]
         self.task, self.classes = self.train.task, self.train.classes
 
+    @property
+    def is_black_box(self) -> bool:
+        return super().is_black_box or self.train.is_black_box or self.test.is_black_box
+
     def check_size(self, n: int) -> None:
         self.train.check_size(n)
 
     def draw_batch(self, size: int, n: int, rng: np.random.Generator) -> Samples:
         if isinstance(self.train, BatchGenerator):
             return self.train.draw_batch(size, n, rng)
-        return collect(self.train, [self.train.draw(n, rng) for _ in range(size)], n)
+        return collect(self.train, (self.train.draw(n, rng) for _ in range(size)), n)
 
     def truth_method(self, exact: bool, test_points: int) -> str:
         return f"shifted population: {super().truth_method(exact, test_points)}"
@@ -52,6 +57,7 @@ def _layout(name: str, generator: Generator) -> dict[str, Any]:
             f"{name}={generator!r} ties its truth to its own sample, so it cannot be shifted; "
             "use a generator of fresh rows, such as Linear or Custom."
         )
-    sample = draw_about(generator, ROWS_TO_COMPARE, np.random.default_rng(0))
+    with isolated(0):
+        sample = draw_about(generator, ROWS_TO_COMPARE, np.random.default_rng(0))
     classes = None if sample.classes is None else sample.classes.tolist()
     return {"task": generator.task, "number of features": sample.p, "classes": classes}

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, Output
+from cvstudy.core.black_box import is_trusted, isolated
 from cvstudy.core.block import Block
-from cvstudy.core.samples import Points
+from cvstudy.core.samples import Points, Samples
+from cvstudy.core.streams import seed_beside
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import Generator
+from cvstudy.generators.collect import require_same_columns
 from cvstudy.metrics import Scorer
 
 
@@ -27,13 +30,25 @@ class Risk:
 def test_points(generator: Generator, block: Block, sample: int, size: int) -> Points:
     """Draw one replicate's test points: the same for every learner, and for no other replicate."""
     rng = block.stream.child("test", block.replicates[sample]).rng()
-    return generator.test_points(block.samples[sample : sample + 1], size, rng)
+    own = block.samples[sample : sample + 1]
+    if not generator.is_black_box:
+        return generator.test_points(own, size, rng)
+    with isolated(seed_beside(rng)):
+        points = generator.test_points(own.copied(), size, rng)
+    require_same_columns(own.X[0], points.X)
+    return points
 
 
 def predictions_at(models: Models, X: Any, output: Output = "labels") -> FloatArray:
     """Return every model's (models, len(X), ...) predictions at the same points."""
     samples = range(len(models.splits.per_sample))
     return np.concatenate([models.predict(sample, X)[output] for sample in samples])
+
+
+def exact_risk(generator: Generator, models: Models, samples: Samples, scorer: Scorer) -> Any:
+    """Ask for the exact truth, on samples that a user's generator is free to change."""
+    has_own_rule = not is_trusted(getattr(generator, "population", generator).exact_risk)
+    return generator.exact_risk(models, samples.copied() if has_own_rule else samples, scorer)
 
 
 def risks(
@@ -47,7 +62,7 @@ def risks(
     """Return every metric's risk, predicting each sample's test points at most once."""
     found, sampled = {}, []
     for scorer in scorers:
-        exact = generator.exact_risk(models, block.samples, scorer)
+        exact = exact_risk(generator, models, block.samples, scorer)
         if exact is None:
             sampled.append(scorer)
             found[scorer.name] = Risk(np.empty(len(models)), np.full(len(models), np.nan), False)
@@ -55,13 +70,12 @@ def risks(
             found[scorer.name] = _exact(generator, exact, len(models))
     for sample in range(len(block) if sampled else 0):
         points = test_points(generator, block, sample, test_size)
-        for part, predictions in models.predict_in_parts(sample, points.X):
-            for scorer in sampled:
-                risk, predicted = found[scorer.name], predictions[scorer.needs]
-                if with_se:
-                    risk.value[part], risk.se[part] = scorer.risk(points, predicted)
-                else:
-                    risk.value[part] = scorer.risk_value(points, predicted)
+        for part, scorer, predicted in models.predict_for(sampled, sample, points.X, points.y):
+            risk = found[scorer.name]
+            if with_se:
+                risk.value[part], risk.se[part] = scorer.risk(points, predicted)
+            else:
+                risk.value[part] = scorer.risk_value(points, predicted)
     for risk in found.values():
         risk.value[list(models.failures)] = np.nan
         risk.se[np.isnan(risk.value)] = np.nan

@@ -1,16 +1,18 @@
 """Nadeau and Bengio's conservative Z interval."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit
 
 from cvstudy.core.arrays import IntArray
 from cvstudy.core.block import Block
 from cvstudy.core.samples import Samples, take_rows
 from cvstudy.errors import require_count
 from cvstudy.intervals.base import Ends, Interval, unless_failed
-from cvstudy.schemes.array_splits import shuffles
+from cvstudy.schemes.array_splits import shuffles, split_sizes
 from cvstudy.schemes.base import Trial
 from cvstudy.schemes.cross_validation import CrossValidation
 from cvstudy.schemes.scores import Scores
@@ -20,8 +22,9 @@ from cvstudy.schemes.scores import Scores
 class ConservativeZ(Interval):
     """Run the scheme on both halves of M random halvings; the variance is Σ(μ₁ − μ₂)²/(2M).
 
-    That is the variance at half the sample size, hence conservative. Halving by row would split
-    groups, so it is not offered for grouped data.
+    That is the variance at half the sample size, hence conservative. Random splits test as many
+    rows of a half as of the whole sample, and train on fewer. Halving by row would split groups,
+    so it is not offered for grouped data.
     """
 
     halvings: int = 10
@@ -38,10 +41,12 @@ class ConservativeZ(Interval):
         orders = shuffles(
             lambda c: stream.uniforms(block.replicates, c), self.halvings, block.samples.n
         )
+        on_halves = _for_halves(scheme, block.samples.n)
+        assert on_halves is not None
         squares = {metric: np.zeros(len(block)) for metric in folds}
         for halving in range(self.halvings):
             first, second = (
-                scheme.evaluate(
+                on_halves.evaluate(
                     _on_rows(
                         trial,
                         block.redrawn("half", halving, at),
@@ -64,17 +69,28 @@ class ConservativeZ(Interval):
 
     def applies_to(self, scheme: CrossValidation, sample: Samples) -> bool:
         half = sample.n // 2
-        return sample.groups is None and 2 <= (scheme.k(half) or 2) <= half
+        has_room = 2 <= (scheme.k(half) or 2) <= half and _for_halves(scheme, sample.n) is not None
+        return sample.groups is None and has_room
 
     def count_fits(self, scheme: CrossValidation, sample: Samples) -> int:
         half = _rows_of(sample, np.arange(sample.n // 2)[None])
         return 2 * self.halvings * scheme.count_fits(half)
 
 
+def _for_halves(scheme: CrossValidation, n: int) -> CrossValidation | None:
+    """Return the scheme to run on n/2 rows; None if its test set would leave none to train on."""
+    cv = copy.copy(scheme.cv)
+    if not isinstance(cv, ShuffleSplit | StratifiedShuffleSplit):
+        return scheme
+    trained, tested = split_sizes(cv, n) or (0, n)
+    if tested >= n // 2:
+        return None
+    cv.test_size, cv.train_size = tested, trained if trained + tested < n // 2 else None
+    return CrossValidation(cv)
+
+
 def _on_rows(trial: Trial, block: Block, rows: IntArray) -> Trial:
-    samples = _rows_of(block.samples, np.sort(rows))
-    fitter = replace(trial.fitter, samples=samples)
-    return replace(trial, block=replace(block, samples=samples), fitter=fitter)
+    return trial.on(replace(block, samples=_rows_of(block.samples, np.sort(rows))))
 
 
 def _rows_of(samples: Samples, rows: IntArray) -> Samples:

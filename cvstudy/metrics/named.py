@@ -47,6 +47,7 @@ def _classification_scorers(n_classes: int) -> list[Scorer]:
             kind="auc",
             needs="scores" if n_classes == 2 else "probabilities",
             n_classes=n_classes,
+            ranks=True,
             **share,
         ),
         # Clipping the probabilities bounds log loss at 36.04.

@@ -21,6 +21,8 @@ class Scorer(ABC):
     per_row: bool = False
     bounded: bool = False
     fold_mean: bool = False
+    # Whether it may depend on the order of the scores, and so on how rounding breaks their ties.
+    ranks: bool = False
 
     @abstractmethod
     def score(self, y: Array, predicted: FloatArray, starts: IntArray) -> FloatArray:

@@ -13,12 +13,15 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import log_loss
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, Output
+from cvstudy.core.black_box import isolated
 from cvstudy.core.samples import Points
-from cvstudy.errors import InputError, require_choice
+from cvstudy.errors import InputError, cause_of, require_choice
 from cvstudy.metrics.means import MeansScorer
 from cvstudy.metrics.scorer import Scorer, jackknife_error, unit_numbers
 
 JACKKNIFE_BLOCKS = 20
+# How a function says that it has no value for these rows.
+UNDEFINED = (ValueError, ArithmeticError, UndefinedMetricWarning)
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class _Call:
             if self.needs == "labels":
                 predicted = self.classes[predicted.astype(np.int64)]
         # Other metrics read the same arrays, so the function gets its own to change.
-        return np.asarray(self.function(y.copy(), predicted.copy()), dtype=np.float64)
+        return np.array(self.function(y.copy(), predicted.copy()), dtype=np.float64)
 
     def terms(self, y: Array, predicted: FloatArray) -> FloatArray:
         """Return per-row losses for one model's predictions, or for a stack of them."""
@@ -65,15 +68,31 @@ class _Call:
         # A failed fit's row is marked elsewhere; its NaN must not reach the user's code.
         predicted = np.nan_to_num(predicted)
         if predicted.ndim == 1 + has_columns:
-            return self(y, predicted)[None]
-        return np.stack([self(y, of_model) for of_model in predicted])[None]
+            return self._losses(y, predicted)[None]
+        return np.stack([self._losses(y, of_model) for of_model in predicted])[None]
+
+    def _losses(self, y: Array, predicted: FloatArray) -> FloatArray:
+        """The rows come from many samples, so one with no loss must not spoil the others."""
+        try:
+            losses = self(y, predicted)
+        except UNDEFINED:
+            if len(y) <= 1:
+                return np.full(len(y), np.nan)
+            halves = (slice(len(y) // 2), slice(len(y) // 2, None))
+            return np.concatenate([self._losses(y[half], predicted[half]) for half in halves])
+        if losses.size != len(y):
+            raise InputError(
+                f"A metric returned shape {losses.shape} for {len(y)} rows; return one number "
+                "always, or one for each row always."
+            )
+        return losses.reshape(len(y))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FunctionScorer(Scorer):
     """A function of whole sets of rows.
 
-    The score is undefined where it raises ValueError, or where scikit-learn warns that it is.
+    The score is undefined where it is not finite, or where the function raises one of `UNDEFINED`.
     """
 
     call: _Call
@@ -109,18 +128,19 @@ class FunctionScorer(Scorer):
         if len(y) == 0 or np.isnan(predicted).any():
             return np.nan
         try:
-            return float(self.call(y, predicted))
-        except (ValueError, ZeroDivisionError, UndefinedMetricWarning):
+            value = float(self.call(y, predicted))
+        except UNDEFINED:
             return np.nan
+        return value if np.isfinite(value) else np.nan
 
 
 def user_scorer(metric: Metric, name: str, y: Array, classes: Array | None) -> Scorer:
     """Bind a user's metric, trying it on `y`, one sample's responses, to learn its kind."""
     call = _Call(metric.function, _needs(metric, name, is_regression=classes is None), classes)
-    on_perfect, on_wrong = _trial(call, name, y)
+    on_good, on_bad = _trial(call, name, y)
     greater_is_better = metric.greater_is_better
     if greater_is_better is None:
-        greater_is_better = _direction(name, on_perfect, on_wrong)
+        greater_is_better = _direction(name, on_good, on_bad)
     traits: dict[str, Any] = {
         "name": name,
         "kind": None,
@@ -128,9 +148,9 @@ def user_scorer(metric: Metric, name: str, y: Array, classes: Array | None) -> S
         "bounded": metric.bounded,
         "greater_is_better": greater_is_better,
     }
-    if on_perfect.shape:
+    if on_good.shape:
         return MeansScorer(terms=call.terms, per_row=True, **traits)
-    return FunctionScorer(call=call, **traits)
+    return FunctionScorer(call=call, ranks=call.needs != "labels", **traits)
 
 
 def _needs(metric: Metric, name: str, is_regression: bool) -> Output:
@@ -164,33 +184,69 @@ def _arguments(function: Callable[..., Any], name: str) -> list[str]:
 
 
 def _trial(call: _Call, name: str, y: Array) -> tuple[FloatArray, FloatArray]:
-    """Return the function's values for perfect predictions and for wrong ones."""
+    """Return the function's values for good predictions and for bad ones.
+
+    Those are perfect and wrong; or, for a function such as an odds ratio, which has no value
+    there, mostly right and mostly wrong.
+    """
     if call.classes is None:
         y = np.sort(y)
-        perfect, wrong = y, y[::-1]
+        pairs = [(y, y[::-1]), (0.9 * y + 0.1 * np.roll(y[::-1], 1), np.roll(y[::-1], 1))]
     else:
         y = np.tile(np.arange(len(call.classes)), 5)
-        perfect, wrong = (_confident(labels, call.needs) for labels in (y, np.roll(y, 1)))
-    on_perfect = call(y, perfect)
-    if on_perfect.shape not in ((), y.shape):
+        wrong, is_odd_one = np.roll(y, 1), np.arange(len(y)) < len(call.classes)
+        labels = [(y, wrong), (np.where(is_odd_one, wrong, y), np.where(is_odd_one, y, wrong))]
+        pairs = [(_confident(a, call.needs), _confident(b, call.needs)) for a, b in labels]
+    found, error = [], None
+    with isolated(0), np.errstate(all="ignore"):
+        for good, bad in pairs:
+            try:
+                found.append((call(y, good), call(y, bad)))
+            except UNDEFINED as undefined:
+                error = undefined
+                continue
+            _check_shape(call, name, y, bad, found[-1][1])
+            if np.isfinite(found[-1]).all():
+                break
+    if error is not None and not found:
         raise InputError(
-            f"Metric {name!r} returned shape {on_perfect.shape} for {len(y)} rows; "
+            f"Metric {name!r} failed on every trial ({cause_of(error)}); make it take the "
+            f"responses and the predicted {call.needs}, or set Metric(function, needs=...)."
+        ) from error
+    return found[-1]
+
+
+def _check_shape(call: _Call, name: str, y: Array, predicted: FloatArray, values: Array) -> None:
+    if values.shape not in ((), y.shape):
+        raise InputError(
+            f"Metric {name!r} returned shape {values.shape} for {len(y)} rows; "
             "return one number, or one for each row."
         )
-    return on_perfect, call(y, wrong)
-
-
-def _direction(name: str, on_perfect: FloatArray, on_wrong: FloatArray) -> bool:
-    perfect, wrong = float(on_perfect.mean()), float(on_wrong.mean())
-    # A signed error is 0 on both but for rounding, which must not pass for a direction.
-    rounding = 1e-12 * (np.abs(on_wrong).mean() if on_wrong.shape else 1.0)
-    if not abs(perfect - wrong) > rounding:
+    if not values.shape:
+        return
+    # Per-row losses are asked of many samples at once, so none may look at the other rows.
+    with isolated(0):
+        together = call.terms(y, predicted)[0]
+    with isolated(0):
+        alone = call.terms(y[: len(y) // 3 + 1], predicted[: len(y) // 3 + 1])[0]
+    if not np.allclose(alone, together[: len(alone)], 1e-6, 0, equal_nan=True):
         raise InputError(
-            f"Metric {name!r} gives {perfect:.3g} for perfect predictions and {wrong:.3g} for "
-            "wrong ones, so its direction is unknown; state it with "
+            f"Metric {name!r} gives a row a value that depends on the other rows, so it is no "
+            "loss of single rows; return the mean of those values instead."
+        )
+
+
+def _direction(name: str, on_good: FloatArray, on_bad: FloatArray) -> bool:
+    good, bad = float(on_good.mean()), float(on_bad.mean())
+    # A signed error is 0 on both but for rounding, which must not pass for a direction.
+    rounding = 1e-12 * (np.abs(on_bad).mean() if on_bad.shape else 1.0)
+    if not abs(good - bad) > rounding:
+        raise InputError(
+            f"Metric {name!r} gives {good:.3g} for good predictions and {bad:.3g} for "
+            "bad ones, so its direction is unknown; state it with "
             "cvstudy.Metric(function, greater_is_better=...)."
         )
-    return perfect > wrong
+    return good > bad
 
 
 def _confident(labels: IntArray, needs: Output) -> FloatArray:

@@ -11,9 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cvstudy.core.arrays import Array
-from cvstudy.records.schema import INTERVALS, RECORDS
+from cvstudy.records.schema import INTERVALS, OK, RECORDS
 
 Keys = tuple[tuple[str, Any], ...]
+Row = dict[str, Any]
+
+# Two computations of a row agree within these, which allow for another machine's rounding.
+RELATIVE, ABSOLUTE, CHECKSUM_TOLERANCE = 1e-6, 1e-12, 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,9 @@ class Batch:
             pa.concat_tables([INTERVALS.empty_table(), *(batch.intervals for batch in batches)]),
             sum(batch.refits for batch in batches),
         )
+
+    def rows(self) -> list[Row]:
+        return [*self.records.to_pylist(), *self.intervals.to_pylist()]
 
 
 class Rows:
@@ -66,4 +73,30 @@ def as_frame(table: pa.Table, order: Mapping[str, Sequence[Any]]) -> pd.DataFram
         if name in table.column_names
     ]
     frame = table.take(np.lexsort([table["replicate"].to_numpy(), *reversed(ranks)])).to_pandas()
-    return frame.astype({"k": "Int64"})
+    return frame.astype({"k": "Int64"}).drop(columns="checksum", errors="ignore")
+
+
+def first_difference(before: Sequence[Row], now: Sequence[Row]) -> str | None:
+    """Say how one replicate's rows differ from earlier ones. A new scheme has only its truth."""
+    keys = ("scheme", "metric", "interval")
+    earlier = {tuple(map(row.get, keys)): row for row in before}
+    truths = {row["metric"]: {"truth": row["truth"]} for row in before if "truth" in row}
+    for row in now:
+        old = earlier.get(tuple(map(row.get, keys))) or truths.get(row["metric"], {})
+        for column, was in old.items():
+            if column in row and not _agree(column, was, row[column]):
+                where = f"(scheme {row['scheme']!r}, metric {row['metric']!r})"
+                return f"{where} had {column} {was!r} and now has {row[column]!r}"
+    return None
+
+
+def _agree(column: str, was: Any, now: Any) -> bool:
+    if column == "status":
+        return bool((was == OK) == (now == OK))
+    if was is None and now is not None:
+        return False
+    # The gap is a difference of two checked columns, and may be all rounding.
+    if not (isinstance(was, float) and isinstance(now, float)) or column == "gap":
+        return True
+    relative, absolute = (0, CHECKSUM_TOLERANCE) if column == "checksum" else (RELATIVE, ABSOLUTE)
+    return bool(np.isclose(was, now, relative, absolute, equal_nan=True))

@@ -18,7 +18,7 @@ from cvstudy.errors import InputError, StaleRecordsError
 from cvstudy.records.folder import MANIFEST, write_atomically
 from cvstudy.records.schema import SCENARIO
 
-FORMAT = 1
+FORMAT = 2
 LIBRARIES = ("cvstudy", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 TABLE_KEYS = {"scenarios": SCENARIO, "schemes": ["scheme"], "metrics": ["metric"]}
 START_AFRESH = (
@@ -26,7 +26,8 @@ START_AFRESH = (
 )
 
 Row: TypeAlias = dict[str, Any]
-# By kind ("learner", "setting", ...) and name: a readable "spec" and the "digest" that decides.
+# By kind ("learner", "setting", ...) and name: a readable "spec", and digests of its "parameters"
+# and of any "code" of the user's. Format 1 had neither digest.
 Fingerprints: TypeAlias = dict[str, dict[str, dict[str, str]]]
 
 

@@ -47,6 +47,8 @@ RECORDS = pa.schema(
         # How many fits or splits warned, and the first message ("" if none).
         ("warnings", pa.int64()),
         ("warning", pa.string()),
+        # Of a sample that the user's code drew. It is saved, but left out of `Results.records`.
+        ("checksum", pa.float64()),
     ]
 )
 

@@ -4,7 +4,8 @@ import logging
 import os
 import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,14 +13,19 @@ from typing import Any
 from urllib.parse import quote
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cvstudy.errors import InputError, StaleRecordsError, StudyWarning
 from cvstudy.records import folder as folders
-from cvstudy.records.batch import Batch, as_frame
+from cvstudy.records.batch import Batch, Row, as_frame
 from cvstudy.records.coverage import Cell, Coverage, Span, joined
 from cvstudy.records.manifest import START_AFRESH, Manifest, read_manifest, this_run, union
 from cvstudy.records.parts import SCHEMAS, Part, open_part, part_files, write_part
 from cvstudy.records.recording import Recording
+from cvstudy.records.schema import SCENARIO
+
+# A scenario's keys, and a replicate.
+Place = tuple[tuple[Any, ...], int]
 
 # Rows wait to share a file for 1% of the time run so far, within these bounds in seconds.
 SHORTEST_WAIT, LONGEST_WAIT = 0.5, 30.0
@@ -50,6 +56,20 @@ class Store:
         for table in SCHEMAS:
             if (own := span.of_table(table)).cells:
                 self.parts.append(Part(table, [own], getattr(batch, table)))
+
+    def rows_at(self, wanted: Iterable[Place]) -> dict[Place, list[Row]]:
+        """Return all the rows of these scenarios' replicates, reading only the parts with any."""
+        found: dict[Place, list[Row]] = {place: [] for place in wanted}
+        by_scenario = defaultdict(list)
+        for scenario, replicate in found:
+            by_scenario[scenario].append(replicate)
+        for part in self.parts:
+            held = [r for s in part.spans for r in by_scenario[s.cells[0][:3]] if r in s.replicates]
+            if held:
+                for row in part.rows(None).filter(pc.field("replicate").isin(held)).to_pylist():
+                    place = tuple(row[name] for name in SCENARIO), row["replicate"]
+                    found.get(place, []).append(row)
+        return found
 
     def flush(self) -> None:
         """Save the rows that are waiting."""

@@ -57,14 +57,14 @@ def stratified_k_fold(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits:
 
 
 def shuffle_split(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits | None:
-    if (sizes := _sizes(cv, samples.n)) is None:
+    if (sizes := split_sizes(cv, samples.n)) is None:
         return None
     return _cut(shuffles(uniforms, cv.n_splits, samples.n), *sizes)
 
 
 def stratified_shuffle_split(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits | None:
     n, n_classes = samples.n, samples.n_classes
-    if (sizes := _sizes(cv, n)) is None or min(sizes) < n_classes:
+    if (sizes := split_sizes(cv, n)) is None or min(sizes) < n_classes:
         return None
     keys = _keys(uniforms, cv.n_splits, n + 2 * n_classes)
     counts = (samples.y[:, None, :] == np.arange(n_classes)[:, None]).sum(axis=2)[:, None, :]
@@ -76,7 +76,15 @@ def stratified_shuffle_split(cv: Any, samples: Samples, uniforms: Uniforms) -> S
     in_train = place < np.take_along_axis(trained, labels, axis=2)
     in_test = ~in_train & (place < np.take_along_axis(trained + tested, labels, axis=2))
     failures = _where((counts == 1).any(axis=(1, 2)), "ValueError: a class has only one row")
-    return replace(Splits.from_counts(in_train, in_test), failures=failures)
+
+    def shuffled_train(split: int) -> IntArray:
+        # A key's leading digits chose the rows, and its last ones are independent of those.
+        at = divmod(split, cv.n_splits)
+        rows = np.flatnonzero(in_train[at])
+        return rows[np.argsort(keys[at][rows] * 2**26 % 1)]
+
+    splits = Splits.from_counts(in_train, in_test)
+    return replace(splits, ordered_train=shuffled_train, failures=failures)
 
 
 def group_k_fold(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits | None:
@@ -112,7 +120,7 @@ def leave_one_group_out(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits
 
 def group_shuffle_split(cv: Any, samples: Samples, uniforms: Uniforms) -> Splits:
     place, count = _shuffled_groups(samples, uniforms, cv.n_splits)
-    by_count = {c: _sizes(cv, c, default=0.2) for c in np.unique(count).tolist()}
+    by_count = {c: split_sizes(cv, c, default=0.2) for c in np.unique(count).tolist()}
     sizes = np.array([by_count[c] or (0, 0) for c in count.ravel().tolist()])
     trained, tested = sizes.T[:, :, None, None]
     splits = Splits.from_counts((place >= tested) & (place < tested + trained), place < tested)
@@ -145,10 +153,11 @@ def _cut(orders: IntArray, trained: int, tested: int) -> Splits:
     steps = np.arange(size * count + 1)
     test = RowSets(orders[..., :tested].ravel(), steps * tested)
     removed = RowSets(orders[..., : n - trained].ravel(), steps * (n - trained))
-    return Splits(n, steps[::count].copy(), test, removed, np.ones(len(removed.rows)))
+    splits = Splits(n, steps[::count].copy(), test, removed, np.ones(len(removed.rows)))
+    return replace(splits, ordered_train=orders.reshape(-1, n)[:, n - trained :].__getitem__)
 
 
-def _sizes(cv: Any, n: int, default: float = 0.1) -> tuple[int, int] | None:
+def split_sizes(cv: Any, n: int, default: float = 0.1) -> tuple[int, int] | None:
     """Return the training and test sizes that scikit-learn would use; None if it refuses."""
     test_size = default if cv.test_size is None and cv.train_size is None else cv.test_size
     twin = ms.ShuffleSplit(1, test_size=test_size, train_size=cv.train_size, random_state=0)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cvstudy.core.arrays import FloatArray
@@ -26,6 +26,10 @@ class Trial:
 
     def scores(self, models: Models) -> dict[str, Scores]:
         return {scorer.name: Scores(models, scorer) for scorer in self.scorers}
+
+    def on(self, block: Block) -> "Trial":
+        """Return the same learners' trial on other samples of the same replicates."""
+        return replace(self, block=block, fitter=replace(self.fitter, samples=block.samples))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +68,10 @@ class Scheme(ABC):
     def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
         """Say why the scheme cannot run on samples like this one, and what to do instead."""
         return None
+
+    def takes_batches(self, learner: Any) -> bool:
+        """Say whether a trial may hold several samples."""
+        return True
 
     def applies_to(self, learner: Any) -> bool:
         """Say whether the scheme means anything for this learner; if not, the pair is skipped."""

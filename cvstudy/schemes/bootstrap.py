@@ -1,23 +1,25 @@
 """Bootstrap estimates of prediction error."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from cvstudy.core.arrays import FloatArray, ratio, segment_means
+from cvstudy.core.arrays import Array, FloatArray, ratio, segment_means
 from cvstudy.core.block import Block
-from cvstudy.core.samples import Samples
+from cvstudy.core.samples import Points, Samples
 from cvstudy.core.splits import Splits
 from cvstudy.errors import require_choice, require_count
 from cvstudy.metrics import Scorer
+from cvstudy.metrics.means import SQUARED, MeansScorer
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.scores import Scores, on_whole_samples
 from cvstudy.schemes.splitters import MAX_ROWS_LEFT_OUT, MAX_SPLITS
 
 RULES = ("naive", "out-of-bag", ".632", ".632+")
 IN_BAG, OUT_OF_BAG = 0.632, 0.368
-# The most pairs of a response and a prediction that the no-information error is taken over.
+# The most pairs of a response and a prediction that a user's function is given for γ.
 MAX_PAIRS = 4_000_000
 
 
@@ -52,9 +54,9 @@ class Bootstrap(Scheme):
         stream = block.stream.child("bootstrap", self.draws)
         rows = (stream.uniforms(block.replicates, self.draws * n) * n).astype(np.int64)
         rows = rows.reshape(-1, n)
-        rows += np.arange(len(rows))[:, None] * n
-        counts = np.bincount(rows.ravel(), minlength=rows.size).reshape(len(block), self.draws, n)
-        return Splits.from_counts(counts, counts == 0)
+        cells = (rows + np.arange(len(rows))[:, None] * n).ravel()
+        counts = np.bincount(cells, minlength=rows.size).reshape(len(block), self.draws, n)
+        return replace(Splits.from_counts(counts, counts == 0), ordered_train=rows.__getitem__)
 
     def count_fits(self, sample: Samples) -> int:
         return self.draws + self.rule.startswith(".632")
@@ -107,10 +109,28 @@ def _no_information(apparent: Scores) -> FloatArray:
         return np.full(size, 0.5)
     predicted = apparent.models.held_out[scorer.needs]
     predicted = predicted.reshape(size, n, *predicted.shape[1:])
-    # Shifting by every lag pairs all rows; past the limit, evenly spread lags stand in for all.
-    lags = np.linspace(0, n, min(n, max(1, MAX_PAIRS // n)), endpoint=False).astype(np.int64)
-    partner = ((lags[:, None] + np.arange(n)) % n).ravel()
-    ends = np.array([0, len(partner)])
-    return np.concatenate(
-        [scorer.score(np.tile(y[b], len(lags)), predicted[b][partner], ends) for b in range(size)]
-    )
+    n_classes = apparent.models.fitter.samples.n_classes
+    return np.array([_over_pairs(scorer, y[b], predicted[b], n_classes) for b in range(size)])
+
+
+def _over_pairs(scorer: Scorer, y: Array, predicted: FloatArray, n_classes: int) -> float:
+    """Where it can, take the true error at points whose response is any of y, at random."""
+    n = len(y)
+    if n_classes and isinstance(scorer, MeansScorer):
+        shares = np.broadcast_to(np.bincount(y, minlength=n_classes) / n, (n, n_classes))
+        return float(*scorer.risk_value(Points(None, y, shares), predicted[None]))
+    if scorer.kind in SQUARED:
+        points = Points(None, y, mean=np.full(n, y.mean()), noise_variance=y.var())
+        return float(*scorer.risk_value(points, predicted[None]))
+    ranked = np.sort(y)
+    if scorer.kind == "mae":
+        ranked, predicted = ranked - y.mean(), predicted - y.mean()
+        below = np.searchsorted(ranked, predicted)
+        return float(
+            np.mean(predicted * (2 * below - n) - 2 * np.append(0, ranked.cumsum())[below]) / n
+        )
+    # Each prediction meets evenly spaced ranks of y from a random start; for small n, all.
+    steps = np.linspace(0, n, min(n, max(1, MAX_PAIRS // n)), endpoint=False).astype(np.int64)
+    partners = ((steps[:, None] + np.random.default_rng(0).permutation(n)) % n).ravel()
+    repeated = np.concatenate([predicted] * len(steps))
+    return float(*scorer.score(ranked[partners], repeated, np.array([0, len(partners)])))

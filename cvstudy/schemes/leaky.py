@@ -5,20 +5,24 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-from sklearn import preprocessing
+from sklearn import clone, preprocessing
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 
+from cvstudy.core.black_box import attempt
+from cvstudy.core.block import Block
 from cvstudy.core.describe import describe
 from cvstudy.core.samples import Samples
+from cvstudy.errors import cause_of
 from cvstudy.fitting.fitter import Fitter
-from cvstudy.fitting.linearity import steps_of
 from cvstudy.fitting.recognise import Recipe, recognise
+from cvstudy.fitting.refit import uses_groups
 from cvstudy.fitting.spot_check import checked_recipe
 from cvstudy.metrics import Scorer
+from cvstudy.schemes import splitters
 from cvstudy.schemes.base import Outcome, Trial
 from cvstudy.schemes.cross_validation import CrossValidation
+from cvstudy.schemes.preprocessing import is_sampler, more_than_its_steps, parts_of, preprocessed
 
 KEEP_A_FIXED_WIDTH = (
     *(preprocessing.StandardScaler, preprocessing.MinMaxScaler, preprocessing.RobustScaler),
@@ -30,40 +34,85 @@ _checked: set[Hashable] = set()
 class Leaky(CrossValidation):
     """Fit every step of a pipeline but the last on all rows, then cross-validate the last.
 
-    The truth is still that of the whole pipeline. A learner with no preprocessing has nothing to
-    leak, and gives plain cross-validation.
+    After a sampler, the rows that are split and scored are the resampled ones. The truth is still
+    that of the whole pipeline.
     """
 
     def evaluate(self, trial: Trial) -> Outcome:
-        *transformers, last = steps_of(trial.fitter.learner)
-        if not transformers:
-            return super().evaluate(trial)
-        whole, samples = trial.fitter, trial.block.samples
-        tables = [
-            whole.full.ask(sample, partial(preprocessed, X=samples.X[sample]))
-            for sample in range(len(samples))
+        whole = trial.fitter
+        *steps, last = parts_of(whole.learner)
+        made = [
+            attempt(partial(self._leak, whole, sample), whole.seed_for(sample))
+            for sample in range(len(trial.block))
         ]
-        # A sample whose full fit failed is marked by that; any table can stand in for it.
-        spare = next((table for table in tables if table is not None), np.zeros((samples.n, 1)))
-        leaked = replace(samples, X=[spare if table is None else table for table in tables])
-        fitter = Fitter(last, leaked, whole.outputs, lambda b: steps_of(whole.learner_for(b))[-1])
-        if trial.shortcuts and all(_keeps_a_fixed_width(step) for step in transformers):
-            scenario = (trial.block.stream, describe(whole.learner), samples.p, samples.n_classes)
-            fitter = replace(fitter, recipe=_recipe(fitter, scenario))
-        return super().evaluate(replace(trial, fitter=fitter))
+        failures = {at: cause_of(one.error) for at, one in enumerate(made) if one.error}
+        block = _of_leaked_samples(trial.block, [one.answer for one in made])
+        fitter = Fitter(last, block.samples, whole.outputs, whole.seeds, lambda b: _last(whole, b))
+        if trial.shortcuts and all(map(_keeps_a_fixed_width, steps)) and len(failures) < len(made):
+            shape = (whole.samples.p, whole.samples.n_classes)
+            recipe = _recipe(fitter, (block.stream, describe(whole.learner), shape))
+            fitter = replace(fitter, recipe=recipe)
+        splits = self.splits(block)
+        warned = {at: one.warning for at, one in enumerate(made) if one.warning}
+        models = fitter.fit(
+            replace(
+                splits,
+                failures={**splits.failures, **failures},
+                warnings={**splits.warnings, **warned},
+            )
+        )
+        folds = trial.scores(models)
+        return Outcome({name: scores.estimate for name, scores in folds.items()}, [models], folds)
 
     @property
     def family(self) -> str:
         return f"leaky {super().family}"
 
+    def takes_batches(self, learner: Any) -> bool:
+        # A sampler leaves each sample with its own number of rows.
+        return not any(map(is_sampler, parts_of(learner)[:-1]))
+
     def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
-        steps = steps_of(learner)
-        if len(steps) == 1 and any(len(steps_of(v)) > 1 for v in learner.get_params().values()):
+        if len(parts_of(learner)) > 1:
+            return super().obstacle(learner, sample, scorers) or more_than_its_steps(
+                learner, sample
+            )
+        name = type(parts_of(learner)[0]).__name__
+        if any(len(parts_of(value)) > 1 for value in learner.get_params().values()):
             return (
-                f"cannot reach the preprocessing inside a {type(learner).__name__}; "
+                f"cannot reach the preprocessing inside a {name}; "
                 "make that the last step of a pipeline, after the preprocessing"
             )
-        return super().obstacle(learner, sample, scorers)
+        return (
+            f"has nothing to leak, since {name} has no step in front of it; use a pipeline, or "
+            "put that learner in a study without Leaky"
+        )
+
+    def _leak(self, whole: Fitter, sample: int) -> Samples:
+        steps = [clone(step) for step in parts_of(whole.learner_for(sample))[:-1]]
+        leaked = preprocessed(steps, whole.samples[sample : sample + 1])
+        if not self.takes_batches(whole.learner):
+            if whole.samples.groups is not None and leaked.groups is None and uses_groups(self.cv):
+                raise ValueError("the sampler made rows that are in no group")
+            if obstacle := splitters.obstacle(self.cv, leaked):
+                raise ValueError(f"after resampling, the scheme {obstacle}")
+        return leaked
+
+
+def _last(whole: Fitter, sample: int) -> Any:
+    return parts_of(whole.learner_for(sample))[-1]
+
+
+def _of_leaked_samples(block: Block, leaked: list[Samples | None]) -> Block:
+    """Join the samples. Any can stand in for one that failed, whose row says so."""
+    spare = next((one for one in leaked if one is not None), block.samples[:1])
+    if len(leaked) > 1:
+        tables = [(spare if one is None else one).X[0] for one in leaked]
+        return replace(block, samples=replace(block.samples, X=tables))
+    if spare.n != block.samples.n:
+        # Random numbers are addressed by replicate and size, so other sizes would share some.
+        block = block.redrawn("resampled", spare.n)
+    return replace(block, samples=spare)
 
 
 def _recipe(fitter: Fitter, scenario: Hashable) -> Recipe | None:
@@ -76,13 +125,6 @@ def _recipe(fitter: Fitter, scenario: Hashable) -> Recipe | None:
         return None
     _checked.add(scenario)
     return recipe
-
-
-def preprocessed(fitted: Any, X: Any) -> Any:
-    """Pass X through all but the last step of a fitted pipeline."""
-    for step in steps_of(fitted)[:-1]:
-        X = step.transform(X)
-    return X
 
 
 def _keeps_a_fixed_width(step: Any) -> bool:

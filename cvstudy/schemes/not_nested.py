@@ -1,20 +1,22 @@
 """A search's own best score, reported as if it were an estimate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from sklearn import clone
 from sklearn.base import is_classifier
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, check_cv
 
 from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.core.samples import Samples, copied
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.fitter import Fitter, Models
-from cvstudy.fitting.linearity import steps_of
+from cvstudy.metrics import Scorer
 from cvstudy.schemes.base import Outcome, Scheme, Trial
-from cvstudy.schemes.leaky import preprocessed
+from cvstudy.schemes.preprocessing import more_than_its_steps, parts_of, preprocessed
 from cvstudy.schemes.scores import Scores
 from cvstudy.schemes.splitting import read_splits
 
@@ -47,14 +49,17 @@ class NotNested(Scheme):
         return Outcome(dict(zip(names, estimates.T, strict=True)), [full])
 
     def applies_to(self, learner: Any) -> bool:
-        return isinstance(steps_of(learner)[-1], GridSearchCV | RandomizedSearchCV)
+        return isinstance(parts_of(learner)[-1], GridSearchCV | RandomizedSearchCV)
+
+    def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
+        return more_than_its_steps(learner, sample)
 
 
 def _winning_scores(trial: Trial, sample: int, fitted: Any) -> FloatArray:
-    search, own = steps_of(fitted)[-1], trial.block.samples[sample : sample + 1]
-    own = replace(own, X=[preprocessed(fitted, own.X[0])])
+    *steps, search = parts_of(fitted)
+    own = preprocessed([clone(step) for step in steps], trial.block.samples[sample : sample + 1])
     cv = check_cv(search.cv, own.targets(0), classifier=is_classifier(search))
-    splits = Splits.of(own.n, [read_splits(cv.split(own.X[0], own.targets(0)), own.n)])
+    splits = Splits.of(own.n, [read_splits(cv.split(copied(own.X[0]), own.targets(0)), own.n)])
     models = Fitter(search.best_estimator_, own, trial.fitter.outputs).fit(splits)
     return np.ravel(_fold_means(trial, models))
 

@@ -81,9 +81,9 @@ class Scores:
     def _y(self) -> Array:
         return self.models.fitter.samples.y.ravel().take(self.splits.test_positions)
 
-    @property
+    @cached_property
     def _predicted(self) -> FloatArray:
-        return self.models.held_out[self.scorer.needs]
+        return self.models.held_out_for(self.scorer)
 
 
 def on_whole_samples(models: Models, scorers: list[Scorer]) -> dict[str, FloatArray]:
@@ -92,9 +92,8 @@ def on_whole_samples(models: Models, scorers: list[Scorer]) -> dict[str, FloatAr
     found = {scorer.name: np.empty(len(models)) for scorer in scorers}
 
     def score(sample: int, X: Any, y: Array, chosen: list[Scorer]) -> None:
-        for part, predictions in models.predict_in_parts(sample, X):
-            for scorer in chosen:
-                found[scorer.name][part] = _score_each(scorer, y, predictions[scorer.needs])
+        for part, scorer, predicted in models.predict_for(chosen, sample, X, y):
+            found[scorer.name][part] = _score_each(scorer, y, predicted)
 
     for sample in range(len(samples)):
         X, y = samples.X[sample], samples.y[sample]

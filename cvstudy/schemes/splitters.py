@@ -1,12 +1,14 @@
 """What can be told about a splitter without making its splits."""
 
+import copy
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from sklearn import model_selection as ms
 
-from cvstudy.core.samples import Samples
+from cvstudy.core.black_box import is_trusted, isolated
+from cvstudy.core.samples import Samples, copied
 from cvstudy.core.seeding import seeded
 from cvstudy.fitting.refit import uses_groups
 
@@ -52,14 +54,19 @@ def family(cv: Any) -> str:
 def count_splits(cv: Any, sample: Samples) -> int:
     """Count one sample's splits; a splitter that cannot say is run to just past the limit."""
     arguments = split_arguments(cv, sample, 0)
-    if hasattr(cv, "get_n_splits"):
+    if is_trusted(cv):
         return int(cv.get_n_splits(*arguments))
-    return sum(1 for _ in islice(cv.split(*arguments), MAX_SPLITS + 1))
+    with isolated(0):
+        cv = seeded(copy.deepcopy(cv), 0)
+        if hasattr(cv, "get_n_splits"):
+            return int(cv.get_n_splits(*arguments))
+        return sum(1 for _ in islice(cv.split(*arguments), MAX_SPLITS + 1))
 
 
 def split_arguments(cv: Any, samples: Samples, sample: int) -> tuple[Any, Any, Any]:
     groups = samples.groups_of(sample) if samples.groups is not None and uses_groups(cv) else None
-    return samples.X[sample], samples.targets(sample), groups
+    X = samples.X[sample]
+    return X if is_trusted(cv) else copied(X), samples.targets(sample), copied(groups)
 
 
 def obstacle(cv: Any, sample: Samples) -> str | None:

@@ -1,14 +1,15 @@
 """Make a splitter's splits for a block: drawn as arrays, reused, or by calling it."""
 
 import copy
-import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn import model_selection as ms
 
 from cvstudy.core.arrays import IntArray
+from cvstudy.core.black_box import attempt
 from cvstudy.core.block import Block
 from cvstudy.core.describe import describe
 from cvstudy.core.samples import Samples
@@ -67,21 +68,20 @@ class Splitting:
     def _call(self, samples: Samples, seeds: IntArray) -> Splits:
         repeats = splitters.repeat_count(self._cv)
         by_sample, failures, notes = [], {}, {}
-        for sample in range(len(samples)):
-            cv = seeded(copy.deepcopy(self._cv), int(seeds[sample]))
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
-                try:
-                    made = cv.split(*splitters.split_arguments(cv, samples, sample))
-                    by_sample.append(read_splits(made, samples.n))
-                except ValueError as error:
-                    failures[sample] = cause_of(error)
-                    placeholder = Split.of(samples.n, np.arange(1, samples.n), np.array([0]))
-                    by_sample.append([placeholder] * repeats)
-            if caught and isinstance(caught[0].message, Warning):
-                notes[sample] = cause_of(caught[0].message)
+        placeholder = [Split.of(samples.n, np.arange(1, samples.n), np.array([0]))] * repeats
+        for sample, seed in enumerate(seeds[: len(samples)].tolist()):
+            made = attempt(partial(self._split, samples, sample, seed), seed, ValueError)
+            by_sample.append(made.answer or placeholder)
+            if made.error:
+                failures[sample] = cause_of(made.error)
+            if made.warning:
+                notes[sample] = made.warning
         splits = Splits.of(samples.n, by_sample, repeats)
         return replace(splits, failures=failures, warnings=notes)
+
+    def _split(self, samples: Samples, sample: int, seed: int) -> list[Split]:
+        cv = seeded(copy.deepcopy(self._cv), seed)
+        return read_splits(cv.split(*splitters.split_arguments(cv, samples, sample)), samples.n)
 
 
 def read_splits(made: Any, n: int) -> list[Split]:

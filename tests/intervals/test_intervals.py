@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.dummy import DummyClassifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import ShuffleSplit
 
@@ -138,3 +138,25 @@ def test_halves_that_cannot_be_split_give_no_interval():
     assert (results.records["status"] == "ok").all()
     assert results.intervals["lower"].isna().all()
     assert (results.coverage()["failed"] == 6).all()
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"), [(0.1, {10}), (10, {10}), (None, {10}), (0.5, set())]
+)
+def test_conservative_z_tests_as_many_rows_of_a_half_as_of_the_whole(size, expected):
+    tested = []
+
+    class Counting(DummyRegressor):
+        def predict(self, X):
+            tested.append(len(X))
+            return super().predict(X)
+
+    study = small_study(
+        learners={"m": Counting()},
+        schemes={"s": ShuffleSplit(2, test_size=size)},
+        n=100,
+        intervals=["conservative_z"],
+        test_points=100,
+    )
+    assert len(study.run(1).intervals) == 3 * len(expected)
+    assert {count for count in tested if count < 50} == expected

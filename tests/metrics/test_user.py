@@ -1,16 +1,21 @@
 """Users' own metrics."""
 
+import math
 from functools import partial
 
 import numpy as np
 import pytest
 from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsRegressor
 
 from cvstudy import InputError, Metric
 from cvstudy.core.samples import Samples
 from cvstudy.generators import Custom, GaussianClasses
 from cvstudy.metrics import scorer_for
+from cvstudy.schemes import Resubstitution
 from tests.by_hand import records_of, small_study
 
 RESPONSES = Samples(None, np.array([[0.1, 0.7, 0.2, 0.4]]))
@@ -103,3 +108,31 @@ def test_what_scikit_learn_calls_undefined_is_nan_and_not_zero(function):
 def test_a_bad_metric_is_refused(metric, message):
     with pytest.raises(InputError, match=message):
         scorer_for(metric, RESPONSES)
+
+
+def odds_ratio(y, predicted):
+    counts = [int(((y == a) & (predicted == b)).sum()) for a in (0, 1) for b in (0, 1)]
+    return counts[0] * counts[3] / (counts[1] * counts[2])
+
+
+def log_error(y, predicted):
+    return [math.log(abs(a - b)) for a, b in zip(y, predicted, strict=True)]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_metric_may_be_undefined_on_perfect_predictions():
+    classes = {"generators": {"g": GaussianClasses(2, 2.0)}, "learners": {"m": GaussianNB()}}
+    results = small_study(**classes, metrics=[odds_ratio], n=60).run(1)
+    assert results.recording.metrics.greater_is_better.item()
+    assert results.records.estimate.min() > 1
+
+    schemes = {"seen": Resubstitution(), "unseen": KFold(2)}
+    study = small_study(
+        learners={"m": KNeighborsRegressor(1)}, schemes=schemes, metrics=[log_error]
+    )
+    assert records_of(study).status.tolist() == ["undefined score"] * 3 + ["ok"] * 3
+
+
+def test_a_loss_that_looks_at_other_rows_is_refused():
+    with pytest.raises(InputError, match="depends on the other rows"):
+        small_study(metrics=[lambda y, predicted: (y - predicted) ** 2 / y.var()])

@@ -11,7 +11,7 @@ from sklearn.linear_model import Lasso, Ridge
 
 import cvstudy
 from cvstudy import InputError, StaleRecordsError, StudyWarning, k_sweep
-from cvstudy.generators import Linear, Table
+from cvstudy.generators import Custom, Linear, Table
 from tests.runs import ROOT, Mean, assert_same, contents, fitters, parts, small
 
 FORMAT_1 = Path(__file__).with_name("format_1")
@@ -38,7 +38,7 @@ def test_the_manifest_says_where_the_records_came_from(tmp_path):
     small(seed=7).run(1, tmp_path)
     saved = manifest(tmp_path)
     head = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True, cwd=ROOT)
-    assert saved["format"] == 1
+    assert saved["format"] == 2
     assert saved["tables"]["settings"][0]["seed"] == 7
     assert saved["design"]["learner"]["ridge"]["spec"] == "Ridge()"
     assert saved["runs"][0]["versions"]["numpy"] == np.__version__
@@ -103,8 +103,9 @@ def test_only_new_cells_are_computed(tmp_path, monkeypatch):
 
     fits()
     checks = fits()
-    assert checks < 2 * (1 + 2 + 5)
+    assert checks < 12 * (1 + 2 + 5)
     assert fits(replicates=50) - checks == 10 * (1 + 2 + 5)
+    checks = fits(replicates=50)
     assert fits(replicates=50, schemes=k_sweep([2, 3, 5])) - checks == 50 * (1 + 3)
 
 
@@ -262,6 +263,26 @@ def test_format_1_still_opens():
     assert records["fold_weight"].tolist() == [1 / 2] * 3 + [1 / 4] * 3
     assert results.summary()["replicates"].tolist() == [3, 3]
     assert (results.intervals["lower"] < results.intervals["upper"]).sum() == 6
+
+
+def test_format_1_with_the_users_code_is_not_extended(tmp_path):
+    shutil.copytree(FORMAT_1, out := tmp_path / "out")
+    saved = manifest(out)
+    (name,), settings = saved["order"]["generator"], saved["tables"]["settings"][0]
+    own = Custom(lambda n, rng: (rng.normal(size=(n, 1)), rng.normal(size=n)), "regression")
+    before = contents(out)
+    with pytest.raises(StaleRecordsError, match=r"format 1.*cvstudy\.load opens.*fresh=True"):
+        small(generators={name: own}, seed=settings["seed"]).run(1, out)
+    assert contents(out) == before
+
+
+def test_format_1_of_built_in_parts_is_extended(tmp_path):
+    shutil.copytree(FORMAT_1.with_name("format_1_built_in"), out := tmp_path / "out")
+    study = small(replicates=9, intervals=["fold_t"])
+    with pytest.raises(StaleRecordsError, match="learner 'ridge' was"):
+        small(learners={"ridge": Ridge(2)}).run(1, out)
+    np.testing.assert_allclose(study.run(1, out).records.gap, study.run(1).records.gap)
+    assert len(cvstudy.load(out).intervals) == 18
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

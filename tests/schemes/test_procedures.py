@@ -6,7 +6,7 @@ import pytest
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.feature_selection import SelectKBest, f_regression, r_regression
 from sklearn.linear_model import Ridge
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import mean_absolute_error, roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold, RepeatedKFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -15,8 +15,10 @@ from sklearn.tree import DecisionTreeRegressor
 
 import cvstudy
 from cvstudy import schemes
+from cvstudy.core.samples import Samples
 from cvstudy.generators import GaussianClasses
-from cvstudy.schemes import BiasCorrected, Bootstrap, Leaky, NotNested, Resubstitution
+from cvstudy.metrics import scorer_for
+from cvstudy.schemes import BiasCorrected, Bootstrap, Leaky, NotNested, Resubstitution, bootstrap
 from tests.by_hand import (
     fold_losses,
     fold_models,
@@ -203,3 +205,19 @@ def test_leaky_refuses_preprocessing_that_it_cannot_reach():
     learner = TransformedTargetRegressor(selecting(Ridge()))
     with pytest.raises(cvstudy.InputError, match="inside a TransformedTargetRegressor"):
         small_study(learners={"m": learner}, schemes={"s": Leaky(CV)})
+
+
+@pytest.mark.parametrize("metric", ["mse", "r2", "mae", "error", "brier", "f1", "own"])
+def test_the_no_information_rate_is_taken_over_all_pairs(metric, monkeypatch):
+    monkeypatch.setattr(bootstrap, "MAX_PAIRS", 3000)
+    rng, n = np.random.default_rng(0), 300
+    n_classes = 2 * (metric in ("error", "brier", "f1"))
+    y = np.sort(rng.integers(2, size=n) if n_classes else rng.normal(size=n))
+    predicted = np.eye(2)[y] * 0.8 + 0.1 if metric == "brier" else 1.0 * y
+    sample = Samples(np.zeros((1, n, 1)), y[None], np.arange(2) if n_classes else None)
+    scorer = scorer_for(mean_absolute_error if metric == "own" else metric, sample)
+    every_pair = scorer.score(np.tile(y, n), predicted.repeat(n, axis=0), np.array([0, n * n]))
+    # Ten partners a row, one of them the row itself, would be 10% too low.
+    assert bootstrap._over_pairs(scorer, y, predicted, n_classes) == pytest.approx(
+        every_pair[0], rel=0.02 if metric == "own" else 1e-10
+    )

@@ -1,5 +1,7 @@
 """One piece of work, and the conditions that make its numbers the same wherever it runs."""
 
+import os
+import platform
 import sys
 import threading
 import time
@@ -11,6 +13,7 @@ from functools import lru_cache
 from joblib import parallel_config
 from threadpoolctl import ThreadpoolController
 
+from cvstudy.engine.running.fingerprint import has_black_box
 from cvstudy.engine.scenario import Scenario
 from cvstudy.engine.simulate import simulate
 from cvstudy.records.batch import Batch
@@ -27,6 +30,8 @@ class Subject:
     scenario: Scenario
     cells: tuple[Cell, ...]
     fits: dict[str, int]
+    # Whether any of its code comes from outside the trusted libraries.
+    has_black_box: bool
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Subject":
@@ -38,7 +43,9 @@ class Subject:
             for scorer in scenario.scorers
         ]
         fits = {name: scenario.count_fits(one, sample) for name, one in scenario.schemes.items()}
-        return cls(scenario, tuple(cells), fits)
+        functions = not all(scorer.kind for scorer in scenario.scorers)
+        parts = scenario.source.generator, scenario.learner, scenario.schemes, scenario.settings
+        return cls(scenario, tuple(cells), fits, functions or has_black_box(*parts))
 
     def first(self, replicates: int) -> "Job":
         return Job(self, Span(self.cells, range(replicates), self.scenario.shortcuts))
@@ -62,13 +69,18 @@ class Job:
 class Done:
     batch: Batch
     seconds: float
+    process: tuple[str, int]
+
+
+def this_process() -> tuple[str, int]:
+    return platform.node(), os.getpid()
 
 
 def timed(scenario: Scenario, span: Span) -> Done:
     with one_thread():
         start = time.perf_counter()
         batch = compute(scenario, span)
-        return Done(batch, time.perf_counter() - start)
+        return Done(batch, time.perf_counter() - start, this_process())
 
 
 def compute(scenario: Scenario, span: Span) -> Batch:

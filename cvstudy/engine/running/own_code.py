@@ -3,12 +3,8 @@
 import site
 import sys
 import sysconfig
-from contextlib import suppress
 from functools import cache
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 
 # These count as libraries even when they are run from a checkout.
 LIBRARIES = {"builtins", "cvstudy", "joblib", "numba", "numpy", "pandas", "scipy", "sklearn"}
@@ -26,15 +22,6 @@ def is_own_module(name: str | None) -> bool:
     if file is None:
         return package not in sys.stdlib_module_names
     return file.endswith(".py") and not _is_installed(file)
-
-
-def module_at_hand(name: str) -> ModuleType | None:
-    """Return a module that is loaded or is the user's own; a library is left unloaded."""
-    with suppress(ImportError, ValueError):
-        found = None if name in sys.modules else find_spec(name.partition(".")[0])
-        if name in sys.modules or (found and not (found.origin and _is_installed(found.origin))):
-            return import_module(name)
-    return None
 
 
 @cache

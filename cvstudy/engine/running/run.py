@@ -10,14 +10,14 @@ from typing import TypeAlias
 
 import numpy as np
 
+from cvstudy.core.black_box import isolated
 from cvstudy.engine.design import Design
 from cvstudy.engine.prepare import prepared
 from cvstudy.engine.running import limits, stale
-from cvstudy.engine.running.fingerprint import fingerprints
+from cvstudy.engine.running.fingerprint import cvstudys_code, fingerprints
 from cvstudy.engine.running.jobs import Done, Job, Subject, one_thread
 from cvstudy.engine.running.precision import FIRST_LOOK, Precision
 from cvstudy.engine.running.progress import Progress
-from cvstudy.engine.running.provenance import provenance
 from cvstudy.engine.running.schedule import Schedule
 from cvstudy.engine.running.tally import Tally
 from cvstudy.engine.running.workers import Workers, check_n_jobs
@@ -74,11 +74,11 @@ def run(
     names = {} if records is None else fingerprints(design)
     stale.refuse_changed_names(records, store.manifest, names)
     with Progress(options.progress, title) as progress:
-        with one_thread(), np.errstate(all="ignore"):
+        with one_thread(), isolated(0), np.errstate(all="ignore"):
             subjects = [Subject.of(prepared(one, options.shortcuts)) for one in scenarios]
-            stale.refuse_changed_numbers(store, design, subjects)
+            stale.refuse_changed_numbers(store, design, names, subjects)
             if records is not None:
-                store.provenance = provenance(design)
+                store.provenance = {"code": {"cvstudy's code": cvstudys_code()}}
             frames = side_tables(design, [subject.scenario for subject in subjects])
         tables = {name: frame.to_dict("records") for name, frame in frames.items()}
         session = _Run(Manifest(names, design.order, tables), subjects, store, progress)

@@ -1,22 +1,33 @@
 """Send a scenario to a worker that may have none of the user's files."""
 
 import io
+import os
 import sys
+import threading
+import time
 import traceback
+from contextlib import suppress
 from functools import cache, lru_cache
+from importlib import invalidate_caches
 from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+import psutil
 from sklearn import config_context, get_config
 
-from cvstudy.engine.running.jobs import Done, timed
+from cvstudy.engine.running.jobs import Done, this_process, timed
 from cvstudy.engine.running.own_code import is_own_module
 from cvstudy.engine.scenario import Scenario
 from cvstudy.errors import InputError, cause_of
 from cvstudy.records.coverage import Span
 
 CACHED_FUNCTION = type(cache(abs))
+WATCH_SECONDS = 0.5
+
+
+# The run that this process last worked for.
+_runs: list[str] = []
 
 
 def pack(scenario: Scenario) -> bytes:
@@ -35,14 +46,47 @@ def pack(scenario: Scenario) -> bytes:
             ) from None
 
 
-def run_packed(number: int, packed: bytes, span: Span) -> tuple[int, Done | str]:
+def run_packed(
+    number: int, packed: bytes, span: Span, run: str, driver: tuple[str, int]
+) -> tuple[int, Done | str]:
     """Run a job on a worker. An error comes back as text, since not every one can be pickled."""
     try:
+        if _runs != [run]:
+            _runs[:] = [run]
+            _unpack.cache_clear()
+            if driver != this_process():
+                _forget_own_modules()
         scenario, config = _unpack(packed)
         with config_context(**config):
             return number, timed(scenario, span)
     except Exception:
         return number, traceback.format_exc()
+
+
+def follow(driver: int, surroundings: object, start: Any, arguments: tuple[Any, ...]) -> None:
+    """Start a local worker, which ends when its driver does, however that ends.
+
+    joblib keeps workers only while these arguments stay the same. `start` is the user's own.
+    """
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(driver)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(WATCH_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    if start is not None:
+        start(*arguments)
+
+
+def _forget_own_modules() -> None:
+    """Have the user's modules imported again, since they or their data may have been edited."""
+    for name in [name for name in sys.modules if not name.startswith("__")]:
+        if getattr(sys.modules[name], "__file__", None) and is_own_module(name):
+            del sys.modules[name]
+    invalidate_caches()
 
 
 @lru_cache(maxsize=1)

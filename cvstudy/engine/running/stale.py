@@ -1,107 +1,185 @@
-"""Refuse saved records that the present study would not give."""
+"""Refuse saved records that the present study would not give.
 
+Declared parameters are compared. All else is judged by its output: every sample that a user's
+generator drew is drawn again, and a spread of the saved rows is computed again.
+"""
+
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
-import pyarrow as pa
+import pandas as pd
 
 from cvstudy.engine.design import Design
 from cvstudy.engine.prepare import prepared
+from cvstudy.engine.running.fingerprint import cvstudys_code
 from cvstudy.engine.running.jobs import Subject, compute
-from cvstudy.engine.running.provenance import code_versions, sample_sums
+from cvstudy.engine.source import Source, checksums
 from cvstudy.errors import StaleRecordsError
+from cvstudy.records.batch import CHECKSUM_TOLERANCE, first_difference
 from cvstudy.records.coverage import Cell, Span
 from cvstudy.records.manifest import START_AFRESH, Fingerprints, Manifest, versions
-from cvstudy.records.schema import OK
-from cvstudy.records.store import Store, rows
+from cvstudy.records.schema import OK, SCENARIO
+from cvstudy.records.store import Store
 
-CHECKED_REPLICATES = {"refit": 1, "shortcut": 4}
-# Loose enough for another machine's rounding. A changed parameter is the fingerprint's to find.
-RELATIVE, ABSOLUTE = 1e-6, 1e-12
+# Of R replicates, √R are checked where there is a doubt, and this many times more after an edit.
+AFTER_AN_EDIT = 10
 
 
 def refuse_changed_names(folder: Path | None, saved: Manifest, design: Fingerprints) -> None:
-    changes = [
-        _change(kind, name, old["spec"], design[kind][name]["spec"])
-        for kind, named in saved.design.items()
-        for name, old in named.items()
-        if name in design[kind] and design[kind][name]["digest"] != old["digest"]
-    ]
+    changes = []
+    for kind, name, old, new in _shared_names(saved, design):
+        if "parameters" not in old and (new["code"] or new["spec"].startswith("Table(")):
+            raise StaleRecordsError(
+                f"The records in {folder} were saved in format 1, which holds too little to check "
+                f"{kind} {name!r} against, so they cannot be extended. They were left as they "
+                f"are, and cvstudy.load opens them. Choose another folder, or {START_AFRESH}."
+            )
+        key = "parameters" if "parameters" in old else "spec"
+        if old[key] != new[key]:
+            label = name if kind == "setting" else f"{kind} {name!r}"
+            change = f"was {old['spec']} and is now {new['spec']}"
+            change = "has other parameters or data" if old["spec"] == new["spec"] else change
+            changes.append(f"{label} {change}")
     if changes:
         _refuse(folder, saved, changes, "Undo the change, give what changed a new name")
 
 
-def refuse_changed_numbers(store: Store, design: Design, subjects: Sequence[Subject]) -> None:
-    """Recompute what the study shares with the saved records, and refuse what cannot be."""
+def refuse_changed_numbers(
+    store: Store, design: Design, names: Fingerprints, subjects: Sequence[Subject]
+) -> None:
     if not store.parts:
         return
-    checked = _recompute_cells(store, subjects)
+    upgrades = _upgrades(store.manifest)
+    shared = list(_shared_names(store.manifest, names))
+    edited = {(kind, name) for kind, name, old, new in shared if old.get("code", "") != new["code"]}
+    spans = defaultdict(list)
+    for span in (span for part in store.parts for span in part.spans):
+        spans[span.cells[0][:3]].append(span)
     _redraw_samples(store, design)
-    unchecked = _unchecked(store, subjects, checked)
-    if (unchecked or not checked) and (
-        upgrades := _upgrades(store.manifest, code_versions(design))
-    ):
-        which = f" with {' or '.join(unchecked)}" if checked else ""
+    extremes = _extremes(store, [one for one in subjects if one.has_black_box])
+    checks = []
+    for subject in subjects:
+        key = subject.cells[0][:3]
+        doubt = AFTER_AN_EDIT if edited & _names(subject.cells) else bool(upgrades)
+        chosen = _spread(spans[key], doubt or subject.has_black_box) | extremes[key]
+        checks += [(subject, span) for span in _checks(subject, spans[key], chosen)]
+    _recompute(store, checks)
+    saved = _names(cell for own in spans.values() for span in own for cell in span.cells)
+    in_doubt = saved & {(kind, name) for kind, name, *_ in shared} if upgrades else saved & edited
+    checked = _names(cell for _, span in checks for cell in span.cells)
+    if unchecked := [f"{kind} {name!r}" for kind, name in sorted(in_doubt - checked)]:
         raise StaleRecordsError(
-            f"The records in {store.folder} were made by other code, and were left as they are:"
-            f"{_listed(upgrades)}\nThis study repeats no saved cell{which}, so it cannot "
-            f"check that the numbers are the same. Include one, choose another folder, or "
-            f"{START_AFRESH}."
+            f"The records in {store.folder} were made by other code, and were left as they are."
+            f"{_listed(upgrades)}\nThis study repeats no saved cell with {' or '.join(unchecked)}, "
+            f"so it cannot check that the numbers are the same. Include one, choose another "
+            f"folder, or {START_AFRESH}."
         )
 
 
-def _recompute_cells(store: Store, subjects: Sequence[Subject]) -> list[Cell]:
-    """Check the first saved replicate of each cell, with shortcuts on or off as they were."""
-    first: dict[Cell, Span] = {}
-    spans = [span for part in store.parts for span in part.spans]
-    for span in sorted(spans, key=lambda span: span.replicates.start, reverse=True):
-        first.update(dict.fromkeys(span.cells, span))
-    checks = [(subject, span) for subject in subjects for span in _checks(subject, first)]
-    wanted = {cell: span.replicates for _, span in checks for cell in span.cells}
-    saved = {
-        key: row
-        for table in ("records", "intervals")
-        for key, row in _keyed(rows(store.parts, table, wanted)).items()
-    }
+def _redraw_samples(store: Store, design: Design) -> None:
+    """Check every saved sample of a user's generator, also at sizes that the study leaves out."""
+    names = [name for name, generator in design.generators.items() if generator.is_black_box]
+    drawn: dict[tuple[str, int], dict[int, float]] = defaultdict(dict)
+    for frame in _saved(store, ["generator", "n", "replicate", "checksum"]) if names else ():
+        frame = frame[frame["generator"].isin(names)].dropna().drop_duplicates()
+        for (name, n), rows in frame.groupby(["generator", "n"]):
+            source = Source(name, design.generators[name], int(n), design.settings.seed)
+            known = drawn[name, n]
+            for replicate, before in zip(rows["replicate"].tolist(), rows["checksum"], strict=True):
+                if replicate not in known:
+                    for block in source.blocks(source.block_around(replicate)):
+                        known.update(zip(block.replicates, checksums(block.samples), strict=True))
+                if abs(known[replicate] - before) > CHECKSUM_TOLERANCE:
+                    change = (
+                        f"generator {name!r} draws another sample for replicate {replicate} at "
+                        f"n={n}, so some code, data file or library has changed"
+                    )
+                    _refuse(store.folder, store.manifest, [change], "Undo the change")
+
+
+def _extremes(store: Store, subjects: Sequence[Subject]) -> dict[tuple[Any, ...], set[int]]:
+    """Find by scenario the replicates most likely to meet a rare branch: outermost, or failed."""
+
+    def outermost(rows: pd.DataFrame) -> pd.DataFrame:
+        cells = [*SCENARIO, "metric"]
+        kept = [rows[rows["status"] != OK].drop_duplicates([*SCENARIO, "status"]).head(20)]
+        for column in ("estimate", "truth"):
+            ranked = rows.dropna(subset=column).sort_values([column, "replicate"])
+            kept += [ranked.drop_duplicates(cells, keep=end) for end in ("first", "last")]
+        return pd.concat(kept)
+
+    found: dict[tuple[Any, ...], set[int]] = defaultdict(set)
+    columns = [*SCENARIO, "metric", "replicate", "estimate", "truth", "status"]
+    if parts := [outermost(frame) for frame in (_saved(store, columns) if subjects else ())]:
+        rows = outermost(pd.concat(parts)).groupby(SCENARIO)["replicate"].agg(set)
+        found.update({key: rows.get(key, set()) for key in (s.cells[0][:3] for s in subjects)})
+    return found
+
+
+def _saved(store: Store, columns: list[str]) -> Iterator[pd.DataFrame]:
+    parts = (part for part in store.parts if part.table == "records")
+    return (part.rows(None).select(columns).to_pandas() for part in parts)
+
+
+def _spread(spans: Sequence[Span], doubt: int) -> set[int]:
+    """Return each cell's first replicate, and doubt·√R that are evenly spaced."""
+    latest_first = sorted(spans, key=lambda span: -span.replicates.start)
+    first = {cell: span.replicates.start for span in latest_first for cell in span.cells}
+    stop = max((span.replicates.stop for span in spans), default=0)
+    count = min(stop, doubt * math.isqrt(stop))
+    return {*first.values(), *np.linspace(0, stop - 1, count).round().astype(int).tolist()}
+
+
+def _checks(subject: Subject, spans: Sequence[Span], replicates: set[int]) -> Iterator[Span]:
+    """Yield the saved cells that the study asks for, with shortcuts on or off as they were.
+
+    Where it asks only for other schemes, the first of those still gives the truth to compare.
+    """
+    for replicate in sorted(replicates):
+        saved: dict[bool, set[Cell]] = defaultdict(set)
+        for span in spans:
+            if replicate in span.replicates:
+                saved[span.shortcuts].update(span.cells)
+        for shortcuts, own in saved.items():
+            cells = [cell for cell in subject.cells if cell in own]
+            metrics = {cell.metric for cell in own} - {cell.metric for cell in cells}
+            cheapest = min(subject.fits, key=subject.fits.__getitem__)
+            cells += [Cell(*subject.cells[0][:3], cheapest, one) for one in metrics]
+            if cells := [cell for cell in subject.cells if cell in cells]:
+                yield Span(tuple(cells), range(replicate, replicate + 1), shortcuts)
+
+
+def _recompute(store: Store, checks: Sequence[tuple[Subject, Span]]) -> None:
+    saved = store.rows_at((span.cells[0][:3], span.replicates.start) for _, span in checks)
+    other_way = {}
     for subject, span in checks:
         scenario = subject.scenario
         if scenario.shortcuts != span.shortcuts:
-            scenario = prepared(replace(scenario, recipe=None, shortcuts=False), span.shortcuts)
-        batch = compute(scenario, span)
-        for key, row in (_keyed(batch.records) | _keyed(batch.intervals)).items():
-            if difference := _difference(saved.get(key), row):
-                change = (
-                    f"replicate {row['replicate']} of {scenario.label} (scheme {row['scheme']!r}, "
-                    f"metric {row['metric']!r}) {difference}, so some code, data file or library "
-                    "has changed, or draws random numbers without a seed"
-                )
-                _refuse(store.folder, store.manifest, [change], "Undo the change")
-    return list(wanted)
-
-
-def _redraw_samples(store: Store, design: Design) -> None:
-    """Rows of different learners and schemes are compared in pairs, as of the same samples."""
-    runs = store.manifest.runs
-    saved = {name: one for run in reversed(runs) for name, one in run.get("samples", {}).items()}
-    for name in [name for name in design.generators if name in saved]:
-        sums = sample_sums(design, name, saved[name]["n"])
-        if not np.allclose(saved[name]["sums"], sums, RELATIVE, ABSOLUTE):
+            if subject not in other_way:
+                plain = replace(scenario, recipe=None, shortcuts=False)
+                other_way[subject] = prepared(plain, span.shortcuts)
+            scenario = other_way[subject]
+        before = saved[span.cells[0][:3], span.replicates.start]
+        if difference := first_difference(before, compute(scenario, span).rows()):
             change = (
-                f"generator {name!r} draws another first sample than it did, so some code, data "
-                "file or library has changed"
+                f"replicate {span.replicates.start} of {scenario.label} {difference}, so some "
+                "code, data file or library has changed, or draws random numbers without a seed"
             )
             _refuse(store.folder, store.manifest, [change], "Undo the change")
 
 
-def _unchecked(store: Store, subjects: Sequence[Subject], checked: Sequence[Cell]) -> list[str]:
-    """Return the names in both the study and the records that no recomputed cell speaks for."""
-    saved = _names(cell for part in store.parts for span in part.spans for cell in span.cells)
-    asked = _names(cell for subject in subjects for cell in subject.cells)
-    return [f"{kind} {name!r}" for kind, name in sorted((saved & asked) - _names(checked))]
+def _shared_names(
+    saved: Manifest, design: Fingerprints
+) -> Iterator[tuple[str, str, dict[str, str], dict[str, str]]]:
+    for kind, named in saved.design.items():
+        yield from (
+            (kind, k, old, design[kind][k]) for k, old in named.items() if k in design[kind]
+        )
 
 
 def _names(cells: Iterable[Cell]) -> set[tuple[str, str]]:
@@ -109,46 +187,9 @@ def _names(cells: Iterable[Cell]) -> set[tuple[str, str]]:
     return {(kind, name) for kind, name in named if kind != "n" and name}
 
 
-def _checks(subject: Subject, first: dict[Cell, Span]) -> Iterator[Span]:
-    groups: dict[tuple[range, bool], list[Cell]] = defaultdict(list)
-    count = CHECKED_REPLICATES[subject.scenario.path]
-    for cell in subject.cells:
-        if span := first.get(cell):
-            groups[span.replicates[:count], span.shortcuts].append(cell)
-    return (Span(tuple(cells), *key) for key, cells in groups.items())
-
-
-def _keyed(table: pa.Table) -> dict[tuple[object, ...], dict[str, Any]]:
-    keys = (*Cell._fields, "replicate")
-    return {tuple(row.get(key) for key in keys): row for row in table.to_pylist()}
-
-
-def _difference(old: dict[str, Any] | None, new: dict[str, Any]) -> str | None:
-    if old is None:
-        return "has a row that was not saved"
-    if (old.get("status") == OK) != (new.get("status") == OK):
-        return f"had status {old['status']!r} and now has {new['status']!r}"
-    for column, now in new.items():
-        before = old[column]
-        if before is None and now is not None:
-            return f"was saved without {column}"
-        # The gap is a difference of two checked columns, and may be all rounding.
-        is_number = isinstance(now, float) and isinstance(before, float) and column != "gap"
-        if is_number and not np.isclose(before, now, RELATIVE, ABSOLUTE, equal_nan=True):
-            return f"had {column} {before:.9g} and now has {now:.9g}"
-    return None
-
-
-def _change(kind: str, name: str, old: str, new: str) -> str:
-    label = name if kind == "setting" else f"{kind} {name!r}"
-    if old != new:
-        return f"{label} was {old} and is now {new}"
-    return f"{label} has other code or data than it had, or refers to a value that has changed"
-
-
-def _upgrades(saved: Manifest, code: Mapping[str, str]) -> list[str]:
+def _upgrades(saved: Manifest) -> list[str]:
     """Say what differs from any earlier run, since each of them left rows."""
-    now = {**versions(), **code}
+    now = {**versions(), "cvstudy's code": cvstudys_code()}
     before = [
         pair for run in saved.runs for pair in (run["versions"] | run.get("code", {})).items()
     ]
@@ -163,9 +204,9 @@ def _listed(changes: Sequence[str]) -> str:
     return "".join(f"\n  - {change}" for change in changes)
 
 
-def _refuse(folder: Path | None, saved: Manifest, changes: list[str], remedy: str) -> None:
-    listed = _listed([*changes, *_upgrades(saved, {})])
+def _refuse(folder: Path | None, saved: Manifest, changes: list[str], remedy: str) -> NoReturn:
     raise StaleRecordsError(
-        f"The records in {folder} are of another study, and were left as they are:{listed}\n"
+        f"The records in {folder} are of another study, and were left as they are:"
+        f"{_listed([*changes, *_upgrades(saved)])}\n"
         f"{remedy}, choose another folder, or {START_AFRESH}."
     )

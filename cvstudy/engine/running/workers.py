@@ -1,23 +1,32 @@
 """Get a schedule's jobs done: in this process, by joblib's workers, or on a Dask cluster."""
 
+import math
+import os
+import sys
 import time
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
+from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 from numbers import Integral
+from pathlib import Path
 from typing import Any, ClassVar
+from uuid import uuid4
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import LokyBackend, get_active_backend
 
 from cvstudy.engine.running import cluster
-from cvstudy.engine.running.jobs import Done, Job
+from cvstudy.engine.running.jobs import Done, Job, this_process
 from cvstudy.engine.running.progress import Progress
 from cvstudy.engine.running.schedule import Schedule
-from cvstudy.engine.running.shipping import pack, run_packed
+from cvstudy.engine.running.shipping import follow, pack, run_packed
 from cvstudy.errors import InputError, WorkerError
+from cvstudy.records.batch import Batch, first_difference
+from cvstudy.records.coverage import rows_of
 
 # The seconds that it takes to start workers, or to turn to those of an earlier run.
 COLD_START, WARM_START = 2.5, 0.2
@@ -30,6 +39,11 @@ def check_n_jobs(n_jobs: object) -> None:
         raise InputError(
             f"n_jobs={n_jobs!r} is not allowed; use a number of workers, or -1 for every core."
         )
+
+
+def _surroundings() -> tuple[Any, ...]:
+    """Return what a worker inherits when it starts."""
+    return Path.cwd(), list(sys.path), dict(os.environ)
 
 
 class Workers:
@@ -45,7 +59,8 @@ class Workers:
         self._n_jobs = int(configured or -1) if n_jobs == -1 else int(n_jobs)
         self._pack = lru_cache(maxsize=4)(pack)
         self._sent: dict[int, Job] = {}
-        self._numbers = count()
+        self._numbers, self._run = count(), uuid4().hex
+        self._received: Counter[object] = Counter()
 
     def complete(self, schedule: Schedule) -> None:
         if not schedule:
@@ -81,7 +96,15 @@ class Workers:
         calls = (delayed(run_packed)(*arguments) for _, arguments in iter(self._next, None))
         streams = self._backend.supports_return_generator
         return_as = "generator_unordered" if streams else "list"
-        answers: Iterator[Any] = iter(Parallel(workers, batch_size=1, return_as=return_as)(calls))
+        options: dict[str, Any] = {"batch_size": 1, "return_as": return_as}
+        if isinstance(self._backend, LokyBackend):
+            given = self._backend.backend_kwargs
+            own_start = given.get("initializer"), given.get("initargs", ())
+            options |= {
+                "initializer": follow,
+                "initargs": (os.getpid(), _surroundings(), *own_start),
+            }
+        answers: Iterator[Any] = iter(Parallel(workers, **options)(calls))
         Workers._warm_until = float("-inf")
         try:
             with warnings.catch_warnings():
@@ -103,7 +126,7 @@ class Workers:
         number, packed = next(self._numbers), self._pack(job.subject.scenario)
         self._schedule.allow_for_sending(job.subject, len(packed))
         self._sent[number] = job
-        return job, (number, packed, job.span)
+        return job, (number, packed, job.span, self._run, this_process())
 
     def _accept(self, number: int, answer: Done | str) -> None:
         job = self._sent.pop(number)
@@ -114,7 +137,35 @@ class Workers:
                 f"The {job.subject.scenario.label} runs here but failed on a worker; give the "
                 f"workers the same packages and files, or run with n_jobs=1.\n\n{answer}"
             )
+        if job.subject.has_black_box and self._is_due_a_check(job, answer):
+            self._check(job, answer.batch)
         self._deliver(job, answer)
+
+    def _is_due_a_check(self, job: Job, done: Done) -> bool:
+        """Check each worker's first job, and each scenario's 1st, 4th, 16th and so on."""
+        self._received.update([job.subject, done.process])
+        return self._received[done.process] == 1 or math.log2(self._received[job.subject]) % 2 == 0
+
+    def _check(self, job: Job, batch: Batch) -> None:
+        """Compute a job's first replicate here too, since a worker may see other code or files."""
+        first = replace(job, span=replace(job.span, replicates=job.span.replicates[:1]))
+        wanted = dict.fromkeys(job.span.cells, first.span.replicates)
+        theirs = Batch(rows_of(batch.records, wanted), rows_of(batch.intervals, wanted)).rows()
+        ours, label = first.run().batch.rows(), job.subject.scenario.label
+        if not (difference := first_difference(ours, theirs)):
+            return
+        if first_difference(ours, first.run().batch.rows()):
+            self._progress.alert(
+                f"The {label} draws random numbers without a seed, so its results cannot be "
+                "repeated, resumed or checked; give it a random_state."
+            )
+            return
+        raise WorkerError(
+            f"A worker got other numbers than this process for replicate "
+            f"{first.span.replicates.start} of {label}: it {difference}. The worker's were not "
+            "saved. A module was changed in memory or edited since it was imported, or the worker "
+            "has other files; restart Python, or run with n_jobs=1."
+        )
 
     def _deliver(self, job: Job, done: Done) -> None:
         self._receive(job, done)

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 
+import psutil
 import pytest
 
 import cvstudy
@@ -71,6 +72,22 @@ def test_a_run_stopped_by_ctrl_c_resumes(tmp_path, command, study, expected):
         assert driver.wait(PATIENCE) == 130
     assert "Stopped." in log.read_text(encoding="utf-8")
     assert_resumes(study, out, expected)
+
+
+def test_workers_end_when_their_driver_is_killed(tmp_path, command):
+    log = tmp_path / "fits"
+    with python("-m", "cvstudy", *command, 2, FITS=log, PAUSE=0.02) as driver:
+        wait_for(lambda: len(set(fitters(log))) == 3, driver)
+        workers = [psutil.Process(pid) for pid in set(fitters(log)) - {driver.pid}]
+        driver.kill()
+        wait_for(lambda: all(map(has_ended, workers)))
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def test_a_full_disk_loses_nothing_saved(tmp_path, command, study, expected):

@@ -1,3 +1,4 @@
+import importlib
 import io
 import logging
 import os
@@ -208,3 +209,43 @@ def test_the_plan_counts_fits_and_foresees_the_size_on_disk(tmp_path):
 def test_the_plan_does_not_run_a_long_replicate():
     study = small(learners={"d": DummyRegressor()}, schemes=k_sweep(["loo"]), n=150_000)
     assert study.plan(shortcuts=False)["fits"].tolist() == [40 * 150_001]
+
+
+def draw_by_module(n, rng):
+    import settings_of_a_study
+
+    return rng.normal(size=(n, 1)), settings_of_a_study.NOISE * rng.normal(size=n)
+
+
+@pytest.fixture
+def module(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    yield tmp_path / "settings_of_a_study.py"
+    del sys.modules["settings_of_a_study"]
+
+
+def test_kept_workers_run_the_present_code(module):
+    for noise in (1, 100):
+        module.write_text(f"NOISE = {noise}", encoding="utf-8")
+        importlib.invalidate_caches()
+        importlib.reload(importlib.import_module(module.stem))
+        study = small(generators={"g": Custom(draw_by_module, "regression")}, test_points=20)
+        assert_same(study.run(2, shortcuts=False), study.run(1, shortcuts=False))
+
+
+def test_rows_from_a_worker_with_other_code_are_not_saved(module, tmp_path):
+    module.write_text("NOISE = 1", encoding="utf-8")
+    importlib.import_module(module.stem).NOISE = 2
+    study = small(generators={"g": Custom(draw_by_module, "regression")}, test_points=20)
+    with pytest.raises(WorkerError, match="other numbers"):
+        study.run(2, tmp_path / "out", shortcuts=False)
+    assert not list(tmp_path.rglob("*.parquet"))
+
+
+def test_a_learner_that_cannot_be_seeded_runs_on_workers_with_a_warning():
+    class Unseeded(Mean):
+        def fit(self, X, y):
+            return super().fit(X, y + np.random.default_rng().normal())
+
+    with pytest.warns(StudyWarning, match="without a seed"):
+        assert len(small(learners={"u": Unseeded()}, test_points=20).run(2).records) == 80

@@ -28,7 +28,7 @@ FORMS = {
 
 
 class Outside(Generator):
-    """Depends on something that no fingerprint sees, as on a data file."""
+    """Depends on something outside its code, as on a data file."""
 
     task = "regression"
 
@@ -63,7 +63,9 @@ def test_a_new_learner_is_not_given_other_samples(tmp_path, monkeypatch, form, s
     monkeypatch.setenv(scale, "1.001")
     before = contents(tmp_path)
     for n in (20, 30):
-        with pytest.raises(StaleRecordsError, match="generator 'g' draws another first sample"):
+        with pytest.raises(
+            StaleRecordsError, match="generator 'g' draws another sample for replicate 0"
+        ):
             run("third", n)
     assert contents(tmp_path) == before
 
@@ -74,7 +76,7 @@ def test_other_code_adds_nothing_unless_it_repeats_a_saved_cell(tmp_path, change
     small(replicates=2).run(1, tmp_path)
     as_if_saved_by(tmp_path, *changed)
     before = contents(tmp_path)
-    with pytest.raises(StaleRecordsError, match=f"(?s){changed[1]} was 0.0.1.*no saved cell, so"):
+    with pytest.raises(StaleRecordsError, match=f"(?s){changed[1]} was 0.0.1.*no saved cell with"):
         small(replicates=2, **new).run(1, tmp_path)
     assert contents(tmp_path) == before
     small(replicates=2, n=[20, 30]).run(1, tmp_path)
@@ -99,5 +101,12 @@ def test_the_library_of_a_learner_is_watched_too(tmp_path, monkeypatch):
     learners = {"boosted": type("Boosted", (Mean,), {"__module__": "boosting"})()}
     small(replicates=2, learners=learners).run(1, tmp_path / "out")
     library.__version__ = "2.0"
-    with pytest.raises(StaleRecordsError, match=r"boosting was 1\.0 and is now 2\.0"):
+    with pytest.raises(StaleRecordsError, match="no saved cell with learner 'boosted'"):
         small(replicates=2, learners=learners, generators={"b": Linear(2)}).run(1, tmp_path / "out")
+
+
+def test_a_new_scheme_is_not_given_another_learner(tmp_path, monkeypatch):
+    small(replicates=2, learners=MEAN).run(1, tmp_path)
+    monkeypatch.setenv("DRIFT", "0.001")
+    with pytest.raises(StaleRecordsError, match="had truth"):
+        small(replicates=2, learners=MEAN, schemes=k_sweep([3])).run(1, tmp_path)

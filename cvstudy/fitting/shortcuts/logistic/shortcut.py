@@ -40,6 +40,7 @@ class Logistic(Shortcut):
         | {"random_state", "warm_start", "intercept_scaling"}
     )
     tolerance = 0.02
+    score_tie = 1e-7
 
     def __init__(self, estimator: Any, problem: Problem, features: int | None = None) -> None:
         """`features` is how many the estimator sees, if the problem has them in fewer columns."""

@@ -35,6 +35,11 @@ class Neighbours(Shortcut):
     name = "neighbour ordering"
     settings = frozenset({"n_neighbors", "weights", "algorithm", "leaf_size", "metric", "n_jobs"})
 
+    def __init__(self, estimator: Any, problem: Problem) -> None:
+        super().__init__(estimator, problem)
+        if estimator.weights != "distance":
+            self.score_tie = None
+
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         k, n = estimator.n_neighbors, problem.X.shape[1]

@@ -10,7 +10,7 @@ from cvstudy.core.arrays import FloatArray, IntArray, Predictions
 from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.recognise import Recipe
-from cvstudy.fitting.shortcut import Predictor, Problem
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
 
 Key = TypeVar("Key")
 
@@ -26,11 +26,11 @@ def clear_winners(losses: FloatArray, errors: FloatArray) -> IntArray:
     return np.where(beaten.sum(axis=1) == losses.shape[1] - 1, winners, UNDECIDED)
 
 
-def fit_candidate(recipe: Recipe, problem: Problem, splits: Splits) -> Predictor:
+def shortcut_of(recipe: Recipe, problem: Problem) -> Shortcut:
     own = replace(problem, X=recipe.expand(problem.X), seeding=None)
     if recipe.scaler is not None:
         own = replace(own, centre=recipe.scaler.with_mean, scale=recipe.scaler.with_std)
-    return recipe.shortcut(recipe.estimator, own).fit(splits)
+    return recipe.shortcut(recipe.estimator, own)
 
 
 class Chosen(Predictor):
@@ -40,7 +40,7 @@ class Chosen(Predictor):
         self._splits, self._recipes, self._choices = splits, recipes, choices
         # Even if no split is decided, some candidate must give the answers their shape.
         used = np.unique(choices[choices != UNDECIDED]).tolist() or [0]
-        self._fits = {c: fit_candidate(recipes[c], problem, splits) for c in used}
+        self._fits = {c: shortcut_of(recipes[c], problem).fit(splits) for c in used}
 
     def held_out(self) -> Predictions:
         choices = self._choices.repeat(self._splits.test.sizes)

@@ -18,10 +18,11 @@ from cvstudy.fitting.shortcuts.searches.choice import (
     UNDECIDED,
     Chosen,
     clear_winners,
-    fit_candidate,
+    shortcut_of,
 )
 from cvstudy.fitting.shortcuts.searches.inner_splits import InnerSplitting, is_covered
 from cvstudy.fitting.shortcuts.shared.training_sets import TrainingSets, training_sets
+from cvstudy.fitting.ties import near_ties
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.named import named_scorer
 
@@ -68,6 +69,9 @@ class GridSearch(Shortcut):
         self._candidates = list(_candidates(estimator))
         found = [_recipe(candidate, problem, scorer) for candidate in self._candidates]
         self._recipes = [recipe for recipe in found if isinstance(recipe, Recipe)]
+        if problem.n_classes:
+            ties = [shortcut_of(recipe, problem).score_tie for recipe in self._recipes]
+            self.score_tie = max(filter(None, ties), default=None)
 
     def fit(self, splits: Splits) -> Predictor:
         choices = np.full(len(splits), UNDECIDED)
@@ -114,9 +118,12 @@ class GridSearch(Shortcut):
         return np.where(np.isfinite(scores).all(axis=1), winners, UNDECIDED)
 
     def _mean_scores(self, recipe: Recipe, problem: Problem, inner: Splits, y: Array) -> FloatArray:
-        predicted = fit_candidate(recipe, problem, inner).held_out()[self._scorer.needs]
-        by_fold = self._scorer.score(y, predicted, inner.test.starts)
-        by_fold[segment_sums(np.isnan(predicted), inner.test.starts) > 0] = np.nan
+        shortcut, scorer, starts = shortcut_of(recipe, problem), self._scorer, inner.test.starts
+        predicted = shortcut.fit(inner).held_out()[scorer.needs]
+        by_fold = scorer.score(y, predicted, starts)
+        is_unsure = np.isnan(predicted).reshape(len(y), -1).any(axis=1)
+        is_unsure |= near_ties(shortcut, scorer, predicted, y, starts)
+        by_fold[segment_sums(is_unsure, starts) > 0] = np.nan
         return np.asarray(by_fold.reshape(len(problem.y), -1).mean(axis=1))
 
 
