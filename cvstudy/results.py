@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cvstudy.analysis import display
-from cvstudy.analysis.best import best
+from cvstudy.analysis.best import MARGIN, best
 from cvstudy.analysis.compare import compare
 from cvstudy.analysis.decompose import decompose
 from cvstudy.analysis.tables import Inputs, Tables
@@ -77,9 +77,12 @@ class Results:
         """Compare two schemes, or two learners, on the same samples: a − b and a / b."""
         return compare(self._inputs.cells, a, b)
 
-    def best(self, target: str = "conditional") -> pd.DataFrame:
-        """Return the schemes whose RMSE against this truth cannot be told from the lowest."""
-        return best(self._inputs.cells, target)
+    def best(self, target: str = "conditional", margin: float = MARGIN) -> pd.DataFrame:
+        """Return the schemes that may have the lowest RMSE against this truth, or are near it.
+
+        `near_best` marks those shown to be within the margin, and `cheapest` one of them.
+        """
+        return best(self._inputs.cells, target, margin)
 
     def decompose(self, part: str | None = None) -> pd.DataFrame:
         """Split the variance and bias. Naming "folds", "partition" or "bias" insists on that."""

@@ -7,10 +7,12 @@ from pathlib import Path
 import joblib
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 from typer.testing import CliRunner
 
 import cvstudy
 from cvstudy.cli import app
+from cvstudy.generators import Linear
 
 HEAD = """
 import cvstudy
@@ -64,6 +66,16 @@ def test_the_starter_gives_a_plan_a_table_and_figures():
     assert all(text in output for text in ("least squares", "10-fold", "±", "report.html"))
     assert set(pd.read_csv("results/s/summary.csv")["replicates"]) == {50}
     assert list(Path("results/s/figures").glob("*.png"))
+
+
+@pytest.mark.parametrize("name", ["report.md", "summary.csv", "figures/gaps.pdf"])
+def test_a_report_that_would_lose_a_file_is_refused_before_the_study_runs(name):
+    write("s.py", "study = make(replicates=5)")
+    study = cvstudy.Study({"g": Linear(2)}, {"l": Ridge()}, cvstudy.k_sweep([2]), 20, None, 5)
+    study.run(1).tables.save("results/s")
+    write(f"results/s/{name}", "mine", head="")
+    assert Path(name).name in cli("run", "s.py", code=1)
+    assert not Path("results/s/records").exists()
 
 
 def test_new_never_overwrites():

@@ -8,6 +8,7 @@ from scipy.special import ndtr
 
 from cvstudy.analysis.cells import Cells, paired
 from cvstudy.analysis.groups import Groups, Statistic, with_errors
+from cvstudy.analysis.table_variance import between_tables
 from cvstudy.core.arrays import BoolArray, FloatArray, ratio
 from cvstudy.errors import InputError
 from cvstudy.records.recording import Recording
@@ -94,9 +95,15 @@ def _misses(
 
     expected = records.mean(records["truth"], "truth")
     negated = expected.scaled(-np.ones(len(groups)))
+    spread = between_tables(records, groups.variance(records["estimate"])).sqrt()
+
+    def beyond(ends: FloatArray, target: Statistic) -> Statistic:
+        of_source = _beyond_source(groups, ends, target, spread)
+        return of_source.where(spread.value > 0, _beyond(groups, ends, target))
+
     return {
         "conditional": around(records["truth"]),
-        "expected": (_beyond(groups, lower, expected), _beyond(groups, -upper, negated)),
+        "expected": (beyond(lower, expected), beyond(-upper, negated)),
         # The fold models are scored on the same test points, so their noise is about the same.
         "fold_models": around(records["fold_truth"]),
     }
@@ -122,3 +129,17 @@ def _beyond(groups: Groups, ends: FloatArray, target: Statistic) -> Statistic:
     near = groups.mean(np.abs(margin) < groups.each(reach)).value
     density = np.nan_to_num(ratio(near, 2 * reach))
     return replace(share, influence=share.influence - target.scaled(density).influence)
+
+
+def _beyond_source(
+    groups: Groups, ends: FloatArray, target: Statistic, spread: Statistic
+) -> Statistic:
+    """Return how often an end exceeds the expected truth of a table's source.
+
+    That lies about the table's own, `target`, with a normal error whose SD is `spread`.
+    """
+    z = ratio(ends - groups.each(target.value), groups.each(spread.value))
+    slope = ratio(np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), groups.each(spread.value))
+    moved = target.scaled(groups.mean(slope).value) + spread.scaled(groups.mean(slope * z).value)
+    share = groups.mean(ndtr(z))
+    return replace(share, influence=share.influence - moved.influence)

@@ -37,7 +37,7 @@ def as_text(value: object) -> str:
     return f"'{text}" if _NOT_TEXT.match(text) else text
 
 
-def csv_text(table: pd.DataFrame) -> str:
+def csv_text(table: pd.DataFrame, digits: int = DIGITS) -> str:
     # Only the characters of the line ending are sure to be quoted within a name.
     holds_return = any(
         "\r" in str(value)
@@ -46,20 +46,17 @@ def csv_text(table: pd.DataFrame) -> str:
         for value in table[name].unique()
     )
     ending = "\r\n" if holds_return else "\n"
-    return str(table.to_csv(index=False, float_format=f"%.{DIGITS}g", lineterminator=ending))
+    # The sign of a zero varies by processor.
+    figure = f"{{:z.{digits}g}}".format
+    return str(table.to_csv(index=False, float_format=figure, lineterminator=ending))
 
 
-def write_text(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8", newline="")
-
-
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    write_text(path, csv_text(guarded(table)))
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    return csv_text(guarded(table)).encode()
 
 
 def read_csv(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
-    """Read what `write_csv` wrote, given its `column_types`."""
+    """Read what `csv_bytes` gave, given its `column_types`."""
     texts = [name for name, kind in types.items() if kind == TEXT]
     table = pd.read_csv(
         path,

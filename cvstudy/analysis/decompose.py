@@ -6,6 +6,7 @@ import pandas as pd
 from cvstudy.analysis.cells import Cells
 from cvstudy.analysis.groups import Statistic, with_errors
 from cvstudy.analysis.summary import bias, variance
+from cvstudy.analysis.table_variance import between_tables
 from cvstudy.core.arrays import BoolArray, ratio
 from cvstudy.errors import InputError, require_choice
 
@@ -70,6 +71,7 @@ def _fold_parts(cells: Cells, total: Statistic) -> dict[str, Statistic]:
     tilt = cells["mean_fold"] - estimate
     scatter = cells["mean_sq_fold"] - estimate**2 - 2 * estimate * tilt
     between = groups.covariance(weight * (2 * tilt + groups.deviations(estimate)), estimate)
+    between += between_tables(cells, groups.variance(estimate)) * groups.mean(weight)
     within_folds = groups.mean(weight * scatter) + cells.second_moment(between, "estimate")
     sigma, gamma = of_loss.scaled(1 / cells.trait("n")), total - within_folds
     has_pairs = groups.mean(cells["folds"]).value < cells.trait("n")

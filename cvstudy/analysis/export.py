@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
-from cvstudy.analysis.csv_files import as_text, csv_text, guarded, write_text
+from cvstudy.analysis.csv_files import as_text, csv_text, guarded
 from cvstudy.analysis.rounding import MISSING, plus_minus, rounded
 from cvstudy.errors import InputError
+from cvstudy.records.outputs import write_files
 
 # pdfLaTeX stops at these signs unless they are set as mathematics.
 _MATH = {
@@ -126,5 +127,5 @@ def _math(text: str) -> str:
 
 def _delivered(text: str, path: str | os.PathLike[str] | None) -> str:
     if path is not None:
-        write_text(Path(path), text)
+        write_files({Path(path): text.encode()})
     return text

@@ -23,6 +23,8 @@ from cvstudy.core.arrays import (
 
 # Values that agree to this relative precision differ only by rounding.
 ROUNDING = 1e-12
+# With fewer replicates a Monte Carlo error is itself too rough to settle anything.
+LEAST_REPLICATES = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,6 +176,11 @@ class Statistic:
         """Make the value NaN where it does not exist, and the error where it is not trusted."""
         influence = self.influence if trusted is None else self._times(np.where(trusted, 1, np.nan))
         return Statistic(self.groups, np.where(exists, self.value, np.nan), influence)
+
+    def where(self, keep: BoolArray, other: "Statistic") -> "Statistic":
+        """Return this statistic in the groups to keep, and the other in the rest."""
+        influence = np.where(self.groups.each(keep), self.influence, other.influence)
+        return Statistic(self.groups, np.where(keep, self.value, other.value), influence)
 
     def as_share(self) -> Figure:
         """Keep a proportion within [0, 1], with at least the error of one event in R replicates."""

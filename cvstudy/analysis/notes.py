@@ -8,12 +8,13 @@ import pandas as pd
 from cvstudy.analysis.cells import Cells, numbered
 from cvstudy.analysis.coverage import swamped
 from cvstudy.analysis.decompose import PARTS, has_part
+from cvstudy.analysis.groups import LEAST_REPLICATES
 from cvstudy.core.arrays import BoolArray
 from cvstudy.records.recording import Recording
 
 FINITE = (
     "Results are conditional on this table. Drawn and undrawn rows are complements, so the "
-    "correlation with the truth is left out, and for n of N rows the variance is low by about n/N."
+    "correlation with the truth is left out. Variances include what the table's own rows add."
 )
 HEAVY = (
     "The tail is too heavy for a variance, or even a mean. Figures that do not exist and errors "
@@ -21,6 +22,10 @@ HEAVY = (
 )
 FAILED = "Some replicates failed, and the figures describe only the others; see problems()."
 UNRANKED = "A scheme is not ranked if its tail is heavy or it has too few successful replicates."
+TOO_FEW = (
+    f"With fewer than {LEAST_REPLICATES} successful replicates, no scheme is shown to be near the "
+    "best, so none is the cheapest; raise Study(replicates=...)."
+)
 DEPENDENT = (
     "Rows are not i.i.d. draws from the test population, so the training size's part of the bias "
     "is not defined."
@@ -63,6 +68,7 @@ def _on_summary(cells: Cells) -> Iterator[_Note]:
     yield "summary", cells.heavy_tail, HEAVY
     yield "summary", cells.trait("failed") > 0, FAILED
     yield "best", cells.heavy_tail | (cells.groups.sizes < 3), UNRANKED
+    yield "best", cells.groups.sizes < LEAST_REPLICATES, TOO_FEW
 
 
 def _on_parts(cells: Cells) -> Iterator[_Note]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, stdtrit
 
 from cvstudy.analysis.cells import (
     Cells,
@@ -21,7 +22,8 @@ from cvstudy.errors import InputError
 TIED = 1e-10
 # Sampled truths fewer than this many standard errors apart may be in the wrong order.
 RESOLVED = 2
-# The best learner on average is known if it leads by this many paired Monte Carlo errors.
+# The best learner on average is known if it leads by this many paired Monte Carlo errors, or by
+# Student's equivalent when the replicates are few.
 CLEAR_LEAD = 3
 
 
@@ -77,7 +79,8 @@ def _leaders(cells: Cells, choice: IntArray) -> tuple[IntArray, FloatArray]:
     leader = first_by(choice, expected)
     behind = cells.groups.mean(truth - cells.as_losses(cells.take(leader)["truth"]))
     leads = _ties(expected, expected[leader])
-    in_doubt = ~leads & ~(behind.value > CLEAR_LEAD * behind.mcse)
+    lead = stdtrit(cells.groups.sizes - 1, ndtr(CLEAR_LEAD))
+    in_doubt = ~leads & ~(behind.value > lead * behind.mcse)
     return leader, np.where(np.bincount(choice, weights=in_doubt)[choice] > 0, np.nan, leads)
 
 

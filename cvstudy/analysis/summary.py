@@ -5,6 +5,7 @@ import pandas as pd
 
 from cvstudy.analysis.cells import EVENTS, Cells
 from cvstudy.analysis.groups import Figure, Statistic, with_errors
+from cvstudy.analysis.table_variance import between_tables
 from cvstudy.analysis.tails import TAIL_NAMES
 from cvstudy.core.arrays import ratio
 
@@ -52,7 +53,8 @@ def bias(cells: Cells) -> Statistic:
 
 
 def variance(cells: Cells) -> Statistic:
-    return cells.second_moment(cells.groups.variance(cells["estimate"]), "estimate")
+    seen = cells.groups.variance(cells["estimate"])
+    return cells.second_moment(seen + between_tables(cells, seen), "estimate")
 
 
 def mse(cells: Cells, target: str) -> Statistic:

@@ -13,16 +13,16 @@ from cvstudy.analysis.best import best_for_each_target
 from cvstudy.analysis.cells import Cells, cells_of
 from cvstudy.analysis.compare import comparisons
 from cvstudy.analysis.coverage import Intervals, coverage, intervals_of
-from cvstudy.analysis.csv_files import column_types, read_csv, write_csv, write_text
+from cvstudy.analysis.csv_files import column_types, csv_bytes, read_csv
 from cvstudy.analysis.decompose import decompose
 from cvstudy.analysis.notes import notes
 from cvstudy.analysis.problems import problems
 from cvstudy.analysis.selection import selection
 from cvstudy.analysis.summary import summary
 from cvstudy.errors import InputError, require_choice
+from cvstudy.records.folder import TABLE_INDEX
+from cvstudy.records.outputs import Files, write_files
 from cvstudy.records.recording import Recording
-
-INDEX = Path("tables", "index.json")
 
 
 class Inputs:
@@ -93,30 +93,32 @@ class Tables(Mapping[str, pd.DataFrame]):
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Tables":
         """Read the tables that `save` wrote; no records are needed."""
-        path = Path(folder, INDEX)
+        path = Path(folder, TABLE_INDEX)
         try:
             index = json.loads(path.read_text(encoding="utf-8"))
         except (OSError, ValueError) as problem:
             raise InputError(
-                f"{str(folder)!r} holds no saved tables, since {INDEX} cannot be read; "
+                f"{str(folder)!r} holds no saved tables, since {TABLE_INDEX} cannot be read; "
                 "give the folder that has a study's summary.csv, or run the study again."
             ) from problem
         return cls({name: partial(_read, Path(folder), name, index) for name in ANALYSES})
 
     def save(self, folder: str | os.PathLike[str], names: Iterable[str] | None = None) -> None:
         """Write the named tables, or all: summary.csv in the folder, the rest under tables/."""
+        write_files(self.files(Path(folder), names))
+
+    def files(self, folder: Path, names: Iterable[str] | None = None) -> Files:
+        """Return what `save` writes."""
         wanted = self._makers if names is None else [names] if isinstance(names, str) else names
-        made = {name: self._make(name) for name in wanted}
         index: dict[str, object] = {}
-        for name, table in made.items():
-            if isinstance(table, str):
-                index[name] = table
-                # An earlier run's table would pass for this one's.
-                _path(Path(folder), name).unlink(missing_ok=True)
-            else:
-                index[name] = column_types(table)
-                write_csv(table, _path(Path(folder), name))
-        write_text(Path(folder, INDEX), json.dumps(index, indent=1, ensure_ascii=False) + "\n")
+        files: dict[Path, bytes | None] = {}
+        for name in wanted:
+            table = self._make(name)
+            index[name] = table if isinstance(table, str) else column_types(table)
+            # Where a table is absent, an earlier run's would pass for this one's.
+            files[_path(folder, name)] = None if isinstance(table, str) else csv_bytes(table)
+        listing = json.dumps(index, indent=1, ensure_ascii=False) + "\n"
+        return {folder / TABLE_INDEX: listing.encode()} | files
 
     def reason(self, name: str) -> str:
         """Say why a table is absent, or return "" if it is there."""
@@ -164,5 +166,10 @@ def _read(folder: Path, name: str, index: Mapping[str, dict[str, str] | str]) ->
         raise InputError(f"{str(path)!r} is missing or damaged; run the study again.") from problem
 
 
+def table_paths(folder: Path, names: Iterable[str] = ANALYSES) -> list[Path]:
+    """Return the files that saving these tables may write."""
+    return [folder / TABLE_INDEX, *(_path(folder, name) for name in names)]
+
+
 def _path(folder: Path, name: str) -> Path:
-    return folder / ("" if name == "summary" else INDEX.parent) / f"{name}.csv"
+    return folder / ("" if name == "summary" else TABLE_INDEX.parent) / f"{name}.csv"

@@ -167,6 +167,7 @@ def main() -> None:
 def _folders(files: list[Path], out: Path) -> dict[Path, Path]:
     """Give each file its folder, refusing any that cannot be used before the first study runs."""
     from cvstudy.records.folder import records_folder
+    from cvstudy.report.study_page.write import require_room_for_report
 
     folders: dict[Path, Path] = {}
     for file in files:
@@ -178,6 +179,7 @@ def _folders(files: list[Path], out: Path) -> dict[Path, Path]:
             )
         if file.is_file():
             records_folder(folder)
+            require_room_for_report(folder)
     return folders
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from cvstudy.core.describe import describe
 from cvstudy.engine.design import Design
 from cvstudy.engine.scenario import Scenario
+from cvstudy.generators.table import Table
 from cvstudy.schemes.cross_validation import CrossValidation
 
 
@@ -60,6 +61,7 @@ def _scenario_row(scenario: Scenario) -> dict[str, Any]:
         "path": scenario.path,
         "reason": scenario.reason,
         "truth_method": truth_method,
+        "population_rows": generator.rows if isinstance(generator, Table) else 0,
     }
 
 

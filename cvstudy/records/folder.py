@@ -10,13 +10,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cvstudy.errors import InputError, SaveError
+from cvstudy.records import outputs
 
-RECORDS_FOLDER = "records"
+RECORDS_FOLDER, TABLE_INDEX = "records", Path("tables", "index.json")
 # Readers of a Parquet folder pass over names that begin with "_" or ".".
 MANIFEST, LOCK, UNFINISHED, OLD, DAMAGED = "_manifest.json", ".lock", ".writing", "_old", "_damaged"
 INTERVALS_FOLDER, STUDY_PREFIX = "_intervals", "study="
 PART = re.compile(r"part-\d+-[0-9a-f]{8}\.parquet")
-REPORT_FILES = {"summary.csv", "tables", "figures", "report.md", "report.html"}
 LITTER = {".DS_Store", ".gitignore", ".gitkeep", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini"}
 
 
@@ -119,18 +119,13 @@ def _is_data(name: str) -> bool:
 
 
 def _other_files(folder: Path) -> list[str]:
-    def names(path: Path) -> set[str]:
-        return {child.name for child in path.iterdir()} - LITTER if path.exists() else set()
+    """Return what is not cvstudy's. A folder with saved tables may also hold the user's files."""
 
-    own = REPORT_FILES if _is_own_summary(folder / "summary.csv") else set()
+    def names(path: Path) -> set[str]:
+        children = {child.name for child in path.iterdir()} if path.exists() else set()
+        return {name for name in children - LITTER if not name.startswith(outputs.PREFIX)}
+
+    beside = set() if outputs.is_own(folder / TABLE_INDEX) else names(folder) - {RECORDS_FOLDER}
     saved = names(folder / RECORDS_FOLDER) - {LOCK, UNFINISHED, OLD, DAMAGED}
     inner = {f"{RECORDS_FOLDER}/{name}" for name in saved if not _is_data(name)}
-    return sorted((names(folder) - own - {RECORDS_FOLDER}) | inner)
-
-
-def _is_own_summary(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        header = file.readline(10_000)
-    return all(column in header for column in (b"generator", b"scheme", b"bias_mcse"))
+    return sorted({name for name in beside if not outputs.is_own(folder / name)} | inner)

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -77,6 +78,8 @@ def read_manifest(records: Path) -> Manifest | None:
     try:
         found = json.loads(path.read_bytes())
         if found["format"] <= FORMAT:
+            for scenario in found["tables"].get("scenarios", []):
+                scenario.setdefault("population_rows", _population_rows(scenario))
             return Manifest(**{one.name: found[one.name] for one in fields(Manifest)})
     except (ValueError, KeyError, TypeError):
         raise StaleRecordsError(
@@ -107,6 +110,12 @@ def union(old: Sequence[Any], new: Sequence[Any]) -> list[Any]:
 def _rows_in_order(rows: list[Row], keys: list[str], order: Mapping[str, list[Any]]) -> list[Row]:
     latest = {tuple(order[key].index(row[key]) for key in keys): row for row in rows}
     return [latest[rank] for rank in sorted(latest)]
+
+
+def _population_rows(scenario: Row) -> int:
+    """Return a table's rows from its description, the only place where 0.1.0 saved them."""
+    found = re.match(r"Table\(([\d,]+) rows", scenario["generator_spec"])
+    return int(found[1].replace(",", "")) if found and scenario["finite_population"] else 0
 
 
 def _plain(number: Any) -> Any:

@@ -14,7 +14,8 @@ class Recording:
 
     records, intervals: see `schema`.
     scenarios: generator, n, learner, task, p, iid, finite_population, generator_spec,
-        learner_spec, path ("shortcut" or "refit"), reason, truth_method.
+        learner_spec, path ("shortcut" or "refit"), reason, truth_method, population_rows (a
+        `Table`'s, and otherwise 0).
     schemes: scheme, family, spec.
     metrics: metric, kind (the named metric behind it, or ""), greater_is_better, per_row,
         bounded, fold_mean.

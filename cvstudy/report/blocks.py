@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from cvstudy.analysis.rounding import plain
 from cvstudy.errors import InputError, require_choice
-from cvstudy.report.saving import SavedFigure
+from cvstudy.report.saving import DrawnFigure
 from cvstudy.report.text import (
     Span,
     Text,
@@ -33,7 +33,7 @@ class Assets:
     """What the page as a whole decides for its blocks."""
 
     anchors: Mapping["Heading", str]
-    figures: Mapping[str, SavedFigure]
+    figures: Mapping[str, DrawnFigure]
 
 
 class Block(ABC):
@@ -192,14 +192,15 @@ class Picture(Block):
         return self.alt or as_plain(self.caption) or self.name
 
     def markdown(self, assets: Assets) -> str:
-        saved = assets.figures[self.name]
+        saved = assets.figures[self.name].paths
         files = {"PDF": saved.pdf, "numbers": saved.csv}
         links = ", ".join(f"[{k}](figures/{path.name})" for k, path in files.items() if path)
         image = f"![{as_markdown(self._alt)}](figures/{saved.png.name})"
         return f"{image}\n\n" + f"{as_markdown_block(self.caption)} ({links})".lstrip()
 
     def html(self, assets: Assets) -> str:
-        png = b64encode(assets.figures[self.name].png.read_bytes()).decode("ascii")
+        drawn = assets.figures[self.name]
+        png = b64encode(drawn.files[drawn.paths.png]).decode("ascii")
         width, height = (self.figure.get_size_inches() * _PIXELS_AN_INCH).round().astype(int)
         return (
             f'<figure><img alt="{escape(self._alt)}" width="{width}" height="{height}" '

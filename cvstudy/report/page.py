@@ -7,8 +7,9 @@ from os import PathLike
 from pathlib import Path
 
 from cvstudy.errors import InputError
+from cvstudy.records.outputs import write_files
 from cvstudy.report.blocks import Assets, Block, Heading, Picture, checked
-from cvstudy.report.saving import save_figure
+from cvstudy.report.saving import draw_figure
 from cvstudy.report.text import Link, as_markdown, as_plain, file_stem, slug
 
 _DOCUMENT = """<!doctype html>
@@ -41,20 +42,31 @@ class Page:
 
     def write(self, folder: str | PathLike[str], name: str = "report") -> list[Path]:
         """Write <name>.md, <name>.html and figures/, and return every path, the pages first."""
-        folder = Path(folder)
+        contents = self.files(Path(folder), name)
+        write_files(contents)
+        return list(contents)
+
+    def write_html(self, path: str | PathLike[str]) -> None:
+        """Write only the HTML page, which needs no other file."""
+        write_files({Path(path): self._html(self._assets(Path())).encode()})
+
+    def files(self, folder: Path, name: str = "report") -> dict[Path, bytes]:
+        """Return what `write` writes."""
+        assets = self._assets(folder)
+        contents = {
+            folder / f"{file_stem(name)}.md": self._markdown(assets).encode(),
+            folder / f"{file_stem(name)}.html": self._html(assets).encode(),
+        }
+        for drawn in assets.figures.values():
+            contents |= drawn.files
+        return contents
+
+    def _assets(self, folder: Path) -> Assets:
         anchors, pictures = self._anchors(), self._pictures()
-        figures = {
-            p.name: save_figure(p.figure, folder / "figures", p.name, p.data) for p in pictures
-        }
-        assets = Assets(anchors, figures)
-        pages = {
-            folder / f"{file_stem(name)}.md": self._markdown(assets),
-            folder / f"{file_stem(name)}.html": self._html(assets),
-        }
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, text in pages.items():
-            path.write_text(text, encoding="utf-8", newline="\n")
-        return [*pages, *(path for saved in figures.values() for path in saved if path)]
+        return Assets(
+            anchors,
+            {p.name: draw_figure(p.figure, folder / "figures", p.name, p.data) for p in pictures},
+        )
 
     def _walk(self) -> list[Block]:
         return [inner for block in self.blocks for inner in block.walk()]

@@ -11,7 +11,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
-from cvstudy.analysis.csv_files import write_csv
+from cvstudy.analysis.csv_files import csv_bytes
+from cvstudy.records.outputs import write_files
 from cvstudy.report.style import DPI, style
 from cvstudy.report.text import file_stem
 
@@ -22,21 +23,34 @@ class SavedFigure(NamedTuple):
     csv: Path | None
 
 
+class DrawnFigure(NamedTuple):
+    """A figure's files, not yet written."""
+
+    paths: SavedFigure
+    files: dict[Path, bytes]
+
+
 def save_figure(
     figure: Figure, folder: str | PathLike[str], name: str, data: pd.DataFrame | None = None
 ) -> SavedFigure:
     """Write <name>.png, <name>.pdf and, from `data` or the figure's own, <name>.csv."""
-    stem = Path(folder) / file_stem(name)
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    png, pdf, csv = (stem.with_suffix(suffix) for suffix in (".png", ".pdf", ".csv"))
+    drawn = draw_figure(figure, Path(folder), name, data)
+    write_files(drawn.files)
+    return drawn.paths
+
+
+def draw_figure(figure: Figure, folder: Path, name: str, data: pd.DataFrame | None) -> DrawnFigure:
+    png, pdf, csv = (folder / f"{file_stem(name)}.{suffix}" for suffix in SavedFigure._fields)
+    image, document = BytesIO(), BytesIO()
     with style(), _laid_out(figure):
-        _with_palette(_pixels(figure)).save(png, dpi=(DPI, DPI), compress_level=8)
-        figure.savefig(pdf, metadata=dict.fromkeys(("CreationDate", "Creator", "Producer")))
+        _with_palette(_pixels(figure)).save(image, "png", dpi=(DPI, DPI), compress_level=8)
+        undated = dict.fromkeys(("CreationDate", "Creator", "Producer"))
+        figure.savefig(document, format="pdf", metadata=undated)
+    files = {png: image.getvalue(), pdf: document.getvalue()}
     data = getattr(figure, "data", None) if data is None else data
     if data is None:
-        return SavedFigure(png, pdf, None)
-    write_csv(data, csv)
-    return SavedFigure(png, pdf, csv)
+        return DrawnFigure(SavedFigure(png, pdf, None), files)
+    return DrawnFigure(SavedFigure(png, pdf, csv), files | {csv: csv_bytes(data)})
 
 
 @contextmanager

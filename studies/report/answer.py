@@ -2,13 +2,14 @@
 
 import pandas as pd
 
+from cvstudy.analysis.best import MARGIN
 from cvstudy.report import Block, Bold, Bullets, Heading, Link, Paragraph, Plots, Text
 from studies.report.evidence import Evidence, Saved
 from studies.report.prose import picture, shown
 from studies.report.rules.choosing_k import loo_variance_claim, rmse_over_best_rival
 from studies.report.verdicts import LEAST_REPLICATES, Claim
 
-NEAR = 1.1
+NEAR = 1 + MARGIN
 SIZES = {"up to 40 rows": [25, 40], "at 60": [60], "at 200": [200], "at 1,000": [1000]}
 SHOWCASE = {
     "generator": ["sparse linear, p=20", "far classes, p=5", "noise, p=200", "coin flips"],
@@ -57,11 +58,11 @@ def headlines(evidence: Evidence) -> list[Text]:
 def _variance(sweep: Saved) -> Text:
     ten = Claim("", "", sweep.paired("variance_ratio", "10-fold", "2-fold"), above=1)
     loo = loo_variance_claim(sweep)
-    lead = "Whether more folds mean more variance depends on the step in K."
+    lead = "These results do not show one direction in which more folds move the variance."
     if all(claim.count(-1) > claim.count(1) for claim in (ten, loo)):
-        lead = "More folds lower the variance more often than they raise it."
+        lead = "Where the change is clear, more folds usually lower the variance."
     elif all(claim.count(-1) < claim.count(1) for claim in (ten, loo)):
-        lead = "More folds raise the variance more often than they lower it."
+        lead = "Where the change is clear, more folds usually raise the variance."
     return [
         Bold(lead),
         f" Of {len(loo.cases)} scenarios, the estimate's variance falls from 2 folds to 10 in "
@@ -72,7 +73,7 @@ def _variance(sweep: Saved) -> Text:
 
 def _two_folds(sweep: Saved) -> Text:
     def gain(a: str, b: str) -> str:
-        return f"{1 - sweep.rmse_ratio(a, b).value.median():.0%}"
+        return f"{1 - sweep.rmse_ratio(a, b).value.median():z.0%}"
 
     return [
         Bold("What more folds buy:"),
@@ -87,7 +88,7 @@ def _which_k(sweep: Saved) -> Text:
 
     def losses(ratios: pd.DataFrame) -> list[str]:
         excess = (ratios.value - 1).clip(lower=0)
-        return [f"{excess[ratios.n.isin(sizes)].median():.0%}" for sizes in SIZES.values()]
+        return [f"{excess[ratios.n.isin(sizes)].median():z.0%}" for sizes in SIZES.values()]
 
     by_size = ", ".join(f"{loss} {band}" for loss, band in zip(losses(ten), SIZES, strict=True))
     return [

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from math import comb
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from studies.report.evidence import Evidence
 from studies.report.verdicts import LEAST_REPLICATES
 
 ERRORS_ALLOWED = 4
+# A value agrees only if it is within this share of the known one, with so many errors to spare.
+CLOSE, ERRORS_OF_BOUND = 0.1, 2
 # Read off the published figure, which has Monte Carlo noise of its own.
 FIGURE_ALLOWANCE = 0.06
 # By scheme: the σ², ω and γ parts and the total of the clean data, and the total with outliers.
@@ -57,10 +60,13 @@ def known_values(evidence: Evidence) -> pd.DataFrame:
         source="scikit-learn's cross_val_score", allowance=0.0, se=0.0, replicates=float("inf")
     )
     table = pd.concat([table, bundled], ignore_index=True)
-    reach = ERRORS_ALLOWED * table.se + table.allowance + 1e-9
-    agrees = ((table.value - table.known).abs() <= reach).map({True: "yes", False: "no"})
-    decidable = (table.replicates >= LEAST_REPLICATES) & table.se.notna()
-    return table.assign(agrees=agrees.where(decidable, "unresolved")).drop(columns="replicates")
+    beyond = (table.value - table.known).abs() - table.allowance - 1e-9
+    differs = beyond > ERRORS_ALLOWED * table.se
+    # A rough figure differs from nothing, so agreement needs evidence of its own.
+    is_close = beyond + ERRORS_OF_BOUND * table.se <= CLOSE * table.known.abs()
+    agrees = np.select([differs, is_close], ["no", "yes"], "unresolved")
+    agrees = np.where(table.replicates >= LEAST_REPLICATES, agrees, "unresolved")
+    return table.assign(agrees=agrees).drop(columns="replicates")
 
 
 def _beside(

@@ -1,12 +1,17 @@
 """Run the study files and save the small tables that the report is drawn from."""
 
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
 import cvstudy
+from cvstudy.analysis.csv_files import csv_text
+from cvstudy.analysis.tables import table_paths
 from cvstudy.errors import StaleRecordsError, StudyWarning
+from cvstudy.records.outputs import require_replaceable, write_files
+from cvstudy.records.unlisted import figures_of
 from studies.report.bundled import bundled_scores
 from studies.report.catalogue import ALWAYS_SAVED, CATALOGUE, studies_in
 
@@ -18,16 +23,26 @@ CHECK_COLUMNS = [
 
 
 def run_all(out: Path, replicates: int | None = None) -> None:
+    require_replaceable(_paths(out))
     for number, (stem, (tables, pairs)) in enumerate(CATALOGUE.items(), 1):
         print(f"[{number}/{len(CATALOGUE)}] studies/{stem}.py", flush=True)
         folder = out / stem
         results = run(stem, replicates, folder)
-        results.tables.save(folder, ALWAYS_SAVED + tables)
-        save(check_values(results), folder / "tables" / "checks.csv", digits=11)
+        files = dict(results.tables.files(folder, ALWAYS_SAVED + tables))
+        files[folder / "tables" / "checks.csv"] = csv_text(check_values(results), 11).encode()
         if pairs:
             compared = pd.concat([results.compare(a, b) for a, b in pairs])
-            save(compared, folder / "tables" / "pairs.csv")
-    save(bundled_scores(), out / "bundled.csv")
+            files[folder / "tables" / "pairs.csv"] = csv_text(compared).encode()
+        write_files(files)
+    write_files({out / "bundled.csv": csv_text(bundled_scores()).encode()})
+
+
+def _paths(out: Path) -> Iterator[Path]:
+    """Yield the files that the studies and their report may replace."""
+    for stem, (tables, _) in CATALOGUE.items():
+        yield from table_paths(out / stem, [*ALWAYS_SAVED, *tables, "checks", "pairs"])
+    yield from (out / name for name in ("bundled.csv", "verdicts.csv", "known_values.csv"))
+    yield from (out / "report.md", out / "report.html", *figures_of(out / "report.md"))
 
 
 def run(
@@ -49,7 +64,3 @@ def run(
 def check_values(results: cvstudy.Results) -> pd.DataFrame:
     records = results.records
     return records.loc[records.replicate < CHECKED_REPLICATES, CHECK_COLUMNS]
-
-
-def save(table: pd.DataFrame, path: Path, digits: int = 7) -> None:
-    table.to_csv(path, index=False, float_format=f"%.{digits}g", lineterminator="\n")

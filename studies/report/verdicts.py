@@ -43,6 +43,8 @@ class Claim:
     measured: pd.DataFrame
     above: float = -np.inf
     below: float = np.inf
+    # From how many figures each case's was picked.
+    picked_from: int = 1
 
     @cached_property
     def cases(self) -> pd.DataFrame:
@@ -50,7 +52,7 @@ class Claim:
         cases = self.measured.reset_index(drop=True)
         margin = np.minimum(cases.value - self.above, self.below - cases.value)
         lead = margin / np.maximum(cases.se, 1e-12)
-        clear = lead.abs() > norm.isf(RISK / 2 / max(len(cases), 1))
+        clear = lead.abs() > norm.isf(RISK / 2 / max(len(cases), 1) / self.picked_from)
         side = np.where(clear & (cases.replicates >= LEAST_REPLICATES), np.sign(lead), 0)
         return cases.assign(lead=lead, side=side.astype(int))
 
@@ -98,7 +100,7 @@ class Claim:
         named = leaning if len(leaning) else levels.unique()
         where = ", ".join(f"n={level}" if factor == "n" else level for level in named)
         extent = "only" if levels.isin(named).all() else "mainly"
-        return f"{counts}, by {NAMES[factor]}: {str(rare > 0).lower()} {extent} for {where}"
+        return f"{counts}, by {NAMES[factor]}: shown {str(rare > 0).lower()} {extent} for {where}"
 
     @cached_property
     def _varying(self) -> list[str]:
@@ -134,7 +136,10 @@ class Rule:
 
     @property
     def qualifier(self) -> str:
-        """Say which claim fails, or what the verdict depends on."""
+        """Say which claim fails, what the verdict depends on, or how much is left open."""
         claim = self.deciding
-        is_doubted = self.verdict in ("depends", "fails")
-        return f"“{claim.statement}” is {claim.pattern}" if is_doubted else ""
+        if self.verdict in ("depends", "fails"):
+            return f"“{claim.statement}” is {claim.pattern}"
+        untold = sum(one.count(0) for one in self.claims) if self.verdict == "holds" else 0
+        cases = sum(len(one.cases) for one in self.claims)
+        return f"In {untold} of its {cases} cases the replicates cannot tell" if untold else ""

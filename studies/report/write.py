@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from cvstudy.analysis.csv_files import csv_text
+from cvstudy.records.outputs import write_files
 from cvstudy.report import (
     Block,
     Bold,
@@ -23,11 +25,10 @@ from studies.report import verdicts
 from studies.report.answer import answer, headlines
 from studies.report.evidence import FACTORS, Evidence
 from studies.report.how_it_ran import how_it_ran, scope
-from studies.report.known import ERRORS_ALLOWED, known_values
+from studies.report.known import CLOSE, ERRORS_ALLOWED, ERRORS_OF_BOUND, known_values
 from studies.report.prose import shown
 from studies.report.questions import QUESTIONS
 from studies.report.rules import all_rules
-from studies.report.simulate import save
 from studies.report.verdicts import Claim, Rule
 
 README_FINDINGS = re.compile(r"(?<=<!-- findings -->\n).*?(?=<!-- /findings -->)", re.DOTALL)
@@ -36,16 +37,16 @@ README_FINDINGS = re.compile(r"(?<=<!-- findings -->\n).*?(?=<!-- /findings -->)
 def report(out: Path, readme: Path | None = None) -> None:
     evidence = Evidence(out)
     rules, known = all_rules(evidence), known_values(evidence)
-    save(_all_cases(rules), out / "verdicts.csv")
-    save(known, out / "known_values.csv")
     page = Page("How many folds? Cross-validation against the true error")
     page.add(*answer(evidence), *_rules(rules), *_questions(evidence, rules))
     page.add(*_known(known), *how_it_ran(evidence))
-    page.write(out)
+    tables = {out / "verdicts.csv": _all_cases(rules), out / "known_values.csv": known}
+    write_files({path: csv_text(rows).encode() for path, rows in tables.items()} | page.files(out))
     if readme is not None:
         findings = "".join(f"- {as_markdown(line)}\n" for line in headlines(evidence))
-        text = README_FINDINGS.sub(lambda _: findings, readme.read_text(encoding="utf-8"))
-        readme.write_text(text, encoding="utf-8", newline="\n")
+        before = readme.read_text(encoding="utf-8")
+        if (text := README_FINDINGS.sub(lambda _: findings, before)) != before:
+            readme.write_text(text, encoding="utf-8", newline="\n")
 
 
 def _rules(rules: list[Rule]) -> list[Block]:
@@ -130,8 +131,10 @@ def _known(known: pd.DataFrame) -> list[Block]:
         Heading("Theory and published values"),
         Paragraph(
             f"Of {len(known)} values, {counts.get('yes', 0)} agree, {counts.get('no', 0)} do not, "
-            f"and for {counts.get('unresolved', 0)} the replicates cannot tell. A value agrees if "
-            f"it is within {ERRORS_ALLOWED} of our Monte Carlo errors, plus the allowance for a "
+            f"and for {counts.get('unresolved', 0)} the replicates cannot tell. A value "
+            f"disagrees if it is off by more than {ERRORS_ALLOWED} of our Monte Carlo errors. "
+            f"Otherwise it agrees if it is within {CLOSE:.0%} with {ERRORS_OF_BOUND} errors to "
+            "spare. Both tests add the allowance for a "
             "known value that is rounded, approximate or read from a figure. The bootstrap values "
             "are limits as n grows; the allowance for .632+ is its shortfall at n=50 in our own "
             "pilot simulation, so that row is no independent check."
@@ -141,7 +144,7 @@ def _known(known: pd.DataFrame) -> list[Block]:
         table = pd.DataFrame(
             {
                 "Quantity": rows.quantity,
-                "Known": [f"{value:.5g}" for value in rows.known],
+                "Known": [f"{value:z.5g}" for value in rows.known],
                 "Allowance": rows.allowance.map(
                     lambda value: f"{value:.5f}".rstrip("0") if value else None
                 ),

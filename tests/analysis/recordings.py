@@ -33,7 +33,7 @@ def cell(estimate, truth=0.0, scheme="10-fold", learner="learner", k=10, **colum
     return pd.DataFrame(keys | values).astype({"k": "Int64"})
 
 
-def recording_of(*cells, reach=None, iid=True, finite_population=False, **metric):
+def recording_of(*cells, reach=None, iid=True, population_rows=0, **metric):
     """With `reach`, each estimate has an interval of that half-width."""
     records = pd.concat(cells, ignore_index=True)
     intervals = INTERVALS.empty_table().to_pandas().astype({"k": "Int64"})
@@ -44,7 +44,9 @@ def recording_of(*cells, reach=None, iid=True, finite_population=False, **metric
     return Recording(
         records,
         intervals,
-        scenarios.assign(iid=iid, finite_population=finite_population),
+        scenarios.assign(
+            iid=iid, finite_population=population_rows > 0, population_rows=population_rows
+        ),
         pd.DataFrame({"scheme": records["scheme"].unique(), "family": "K-fold"}),
         pd.DataFrame([METRIC | metric]),
         pd.DataFrame([{"level": 0.95}]),

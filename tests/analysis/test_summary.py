@@ -103,7 +103,7 @@ def test_every_table_survives_failures(survivors, other_too):
 def test_a_finite_population_has_no_correlation_and_says_why():
     estimate, own = np.random.default_rng(4).normal(size=(2, 2000))
     records = cell(estimate, own - estimate, truth_se=1.0)
-    results = results_of(records, finite_population=True)
+    results = results_of(records, population_rows=500)
     row = only_row(results.summary())
     assert row[["correlation", "correlation_mcse", "truth_sd"]].isna().all()
     assert_near(row, "rmse", 2)

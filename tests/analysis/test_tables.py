@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import ShuffleSplit
 
-from cvstudy import InputError, Results, k_sweep
-from cvstudy.analysis.csv_files import column_types, read_csv, write_csv
+from cvstudy import InputError, Results, k_sweep, to_csv, to_latex
+from cvstudy.analysis.csv_files import column_types, csv_bytes, read_csv
 from cvstudy.analysis.tables import ANALYSES, Tables
 from cvstudy.generators import Linear
 from tests.analysis.recordings import cell, recording_of, results_of, run
@@ -53,7 +53,7 @@ def test_names_stay_text_in_a_spreadsheet(results, tmp_path):
 def test_any_name_survives_exactly(tmp_path_factory, names):
     table = pd.DataFrame({"name": names, "value": 1.5})
     path = tmp_path_factory.mktemp("names") / "table.csv"
-    write_csv(table, path)
+    path.write_bytes(csv_bytes(table))
     assert read_csv(path, column_types(table))["name"].tolist() == names
 
 
@@ -106,3 +106,10 @@ def test_categorical_keys_give_the_same_tables():
     compact = Results(replace(recording, records=recording.records.astype(texts)))
     for name, table in Results(recording).tables.items():
         assert compact.tables[name].astype(str).equals(table.astype(str))
+
+
+@pytest.mark.parametrize("kind", ["float64", "float32", "Float64"])
+def test_a_zero_is_written_without_its_sign(kind):
+    table = pd.DataFrame({"a": [-0.0, -0.0], "b": -0.0, "b_mcse": [0.1, -0.0]}, dtype=kind)
+    assert csv_bytes(table) == b"a,b,b_mcse\n0,0,0.1\n0,0,0\n"
+    assert "-" not in to_csv(table) + to_latex(table)

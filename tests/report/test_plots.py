@@ -57,7 +57,7 @@ def test_tradeoff_draws_the_summary():
     for points, column in zip([*drawn, *dashed], columns, strict=True):
         assert np.allclose(points, rows[["k", column]].to_numpy(float))
     ringed = {k for line in rmse.lines if line.get_mfc() == "none" for k in line.get_xdata()}
-    assert ringed == set(results.best().query("learner == 'ridge'").k)
+    assert ringed == set(results.best().query("learner == 'ridge' and near_best").k) != set()
 
 
 def test_a_heavy_tail_is_a_marked_median_that_leaves_the_axis_alone():

@@ -7,6 +7,7 @@ from cvstudy import InputError, k_sweep
 from cvstudy.analysis.tables import Tables
 from cvstudy.generators import Linear
 from cvstudy.report import Bullets, Paragraph, Picture, write_report
+from cvstudy.report.figures.best_map import best_k
 from cvstudy.report.figures.view import View
 from cvstudy.report.study_page import findings
 from cvstudy.report.study_page.sections import sections
@@ -24,7 +25,7 @@ def verdicts_on(tables):
 def test_verdicts_agree_with_theory():
     # Majority vote is unbiased and its variance rises with K; the sample mean's falls.
     (vote,) = verdicts_on(studies.majority().tables).itertuples()
-    assert (vote.variance, vote.best, vote.direction) == ("rises", "2-fold", "cannot tell")
+    assert (vote.variance, vote.cheapest, vote.direction) == ("rises", "2-fold", "cannot tell")
     schemes = k_sweep([2, 5, "loo"])
     mean = studies.run({"g": Linear(1)}, {"mean": DummyRegressor()}, schemes, 10, ["mse"], 3000, 1)
     (found,) = verdicts_on(mean.tables).itertuples()
@@ -47,7 +48,11 @@ def test_a_u_shape_is_named_and_a_weak_step_is_not():
         return verdicts_on(tables | {"comparisons": compared}).variance.item()
 
     # Two steps, of log 1.25 = 0.223 and log 1.2 = 0.182, each against 2.24 errors.
-    assert [verdict(e) for e in (0.08, 0.09, 0.11)] == ["falls, then rises", "falls", "cannot tell"]
+    assert [verdict(e) for e in (0.08, 0.09, 0.11)] == [
+        "falls, then rises",
+        "falls in places",
+        "cannot tell",
+    ]
 
 
 def test_sentences_name_the_scenarios_that_differ():
@@ -98,6 +103,16 @@ def test_redrawing_gives_the_same_bytes_and_removes_only_its_own_stale_figures(t
     before = contents()
     write_report(Tables.load(tmp_path), tmp_path)
     assert contents() == before
+
+
+def test_tables_with_no_evidence_of_nearness_name_no_scheme():
+    tables = dict(studies.majority().tables)
+    said = findings.on_best(verdicts_on(tables))
+    assert said == "The only scheme shown to be within 10% of the best RMSE is 2-fold."
+    # As 0.1.0 saved them.
+    tables["best"] = tables["best"].drop(columns=["margin", "near_best"])
+    assert "cannot tell" in findings.on_best(verdicts_on(tables))
+    assert best_k(View(tables, {})).data.best.tolist() == ["cannot tell"]
 
 
 def test_a_file_is_not_a_folder(tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cvstudy import InputError
 from cvstudy.report.text import as_markdown, as_plain
 from studies.report import simulate, verification
 from studies.report.answer import headlines
@@ -15,6 +16,7 @@ from studies.report.evidence import Evidence, difference, quotient
 from studies.report.known import known_values, majority_variance, mean_variance
 from studies.report.questions import QUESTIONS
 from studies.report.rules import all_rules
+from studies.report.rules.choosing_k import rmse_over_best_rival
 from studies.report.verdicts import Claim, Rule
 
 ROOT = Path(__file__).parents[2]
@@ -50,7 +52,7 @@ def test_a_rule_needs_all_its_claims_and_names_what_it_depends_on():
     assert Rule(1, "", "", [holds, holds]).verdict == "holds"
     assert Rule(1, "", "", [mixed, Claim("", "", measured([-1]), above=0)]).verdict == "fails"
     assert Rule(1, "", "", [holds, open_]).verdict == "unresolved"
-    assert Rule(1, "", "", [holds, mixed]).qualifier.endswith("by learner: false only for m2")
+    assert Rule(1, "", "", [holds, mixed]).qualifier.endswith("by learner: shown false only for m2")
 
 
 def test_unpaired_errors_hold_for_any_correlation():
@@ -81,7 +83,32 @@ def test_the_committed_pages_state_what_the_tables_give():
     for line in headlines(evidence):
         assert as_markdown(line) in report
         assert as_markdown(line) in (ROOT / "README.md").read_text(encoding="utf-8")
-    assert set(known_values(evidence).agrees) == {"yes"}
+
+
+def test_no_known_value_is_contradicted_and_a_rough_one_is_not_confirmed():
+    known = known_values(Evidence(RESULTS))
+    assert "no" not in set(known.agrees)
+    assert set(known.agrees[known.source == "Exact theory"]) == {"yes"}
+    rough = known.se > 0.07 * known.known.abs()
+    assert set(known.agrees[rough & (known.known > 0) & (known.allowance < known.se)]) == {
+        "unresolved"
+    }
+
+
+def test_a_roughly_measured_rival_keeps_a_scheme_from_being_called_near_the_best():
+    class Sweep:
+        def rmse_ratio(self, scheme, rival):
+            return measured([0.98], se=0.2) if rival == "loo" else measured([1.0], se=0.001)
+
+    ratios = rmse_over_best_rival(Sweep(), "10-fold")
+    assert Claim("", "", ratios, below=1.05).verdict == "unresolved"
+
+
+def test_a_users_file_is_refused_before_any_study_runs(tmp_path):
+    (tmp_path / "report.md").write_text("mine", encoding="utf-8")
+    with pytest.raises(InputError, match=r"report\.md"):
+        simulate.run_all(tmp_path, 2)
+    assert [path.name for path in tmp_path.iterdir()] == ["report.md"]
 
 
 def test_with_twenty_replicates_the_report_cannot_tell(tmp_path):

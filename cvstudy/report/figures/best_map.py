@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Patch, Rectangle
 
+from cvstudy.analysis.best import MARGIN
 from cvstudy.errors import InputError, require_choice
 from cvstudy.report.figures.names import constant, fitted, name_parts, varying
 from cvstudy.report.figures.sheet import Sheet, require_room
-from cvstudy.report.figures.view import LEAST_REPLICATES, PANEL, PLAIN, View, groups, present
+from cvstudy.report.figures.view import PANEL, PLAIN, View, groups, present
 from cvstudy.report.marks import k_label, wrap
 from cvstudy.report.style import INK, PALE, WIDE, Chart
 
@@ -52,8 +53,8 @@ def best_k(
         _draw_map(ax, panel, across, columns, on_left, shades)
     sheet.entries |= {name: Patch(color=colour) for name, colour in shades.items()}
     note = (
-        f"Each cell names the scheme with the lowest RMSE against the {truth} truth and, below it, "
-        "the others that a paired test at 5% cannot tell from it."
+        f"Each cell names the schemes shown to be within {MARGIN:.0%} of the best RMSE against the "
+        f"{truth} truth, with the lowest measured in bold. Where none is shown, it cannot tell."
     )
     return sheet.finish(["best", "tied", "cheapest"], note)
 
@@ -67,27 +68,25 @@ def _fullest(rows: pd.DataFrame, differ: list[str]) -> str:
 
 
 def _winners(view: View, truth: str) -> pd.DataFrame:
-    """Return a row for each panel, with its best scheme and those tied with it, as text."""
-    summary = view.rows("summary")
-    best = view.kept(view.tables["best"])
+    """Return a row for each panel, with the schemes that are shown to be near the best, as text."""
+    summary, near = view.rows("summary"), view.near_best(truth)
     keys = [*present(summary, PANEL), "scheme"]
-    marks = best.loc[best["target"] == truth, [*keys, "lowest", "cheapest", "candidates"]]
+    marks = near[[*keys, "cheapest"]].assign(place=range(len(near)))
     rows = [_winner(panel) for panel in groups(summary.merge(marks, "left", keys), PANEL)]
     return pd.DataFrame(rows)
 
 
 def _winner(panel: pd.DataFrame) -> dict[str, object]:
-    first, tied = panel.iloc[0], panel[panel["candidates"].notna()].sort_values("k")
+    first, near = panel.iloc[0], panel[panel["place"].notna()].sort_values("k")
     row: dict[str, Any] = dict(first[[*present(panel, PANEL), "finite_population"]])
     row |= {"replicates": panel["replicates"].max(), "shade": "Unresolved", "rank": np.inf}
-    if tied.empty:
-        return row | {"best": "not ranked", "tied": "", "cheapest": ""}
-    names = pd.Series([_short(scheme) for scheme in tied.to_dict("records")], tied.index)
-    lowest = tied["lowest"].astype(bool)
-    row["cheapest"] = tied.loc[tied["cheapest"].astype(bool), "scheme"].iloc[0]
-    if len(tied) == tied["candidates"].iloc[0] or row["replicates"] < LEAST_REPLICATES:
-        return row | {"best": "cannot tell", "tied": ""}
-    winner, name = tied[lowest].iloc[0], names[lowest].iloc[0]
+    if near.empty:
+        verdict = "cannot tell" if panel["rmse_mcse"].notna().any() else "not ranked"
+        return row | {"best": verdict, "tied": "", "cheapest": ""}
+    names = pd.Series([_short(scheme) for scheme in near.to_dict("records")], near.index)
+    row["cheapest"] = near.loc[near["cheapest"].astype(bool), "scheme"].iloc[0]
+    lowest = near["place"].idxmin()
+    winner, name = near.loc[lowest], names[lowest]
     if winner["series"] == PLAIN:
         row |= {"shade": f"K = {name}", "rank": _LOO if name == "LOO" else winner["k"]}
     else:

@@ -22,7 +22,7 @@ TRUTH_NAMES = {
 }
 # These keep their colours from one study to the next.
 _INTERVALS = ("fold_t", "pointwise", "corrected_t", "conservative_z", "nested")
-_PERCENT = "{x:.0%}"
+_PERCENT = "{x:z.0%}"
 
 
 def coverage(view: View, truth: str | None = None) -> Chart:

@@ -59,7 +59,7 @@ def gaps(view: View) -> Chart:
 def _name_median(ax: Axes, median: float, y: float) -> None:
     """Write a median that lies off the scale, at that end of its row."""
     edge, side = (0.95, "right") if median > 0 else (0.05, "left")
-    text = f"median {median:.3g}".replace("-", "−")
+    text = f"median {median:z.3g}".replace("-", "−")
     ax.text(edge, y, text, transform=ax.get_yaxis_transform(), ha=side, va="center", bbox=GROUND)
 
 

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from cvstudy.analysis.groups import LEAST_REPLICATES
 from cvstudy.errors import InputError, require_choice
 from cvstudy.report.figures.names import constant, fitted, name_parts, varying
 from cvstudy.report.figures.sheet import ROW_HEIGHT, Sheet, require_room
-from cvstudy.report.figures.view import LEAST_REPLICATES, PANEL, View, present
+from cvstudy.report.figures.view import PANEL, View, present
 from cvstudy.report.marks import Z, floats, log_axis, target, wrap
 from cvstudy.report.style import GREY, WIDE, Chart
 

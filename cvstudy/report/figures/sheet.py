@@ -115,7 +115,7 @@ class Sheet:
             ax.grid(axis="x" if self._down else "y")
             for axis, bins in (ax.xaxis, 6 if self._roomy else 3), (ax.yaxis, 5):
                 axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10]))
-                axis.set_major_formatter("{x:g}")
+                axis.set_major_formatter("{x:zg}")
         part = self._bands[row][column]
         if not self._down:
             return part, axes

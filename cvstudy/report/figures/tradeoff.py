@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from cvstudy.analysis.best import MARGIN
 from cvstudy.report.figures.readings import (
     curve,
     dot_rows,
@@ -18,7 +19,6 @@ from cvstudy.report.figures.readings import (
 from cvstudy.report.figures.sheet import BANDS, Sheet
 from cvstudy.report.figures.view import (
     FACTORS,
-    LEAST_REPLICATES,
     PANEL,
     View,
     groups,
@@ -83,7 +83,7 @@ def _in_full(view: View, rows: pd.DataFrame, exact: pd.DataFrame | None) -> Shee
     _explain_truths(
         sheet, looks[series[0]] if len(series) == 1 else {"color": GREY, "marker": "o"}, _EXPECTED
     )
-    best = view.tables.get("best")
+    best = view.near_best()
     for panel, axes in sheet:
         for column, ax in zip(_MEDIANS, [*axes, axes[-1]], strict=True):
             read = readings(panel, column, _MEDIANS[column])
@@ -136,22 +136,24 @@ def _explain_truths(sheet: Sheet, look: dict[str, Any], expected: dict[str, Any]
 
 
 def _ring_best(
-    sheet: Sheet, ax: Axes, read: pd.DataFrame, best: pd.DataFrame | None, column: str, at: str
+    sheet: Sheet, ax: Axes, read: pd.DataFrame, near: pd.DataFrame, column: str, at: str
 ) -> None:
-    """Ring the schemes that cannot be told from the best, unless that is all of them."""
-    if best is None or column != "rmse":
+    """Ring the schemes that are shown to be near the best."""
+    if column != "rmse" or len(read) < 2:
         return
-    tied = matching(best[best["target"] == "conditional"], read, PANEL)
-    tied = tied[tied["replicates"] >= LEAST_REPLICATES]
-    if len(tied) and len(tied) < tied["candidates"].iloc[0]:
-        ringed = matching(read, tied, FACTORS)
-        place = [ringed[at], on_scale(ringed)]
-        ax.plot(*(place[::-1] if at == "y" else place), **_RING)
-        sheet.explain("Lowest RMSE, or tied with it", **_RING)
+    ringed = matching(read, near, FACTORS)
+    if ringed.empty:
         sheet.notes.append(
-            "Rings mark the best schemes for the conditional truth, by a paired test that is "
-            "sharper than the bands."
+            f"Where there is no ring, no scheme is shown to be within {MARGIN:.0%} of the best."
         )
+        return
+    place = [ringed[at], on_scale(ringed)]
+    ax.plot(*(place[::-1] if at == "y" else place), **_RING)
+    sheet.explain(f"Shown within {MARGIN:.0%} of the best", **_RING)
+    sheet.notes.append(
+        f"Rings mark the schemes shown to be within {MARGIN:.0%} of the best RMSE against the "
+        "conditional truth, by paired tests that are sharper than the bands."
+    )
 
 
 def _finish_axes(axes: list[Axes], panel: pd.DataFrame) -> None:
@@ -176,7 +178,7 @@ def _widen(ax: Axes, least: float, floor: float = 0) -> None:
 def schemes(view: View) -> Chart:
     sheet, looks = Sheet(view.rows("summary"), depth=2, down="scheme"), view.looks("series")
     _explain_truths(sheet, {"color": GREY, "marker": "o", "linestyle": ""}, _HOLLOW)
-    best = view.tables.get("best")
+    best = view.near_best()
     for panel, (of_bias, of_rmse) in sheet:
         bias = readings(panel, "bias", "median_gap")
         rmse = readings(panel.assign(y=panel["y"] - 0.14), "rmse", "median_abs_gap")
@@ -200,7 +202,7 @@ def schemes(view: View) -> Chart:
 
 def cost(view: View, truth: str = "conditional") -> Chart:
     column, looks = RMSE[truth], view.looks("series")
-    sheet, best = Sheet(view.rows("summary")), view.tables.get("best")
+    sheet, best = Sheet(view.rows("summary")), view.near_best()
     for name in sheet.rows["series"].unique():
         sheet.explain(name, **looks[name])
     for panel, (ax,) in sheet:

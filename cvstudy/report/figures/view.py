@@ -13,8 +13,6 @@ from cvstudy.report.style import looks
 PANEL = ["study", "generator", "n", "learner", "metric"]
 FACTORS = [*PANEL, "scheme"]
 PLAIN = "K-fold"
-# With fewer replicates a Monte Carlo error is itself too rough to settle anything.
-LEAST_REPLICATES = 50
 
 Names = str | Iterable[str] | None
 
@@ -79,6 +77,15 @@ class View:
         if factor == "series":
             return looks([PLAIN, *self._series["series"]])
         return looks(self._summary[factor])
+
+    def near_best(self, truth: str = "conditional") -> pd.DataFrame:
+        """Return the schemes that are shown to be near the best, the lowest RMSE first."""
+        best = self.tables.get("best")
+        # The tables of 0.1.0 hold no such evidence.
+        if best is None or "near_best" not in best:
+            return self._summary.iloc[:0].assign(cheapest=False)
+        near = best[best["near_best"] & (best["target"] == truth)]
+        return near.sort_values("rmse", kind="stable")
 
     def refuse(self, factor: str, reason: str) -> None:
         if factor in self.filters:

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
+from cvstudy.analysis.best import MARGIN
+from cvstudy.analysis.groups import LEAST_REPLICATES
 from cvstudy.analysis.rounding import plain, plus_minus
 from cvstudy.report.figures.names import name_parts, varying
-from cvstudy.report.figures.view import LEAST_REPLICATES, PANEL, groups, present
-from cvstudy.report.study_page.verdicts import CANNOT_TELL, clear_signs
+from cvstudy.report.figures.view import PANEL, groups, present
+from cvstudy.report.study_page.verdicts import CANNOT_TELL, IN_PLACES, clear_signs
 
 # Past this many outcomes, the rest are left to the table.
 MOST_OUTCOMES = 4
@@ -66,23 +68,13 @@ def _by_outcome(
 
 def on_best(found: pd.DataFrame) -> str:
     def say(part: pd.DataFrame) -> str:
-        first = part.iloc[0]
-        if pd.isna(first["best"]):
-            return f"these replicates {CANNOT_TELL} which scheme is best"
-        lowest = f"the RMSE is lowest under {first['best']}"
-        if part["tied"].nunique() > 1:
-            rivals = dict.fromkeys(name for names in part["tied"] for name in names)
-            ties = part["tied"].astype(bool).sum()
-            return (
-                f"{lowest}, though in {ties} of them {listed(rivals, 'or')} cannot be told from it"
-            )
-        if not first["tied"]:
-            return lowest
-        cheaper = part["cheapest"].nunique() == 1 and first["cheapest"] != first["best"]
-        cheapest = f", and {first['cheapest']} costs least" if cheaper else ""
-        return f"{lowest}, but {listed(first['tied'])} cannot be told from it{cheapest}"
+        cheapest, within = part["cheapest"].iloc[0], f"within {MARGIN:.0%} of the best RMSE"
+        if pd.isna(cheapest):
+            return f"these replicates {CANNOT_TELL} which scheme is {within}"
+        alone = (part["near_best"].map(len) == 1).all()
+        return f"the {'only' if alone else 'cheapest'} scheme shown to be {within} is {cheapest}"
 
-    return _by_outcome(found, found["contested"], ["best"], say)
+    return _by_outcome(found, found["contested"], ["cheapest"], say)
 
 
 def on_variance(found: pd.DataFrame) -> str:
@@ -90,6 +82,11 @@ def on_variance(found: pd.DataFrame) -> str:
         verdict = part["variance"].iloc[0]
         if verdict == CANNOT_TELL:
             return f"these replicates {CANNOT_TELL} whether the variance rises or falls with K"
+        if verdict.endswith(IN_PLACES):
+            return (
+                f"the estimate's variance {verdict.removesuffix(IN_PLACES)} over part of the range "
+                "of K, and other steps are too close to call"
+            )
         return f"the estimate's variance {verdict} as K grows"
 
     return _by_outcome(found, found["variance"] != "", ["variance"], say)
@@ -103,7 +100,7 @@ def on_bias(found: pd.DataFrame) -> str:
         size = f" ({first['bias']})" if len(part) == 1 else ""
         aside = ", heavy tails aside," if part["heavy_tail"].any() else ""
         scheme, direction = first[["biased", "direction"]]
-        return f"the most biased scheme{aside} is {scheme}, which is {direction}{size}"
+        return f"the largest clear bias{aside} is that of {scheme}, which is {direction}{size}"
 
     return _by_outcome(found, found["direction"] != "", ["biased", "direction"], say)
 
@@ -114,7 +111,7 @@ def _enough(rows: pd.DataFrame, column: str) -> pd.DataFrame:
 
 def span(values: pd.Series, form: str) -> str:
     """Return the range of some values, or one value if both ends read the same."""
-    low, high = (format(end, form).replace("-", "−") for end in (values.min(), values.max()))
+    low, high = (format(end, f"z{form}").replace("-", "−") for end in (values.min(), values.max()))
     return low if low == high else f"between {low} and {high}"
 
 
@@ -150,13 +147,13 @@ def on_correlation(summary: pd.DataFrame) -> str:
     if summary["correlation"].isna().all():
         return "The correlation of estimate and truth is not defined here."
     correlations = _enough(summary, "correlation")["correlation"]
-    return _about(correlations, "z.2f", "The estimate's correlation with the truth is {}.")
+    return _about(correlations, ".2f", "The estimate's correlation with the truth is {}.")
 
 
 def on_share(rows: pd.DataFrame, part: str, source: str) -> str:
     rows = _enough(rows, part)
     shares = rows[part] / rows["variance"].where(rows["variance"] > 0)
-    return _about(shares, "z.0%", f"{source} makes up {{}} of the variance.")
+    return _about(shares, ".0%", f"{source} makes up {{}} of the variance.")
 
 
 def on_fold_spread(rows: pd.DataFrame) -> str:

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from cvstudy.analysis.best import MARGIN
 from cvstudy.analysis.export import formatted
+from cvstudy.analysis.groups import LEAST_REPLICATES
 from cvstudy.analysis.tables import Tables
 from cvstudy.report.blocks import Block, Bullets, Details, Heading, Paragraph, Table
 from cvstudy.report.figures.names import TABLE_MARK, constant, replicate_count, varying
-from cvstudy.report.figures.view import FACTORS, LEAST_REPLICATES, PANEL, View, present
+from cvstudy.report.figures.view import FACTORS, PANEL, View, present
 from cvstudy.report.study_page import findings, gallery
 from cvstudy.report.study_page.findings import counted
 from cvstudy.report.study_page.verdicts import CANNOT_TELL, RULES, verdicts
@@ -74,10 +76,10 @@ def _findings(tables: Tables, found: pd.DataFrame) -> Iterator[Block]:
 
 def _verdict_table(found: pd.DataFrame) -> pd.DataFrame:
     biased = found["biased"].fillna("").astype(str) + ": " + found["bias"]
+    near = found["near_best"].map(lambda names: ", ".join(names) or CANNOT_TELL)
     columns = {
-        "best scheme": found["best"].fillna(CANNOT_TELL).where(found["contested"], ""),
-        "tied with it": found["tied"].map(", ".join),
-        "cheapest of these": found["cheapest"].where(found["tied"].astype(bool), ""),
+        f"shown within {MARGIN:.0%} of the best": near.where(found["contested"], ""),
+        "cheapest of these": found["cheapest"].fillna("").where(found["contested"], ""),
         "variance, as K grows": found["variance"],
         "largest clear bias": biased.where(found["biased"].notna(), CANNOT_TELL),
     }

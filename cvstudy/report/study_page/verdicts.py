@@ -6,21 +6,24 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from cvstudy.analysis.best import RISK, SAME
+from cvstudy.analysis.best import MARGIN, RISK, SAME
+from cvstudy.analysis.groups import LEAST_REPLICATES
 from cvstudy.analysis.rounding import plus_minus
-from cvstudy.report.figures.view import LEAST_REPLICATES, PANEL, View, groups, present
+from cvstudy.report.figures.view import PANEL, View, groups, present
 
-CANNOT_TELL = "cannot tell"
+CANNOT_TELL, IN_PLACES = "cannot tell", " in places"
 RULES = {
     "Best scheme": (
-        "the lowest RMSE against the conditional truth. Another is tied with it unless a paired, "
-        f"one-sided test at {RISK:.0%}, corrected for the number of rivals, finds it worse. A "
-        "scheme with a heavy tail is not ranked."
+        f"a scheme is near the best if paired, one-sided tests show that its RMSE against the "
+        f"conditional truth is at most {MARGIN:.0%} above that of every other scheme. They share a "
+        f"risk of {RISK:.0%} in each scenario. The others may be worse, or merely measured too "
+        "roughly. A scheme with a heavy tail is never near the best."
     ),
     "Variance": (
-        "it rises with K if some larger K has clearly more variance than a smaller one and none "
-        "has clearly less, and likewise falls. Each K is compared with its neighbours and with "
-        "the K nearest 10, on the same samples, in the family of schemes that has the most K."
+        "it rises with K if every step to the next K clearly raises it. It rises in places if only "
+        "some comparisons are clear and all of those are rises; likewise it falls. Each K is "
+        "compared with its neighbours and with the K nearest 10, on the same samples, in the "
+        "family of schemes that has the most K."
     ),
     "Bias": (
         "the largest of the biases that clearly differ from zero. It is pessimistic if the "
@@ -41,14 +44,16 @@ def verdicts(view: View) -> pd.DataFrame:
     ]
     summary = summary.merge(directions)
     keys = present(summary, PANEL)
-    best, compared = (_by_panel(view, name, keys) for name in ("best", "comparisons"))
+    near, compared = (
+        _by_panel(t, keys) for t in (view.near_best(), view.tables.get("comparisons"))
+    )
     rows = []
     for panel in groups(summary, PANEL):
         first = panel.iloc[0]
         own = tuple(first[keys])
         rows.append(
             dict(first[[*keys, "finite_population"]])
-            | _best(panel, best.get(own))
+            | _best(panel, near.get(own))
             | {
                 "variance": _variance(panel, compared.get(own)),
                 "heavy_tail": panel["heavy_tail"].any(),
@@ -58,8 +63,7 @@ def verdicts(view: View) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _by_panel(view: View, name: str, keys: list[str]) -> dict[Any, pd.DataFrame]:
-    table = view.tables.get(name)
+def _by_panel(table: pd.DataFrame | None, keys: list[str]) -> dict[Any, pd.DataFrame]:
     return {} if table is None else dict(iter(table.groupby(keys, sort=False)))
 
 
@@ -70,18 +74,13 @@ def clear_signs(value: pd.Series, mcse: pd.Series, replicates: pd.Series) -> pd.
     return np.sign(value).where(clear, 0)
 
 
-def _best(panel: pd.DataFrame, best: pd.DataFrame | None) -> dict[str, Any]:
-    unknown = {"best": None, "tied": (), "cheapest": None, "contested": len(panel) > 1}
-    tied = None if best is None else best[best["target"] == "conditional"]
-    if tied is None or tied.empty or len(tied) == tied["candidates"].iloc[0]:
-        return unknown
-    lowest = tied[tied["lowest"]].iloc[0]
-    if lowest["replicates"] < LEAST_REPLICATES:
-        return unknown
-    return unknown | {
-        "best": lowest["scheme"],
-        "tied": tuple(tied.loc[~tied["lowest"], "scheme"]),
-        "cheapest": tied.loc[tied["cheapest"], "scheme"].iloc[0],
+def _best(panel: pd.DataFrame, near: pd.DataFrame | None) -> dict[str, Any]:
+    contested = {"contested": len(panel) > 1}
+    if near is None:
+        return contested | {"near_best": (), "cheapest": None}
+    return contested | {
+        "near_best": tuple(panel.loc[panel["scheme"].isin(near["scheme"]), "scheme"]),
+        "cheapest": near.loc[near["cheapest"], "scheme"].iloc[0],
     }
 
 
@@ -101,8 +100,13 @@ def _variance(panel: pd.DataFrame, compared: pd.DataFrame | None) -> str:
         pairs["replicates"],
     )
     rises, falls = pairs["place"][signs > 0], pairs["place"][signs < 0]
+    if rises.empty and falls.empty:
+        return CANNOT_TELL
     if rises.empty or falls.empty:
-        return "rises" if len(rises) else "falls" if len(falls) else CANNOT_TELL
+        k = np.unique(sweep["k"].dropna().to_numpy(float))
+        steps = set(zip(k[1:] * k[:-1], np.diff(k), strict=True))
+        clear = set(pairs.loc[signs != 0, ["place", "apart"]].itertuples(index=False, name=None))
+        return ("rises" if len(rises) else "falls") + ("" if steps <= clear else IN_PLACES)
     if falls.max() < rises.min():
         return "falls, then rises"
     return "rises, then falls" if rises.max() < falls.min() else "both rises and falls"

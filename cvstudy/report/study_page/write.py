@@ -1,18 +1,19 @@
 """Writing a study's folder: its tables, its figures and both pages."""
 
-import hashlib
-import json
+import re
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from cvstudy.analysis.csv_files import write_text
-from cvstudy.analysis.tables import Tables
-from cvstudy.errors import InputError
+from cvstudy.analysis.tables import Tables, table_paths
+from cvstudy.records.outputs import require_replaceable, write_files
+from cvstudy.records.unlisted import FIGURE_LEDGER, figures_of
 from cvstudy.report.page import Page
+from cvstudy.report.study_page.gallery import FURTHER, MAIN
 from cvstudy.report.study_page.sections import sections
 
-# The figures that the last report wrote, by the hash of their bytes.
-_LEDGER = Path("figures", ".written.json")
+_EXHIBITS = "|".join(exhibit.name for exhibit in (*MAIN, *FURTHER))
+_FIGURE = re.compile(rf"({_EXHIBITS})(-\d+)?\.(png|pdf|csv)")
 
 
 def write_report(
@@ -20,27 +21,18 @@ def write_report(
 ) -> Path:
     """Write summary.csv, tables/, figures/, report.md and report.html, and return the last."""
     folder = Path(folder)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{str(folder)!r} is a file, and a report is a folder; name a folder.")
-    tables.save(folder)
-    # Drawn from the saved digits, so that a later redrawing gives the same bytes.
-    _, html, *figures = Page(title, sections(Tables.load(folder))).write(folder)
-    _remove_stale(folder / _LEDGER, {path.name: _hash(path) for path in figures})
-    return html
+    with TemporaryDirectory() as scratch:
+        # Drawn from the saved digits, so that a later redrawing gives the same bytes.
+        tables.save(scratch)
+        page = Page(title, sections(Tables.load(scratch)))
+    earlier = [*figures_of(folder / "report.md"), folder / "figures" / FIGURE_LEDGER]
+    write_files({**dict.fromkeys(earlier), **tables.files(folder), **page.files(folder)})
+    return folder / "report.html"
 
 
-def _remove_stale(ledger: Path, written: dict[str, str]) -> None:
-    """Remove the last report's figures that this one lacks, unless someone has changed them."""
-    try:
-        earlier = dict(json.loads(ledger.read_text(encoding="utf-8")))
-    except (OSError, TypeError, ValueError):
-        earlier = {}
-    write_text(ledger, json.dumps(written, indent=1) + "\n")
-    for path in sorted(ledger.parent.iterdir()):
-        stale = path.name in earlier and path.name not in written and path.is_file()
-        if stale and _hash(path) == earlier[path.name]:
-            path.unlink()
-
-
-def _hash(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def require_room_for_report(folder: Path) -> None:
+    """Refuse a folder in which some study's report would be refused."""
+    pages = [folder / "report.md", folder / "report.html"]
+    first = folder / "figures" / f"{MAIN[0].name}.png"
+    figures = [path for path in sorted(folder.glob("figures/*")) if _FIGURE.fullmatch(path.name)]
+    require_replaceable(dict.fromkeys([*pages, *table_paths(folder), first, *figures]))

@@ -6,11 +6,26 @@ from studies.report.catalogue import SWEEP
 from studies.report.evidence import SCENARIO, Evidence, Saved, difference, quotient
 from studies.report.verdicts import Claim, Rule
 
+RIVALS = len(SWEEP) - 1
+# No claim asks for a lead of more Monte Carlo errors than this.
+LONGEST_LEAD = 4.5
+
 
 def rmse_over_best_rival(sweep: Saved, scheme: str) -> pd.DataFrame:
-    """Return, for each scenario, the scheme's largest RMSE ratio to another K."""
-    ratios = pd.concat([sweep.rmse_ratio(scheme, rival) for rival in SWEEP if rival != scheme])
-    return ratios.sort_values("value", ascending=False).drop_duplicates(SCENARIO).sort_index()
+    """Return, for each scenario, the scheme's largest RMSE ratio to another K.
+
+    Its error is widened until its upper bounds clear those of the other ratios, since a rival that
+    is measured roughly may be the truly best.
+    """
+    ratios = pd.concat(
+        [sweep.rmse_ratio(scheme, rival) for rival in SWEEP if rival != scheme], ignore_index=True
+    )
+    scenario = [ratios[key] for key in SCENARIO]
+    behind = ratios.value.groupby(scenario).transform("max") - ratios.value
+    ratios["se"] = (ratios.se - behind / LONGEST_LEAD).groupby(scenario).transform("max")
+    return (
+        ratios.sort_values("value", ascending=False).drop_duplicates(SCENARIO).sort_values(SCENARIO)
+    )
 
 
 def loo_variance_claim(sweep: Saved) -> Claim:
@@ -79,8 +94,9 @@ def choosing_k(evidence: Evidence) -> list[Rule]:
     compromise = Claim(
         "The better of 5-fold and 10-fold is within 5% of the best K",
         "RMSE / lowest other RMSE",
-        either.sort_values("value").drop_duplicates(SCENARIO).sort_index(),
+        either.sort_values("value").drop_duplicates(SCENARIO).sort_values(SCENARIO),
         below=1.05,
+        picked_from=RIVALS,
     )
     by_size = [
         Claim(
