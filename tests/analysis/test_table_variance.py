@@ -8,7 +8,7 @@ import pytest
 from scipy.special import ndtri
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GroupKFold, ShuffleSplit
+from sklearn.model_selection import ShuffleSplit
 
 import cvstudy
 from cvstudy.generators import Clustered, Linear, Table
@@ -69,12 +69,12 @@ def test_the_errors_are_the_spread_of_repeated_runs_on_one_table():
     ("generator", "schemes"),
     [
         (Linear(2), cvstudy.k_sweep([5]) | {"holdout": ShuffleSplit(1, test_size=0.25)}),
-        (Clustered(2, group_size=2), {"grouped": GroupKFold(5)}),
+        (Clustered(2, group_size=2), cvstudy.k_sweep([5])),
     ],
 )
 def test_tables_agree_with_the_generator_that_made_them(generator, schemes):
     def summary(generators, replicates):
-        study = cvstudy.Study(generators, {"ridge": Ridge()}, schemes, 60, ["mae"], replicates)
+        study = cvstudy.Study(generators, {"ridge": Ridge()}, schemes, 60, ["mse"], replicates)
         return study.run(n_jobs=1, progress=False).summary()
 
     drawn = generator.draw_batch(60, 300, np.random.default_rng(3))

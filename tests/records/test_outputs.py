@@ -30,7 +30,9 @@ def table(value):
 
 
 def chart(value):
-    return Chart(NARROW, value, table(value))
+    figure = Chart(NARROW, value, table(value))
+    figure.subplots().set_axis_off()
+    return figure
 
 
 def page(value):

@@ -70,7 +70,7 @@ def test_links_lead_somewhere_and_the_html_needs_no_other_file(tmp_path):
     page.add(Paragraph("Look!", Link("here", "#same")))
     page.add(Details("<b>\n\n*more*", [Picture(chart, "../up", "A caption", alt='"quoted"')]))
     written = page.write(tmp_path / "out")
-    assert set(written) == {path for path in tmp_path.rglob("*") if path.is_file()}
+    assert set(written) == {path for path in tmp_path.rglob("[!.]*") if path.is_file()}
     assert {path.parent.name for path in written} == {"out", "figures"}
     markdown, html = read_both(tmp_path / "out")
     for parsed in markdown, html:

@@ -85,7 +85,7 @@ def on_variance(found: pd.DataFrame) -> str:
         if verdict.endswith(IN_PLACES):
             return (
                 f"the estimate's variance {verdict.removesuffix(IN_PLACES)} over part of the range "
-                "of K, and other steps are too close to call"
+                "of K, and its other steps are not clear"
             )
         return f"the estimate's variance {verdict} as K grows"
 
