@@ -11,16 +11,17 @@ from sklearn.base import is_classifier
 from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
-from cvstudy.advice import inputs
-from cvstudy.advice.advised import advice_scorer
+from cvstudy.advice import inputs, scoring
 from cvstudy.advice.budget import Budget
 from cvstudy.advice.cautions import cautions
 from cvstudy.advice.effort import Effort, effort_for
 from cvstudy.advice.evidence import Evidence, gather, steps_for
 from cvstudy.advice.interval import interval_around
+from cvstudy.advice.kernel import by_rows
 from cvstudy.advice.result import Advice
 from cvstudy.advice.rule import choose, usual_choice
-from cvstudy.advice.structure import Choice, Structure, code_for, structure_of
+from cvstudy.advice.screening import Screening, screen
+from cvstudy.advice.structure import Choice, Structure, structure_of, with_every_class
 from cvstudy.core.block import Block
 from cvstudy.core.samples import Samples
 from cvstudy.core.seeding import seeded
@@ -51,6 +52,7 @@ def advise(
     *,
     time: Any = None,
     metric: MetricSpec | None = None,
+    positive: Any = None,
     seed: int = 0,
     budget: float = 120,
     progress: bool = True,
@@ -59,14 +61,26 @@ def advise(
 
     Rows that share one of `groups` stay on one side of every split. With `time`, one value a row
     or True for rows in order, models are tested only on their future. `metric` defaults to "mse"
-    or "error". The work is planned in fits; `budget`, in seconds, only cuts a slow run short.
+    or "error". `positive` is one of two classes, or its text; by default 1 of 0 and 1, and else the
+    rarer. The work is planned in fits; `budget`, in seconds, only cuts a slow run short.
     """
     _check_settings(seed, budget)
     learner = seeded(arguments.learners({"estimator": estimator})["estimator"], seed)
-    samples = inputs.sample_of(learner, X, y, groups)
-    structure = structure_of(samples, inputs.steps_of_time(time, samples.n))
-    trial = _trial(learner, samples, advice_scorer(metric, samples), seed)
-    effort = effort_for(learner, samples)
+    features, samples = inputs.features_of(learner, X), inputs.sample_of(learner, X, y, groups)
+    effort, steps = effort_for(learner, samples), inputs.steps_of_time(time, samples.n)
+    if features.is_kernel:
+        learner, numbered = by_rows(learner, features.table)
+        samples = replace(samples, X=[numbered])
+    position = scoring.positive_class(samples, positive, metric)
+    scorer = scoring.scorer_of(metric, samples, position)
+    with np.errstate(all="ignore"):
+        screening = screen(features, samples, steps)
+    samples = screening.samples
+    if scoring.needs_every_class(scorer, samples):
+        structure = with_every_class(samples, steps, effort.ks)
+    else:
+        structure = structure_of(samples, steps)
+    trial = _trial(learner, samples, scorer, seed)
     planned = sum(k for k, _ in steps_for(structure, effort))
     with _bar(planned, progress) as bar, np.errstate(all="ignore"):
         spent = Budget(budget, bar)
@@ -79,35 +93,39 @@ def advise(
             if outcome := spent.run(CrossValidation(structure.splitter(one, seed)), trial):
                 extra[one] = float(*next(iter(outcome.estimates.values())))
         assert spent.latest is not None
-        doubts = cautions(spent.latest, structure, inputs.row_names(y))
+        unrelated = screening.originals if groups is None else None
+        doubts = cautions(spent.latest, structure, inputs.row_names(y), unrelated)
     if choice.fits in spent.failures and choice not in extra and not spent.ran_out:
         raise _failure(structure.name(choice), spent.failures[choice.fits])
-    (scorer,) = trial.scorers
     estimate = extra.get(choice, float(evidence.by_k[max(evidence.by_k)].mean[0]))
-    ends = interval_around(np.array([estimate]), evidence, scorer)
-    splitter = structure.splitter(choice, seed)
+    is_void = any(doubt.voids_interval for doubt in doubts)
+    splitter, code = screening.usable(structure.splitter(choice, seed), structure)
+    label = None if position is None else scoring.labels_of(samples)[position]
     return Advice(
         recommended=splitter,
         scheme=structure.name(choice),
         k=choice.k,
         repeats=choice.repeats,
-        code=code_for(splitter),
+        code="\n".join([code, *scoring.scoring_code(metric, scorer, label)]),
         estimate=estimate,
-        interval=(float(ends.lower[0]), float(ends.upper[0])),
+        interval=None if is_void else _interval(estimate, evidence, scorer, screening),
         schemes=_table(evidence, extra, scorer),
         standard_error=float(evidence.standard_error[0]),
         metric=scorer.name,
+        pooled=not scorer.fold_mean,
+        positive=label,
         task="classification" if is_classifier(learner) else "regression",
         structure=structure.kind,
         units=structure.units,
         rows=samples.n,
-        features=inputs.feature_names(samples.X[0]),
+        copies=samples.n - len(screening.originals),
+        features=features.names,
         model=" then ".join(" ".join(repr(step).split()) for step in steps_of(estimator)),
         seed=seed,
         fits=spent.fits,
         refits=spent.refits,
         complete=not spent.ran_out,
-        cautions=doubts,
+        cautions=[*screening.cautions, *(doubt.text for doubt in doubts)],
         notes=_notes(spent, budget, evidence, usual, choice in extra),
     )
 
@@ -148,12 +166,24 @@ def _sound(evidence: Evidence, spent: Budget, effort: Effort) -> Evidence:
     return replace(evidence, by_k=by_k)
 
 
+def _interval(
+    estimate: float, evidence: Evidence, scorer: Scorer, screening: Screening
+) -> tuple[float, float] | None:
+    """Copies tell nothing new, and a metric of every class is only as sure as the rarest allows."""
+    samples, rows = screening.samples, len(screening.originals)
+    if scoring.needs_every_class(scorer, samples):
+        rows = int(np.bincount(samples.y[0, screening.originals]).min())
+    ends = interval_around(np.array([estimate]), evidence, scorer, rows / samples.n)
+    lower, upper = float(ends.lower[0]), float(ends.upper[0])
+    return (lower, upper) if np.isfinite([lower, upper]).all() else None
+
+
 def _failure(scheme: str, cause: str) -> InputError:
     return InputError(
         f"The estimator could not be scored with {scheme} ({cause}). Check that it fits these "
         "data, with a pipeline that encodes any text and fills any gaps; that no class has a "
-        "single row or group; and, if groups and time are both given, that some groups end "
-        "before others begin."
+        "single row or group; and, if time is given with groups or repeated rows, that some "
+        "groups end before others begin."
     )
 
 
@@ -162,7 +192,8 @@ def _further_runs(
 ) -> list[Choice]:
     """Return the recommendation itself, then leave-one-out if it is cheap."""
     is_cheap = spent.refits * 20 <= spent.fits and structure.units <= MOST_LEFT_OUT_BY_SHORTCUT
-    shows_all = is_cheap or structure.units <= effort.most_fits
+    is_affordable = is_cheap or structure.units <= effort.most_fits
+    shows_all = is_affordable and structure.complete_ks is None
     return list(dict.fromkeys([choice, *([Choice(structure.units)] if shows_all else [])]))
 
 

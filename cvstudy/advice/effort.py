@@ -1,5 +1,6 @@
 """How many fits the advice may use. It depends on the learner and the table, never on a clock."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,7 +27,7 @@ def effort_for(learner: Any, samples: Samples) -> Effort:
     """Spare large tables, and learners that fit many models or iterate at length."""
     parts = [] if learner is None else [learner, *learner.get_params().values()]
     is_costly = any(_is_costly(part) for part in parts if hasattr(part, "fit"))
-    return LEAN if is_costly or samples.n * samples.p > LARGE_TABLE else FULL
+    return LEAN if is_costly or math.prod(samples.X[0].shape) > LARGE_TABLE else FULL
 
 
 def _is_costly(estimator: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
+from cvstudy.advice.group_splits import require_rows
 from cvstudy.core.arrays import IntArray
 from cvstudy.core.splits import IndexPair
 
@@ -24,8 +25,7 @@ class ForwardSplit:
     apart: IntArray | None = field(default=None, repr=False)
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[IndexPair]:
-        if np.shape(X)[0] != len(self.steps):
-            raise ValueError(f"these splits were made for a table of {len(self.steps)} rows")
+        require_rows(X, len(self.steps))
         forward = TimeSeriesSplit(self.n_splits, test_size=self.test_size)
         for past, future in forward.split(np.unique(self.steps)):
             train, test = np.isin(self.steps, past), np.isin(self.steps, future)
@@ -36,11 +36,11 @@ class ForwardSplit:
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits
 
-    def code(self) -> str:
-        """Return the same splits in scikit-learn and numpy alone."""
+    def code(self, groups: str) -> str:
+        """Return the same splits without cvstudy, for any groups in the variable of this name."""
         train = "np.isin(step, past)"
         if self.apart is not None:
-            train += " & ~np.isin(groups, groups[np.isin(step, future)])"
+            train += f" & ~np.isin({groups}, np.asarray({groups})[np.isin(step, future)])"
         return (
             "import numpy as np\n"
             "from sklearn.model_selection import TimeSeriesSplit\n"

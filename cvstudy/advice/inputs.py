@@ -7,6 +7,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import is_classifier
 
+from cvstudy.advice.features import Encoded, Features
+from cvstudy.advice.kernel import takes_kernel
 from cvstudy.core.arrays import Array, IntArray
 from cvstudy.core.samples import Samples
 from cvstudy.errors import InputError
@@ -14,13 +16,12 @@ from cvstudy.errors import InputError
 LEAST_ROWS = 10
 
 
+def features_of(estimator: Any, X: Any) -> Features:
+    return Features(X.table if isinstance(X, Encoded) else _table(X), takes_kernel(estimator))
+
+
 def sample_of(estimator: Any, X: Any, y: Any, groups: Any) -> Samples:
-    table = X.tocsr() if sparse.issparse(X) else X if hasattr(X, "iloc") else np.asarray(X)
-    if len(table.shape) != 2 or table.shape[1] == 0:
-        raise InputError(
-            f"X has shape {table.shape}, and must be (rows, features); for one feature, use "
-            "X.reshape(-1, 1) or frame[['name']]."
-        )
+    table = X.numbers if isinstance(X, Encoded) else _table(X)
     n = table.shape[0]
     if n < LEAST_ROWS:
         raise InputError(
@@ -57,12 +58,33 @@ def steps_of_time(time: Any, n: int) -> IntArray | None:
     return _places("time", time, n)
 
 
-def feature_names(X: Any) -> list[str]:
-    return [str(name) for name in getattr(X, "columns", (f"x{at}" for at in range(X.shape[1])))]
-
-
 def row_names(y: Any) -> pd.Index:
     return y.index if isinstance(y, pd.Series | pd.DataFrame) else pd.RangeIndex(len(y))
+
+
+def _table(X: Any) -> Any:
+    """Return something whose rows can be taken: a table, or a flat array of texts or records."""
+    if sparse.issparse(X) or isinstance(X, pd.DataFrame):
+        table = X.tocsr() if sparse.issparse(X) else X
+    else:
+        try:
+            table = np.asarray(X, dtype=object if _has_text(X) else None)
+        except ValueError:
+            # Lists of words differ in length.
+            table = np.fromiter(X, dtype=object)
+    is_texts = table.ndim == 1 and table.size and isinstance(table[0], str | bytes | dict | list)
+    if not is_texts and (table.ndim != 2 or table.shape[1] == 0):
+        raise InputError(
+            f"X has shape {table.shape}, and must be (rows, features) or a list of texts; for one "
+            "feature, use X.reshape(-1, 1) or frame[['name']]."
+        )
+    return table
+
+
+def _has_text(X: Any) -> bool:
+    """numpy would pad every text in a list to the longest, and turn numbers beside it into text."""
+    first = np.array(X[:1] if isinstance(X, list | tuple) else [], dtype=object)
+    return any(isinstance(cell, str | bytes) for cell in first.ravel())
 
 
 def _places(name: str, values: Any, n: int) -> IntArray:

@@ -30,16 +30,18 @@ COVERAGE = {
 }
 
 
-def interval_around(centre: FloatArray, evidence: Evidence, scorer: Scorer) -> Ends:
+def interval_around(
+    centre: FloatArray, evidence: Evidence, scorer: Scorer, informative: float = 1.0
+) -> Ends:
     """Return Nadeau and Bengio's corrected t interval, kept within the metric's range.
 
     A sample that is luckily easy has both a low loss and a low spread, so a loss's upper end is
     taken on the log scale, up to twice as far. Folds without a mistake have no spread at all, so
-    a share's interval is never narrower than Wilson's.
+    a share's interval is never narrower than Wilson's, on the `informative` share of the rows.
     """
     lower, upper = centre - evidence.reach, centre + evidence.reach
     if scorer.kind in SHARES:
-        wilson = _wilson(centre, evidence.rows_tested)
+        wilson = _wilson(centre, evidence.rows_tested * informative)
         lower, upper = np.minimum(lower, wilson.lower), np.maximum(upper, wilson.upper)
     elif scorer.kind not in (None, "r2"):
         on_log_scale = centre * np.exp(ratio(evidence.reach, centre))
@@ -49,7 +51,7 @@ def interval_around(centre: FloatArray, evidence: Evidence, scorer: Scorer) -> E
     return Ends(lower.clip(least, most), upper.clip(least, most))
 
 
-def _wilson(share: FloatArray, n: int) -> Ends:
+def _wilson(share: FloatArray, n: float) -> Ends:
     pull = ndtri((1 + LEVEL) / 2) ** 2 / n
     se = np.sqrt(share * (1 - share) / n + pull / (4 * n)) / (1 + pull)
     return Ends.around((share + pull / 2) / (1 + pull), se, LEVEL)

@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from cvstudy.advice.features import Encoded
 from cvstudy.advice.reading import Dataset
 from cvstudy.errors import InputError, require_choice
 
@@ -46,7 +47,7 @@ MAX_ENCODED_CELLS = 50_000_000
 @dataclass(frozen=True, eq=False)
 class NamedModel:
     estimator: Any
-    X: Any
+    X: Encoded
     y: Any
     notes: list[str]
 
@@ -70,7 +71,7 @@ def named_model(name: str | None, task: str | None, dataset: Dataset) -> NamedMo
     y = dataset.y
     if task == "classification" and y.dtype.kind == "f" and (y % 1 != 0).any():
         y = y.astype(str)
-    return NamedModel(estimator, X, y, notes)
+    return NamedModel(estimator, Encoded(dataset.X, X), y, notes)
 
 
 def _task(y: pd.Series, model: str | None, stated: str | None) -> tuple[str, list[str]]:

@@ -13,6 +13,7 @@ def page_of(advice: Advice) -> Page:
         *(Paragraph(Bold("Caution."), " ", text) for text in advice.cautions),
         Listing(advice.code),
         Paragraph(wording.setting(advice)),
+        Paragraph(wording.features(advice, wording.MOST_ON_PAGE)),
         Heading("Measured on these data"),
         Picture(figure, "evidence", getattr(figure, "note", "")),
         Table(wording.evidence_table(advice), wording.table_key(advice)),

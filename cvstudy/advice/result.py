@@ -27,15 +27,22 @@ class Advice:
     repeats: int
     code: str
     estimate: float
-    interval: tuple[float, float]
+    # None where it is known to fail.
+    interval: tuple[float, float] | None
     schemes: pd.DataFrame
     standard_error: float
     metric: str
+    # Whether the estimate scores all held-out rows at once, or is the mean of the folds' scores.
+    pooled: bool
+    # The positive class, if there are two.
+    positive: Any
     task: str
     # "independent", "groups" or "time", and the number of rows, groups or times tested.
     structure: str
     units: int
     rows: int
+    # The rows that are copies of an earlier one, beyond chance.
+    copies: int
     features: list[str]
     model: str
     seed: int
@@ -61,7 +68,7 @@ class Advice:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         values["recommended"] = values.pop("scheme")
         values |= {"schemes": self.schemes.to_dict("records"), "coverage": coverage(self)}
-        plain = json.dumps(values, default=np.generic.item)
+        plain = json.dumps(values, default=_plain)
         return dict(json.loads(plain, parse_constant=lambda _: None))
 
     def plot(self) -> "Chart":
@@ -85,6 +92,10 @@ class Advice:
             except OSError as error:
                 raise InputError(f"The page cannot be written ({error}); name another.") from None
         return path
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else str(value)
 
 
 def check_page_path(path: Path) -> None:

@@ -6,11 +6,15 @@ import textwrap
 import pandas as pd
 
 from cvstudy.advice.evidence import LEVEL
+from cvstudy.advice.group_splits import DealtGroups, HeldGroups
 from cvstudy.advice.interval import COVERAGE
+from cvstudy.advice.reading.names import listed
 from cvstudy.advice.result import Advice
 from cvstudy.advice.rule import TOLERANCE
 
 WIDTH = 96
+# The most features named in a terminal, and on the page. The JSON has them all.
+MOST_PRINTED, MOST_ON_PAGE = 50, 5_000
 HEADINGS = {
     "estimate": "estimate",
     "partition_sd": "sd over partitions",
@@ -37,6 +41,10 @@ def setting(advice: Advice) -> str:
     )
 
 
+def features(advice: Advice, most: int) -> str:
+    return f"Features used: {listed(advice.features, most)}."
+
+
 def verdict(advice: Advice) -> str:
     return (
         f"Use {advice.scheme}: K = {advice.k}, {_count(advice.repeats, 'repeat')}, "
@@ -45,9 +53,16 @@ def verdict(advice: Advice) -> str:
 
 
 def finding(advice: Advice) -> str:
-    estimate, lower, upper = (number(advice, v) for v in (advice.estimate, *advice.interval))
     metric = "error rate" if advice.metric == "error" else advice.metric
-    return f"The {metric} is about {estimate} ({LEVEL:.0%} interval: {lower} to {upper})."
+    text = f"The {metric} is about {number(advice, advice.estimate)}"
+    if advice.interval is None:
+        text += ". No interval can be given."
+    else:
+        lower, upper = (number(advice, end) for end in advice.interval)
+        text += f" ({LEVEL:.0%} interval: {lower} to {upper}, for rows like those seen)."
+    if advice.positive is not None:
+        text += f" The positive class is {advice.positive!r}."
+    return text
 
 
 def evidence_table(advice: Advice) -> pd.DataFrame:
@@ -77,6 +92,7 @@ def table_key(advice: Advice) -> str:
 def assumptions(advice: Advice) -> list[str]:
     return [
         "One sample cannot reveal its own true error. " + _meaning(advice),
+        *([] if advice.pooled else ["The estimate is the mean of the folds' own scores."]),
         "The rule picks the cheapest scheme that is nearly as accurate as the best affordable one: "
         f"pessimism and partition noise may add {TOLERANCE**2:.0%} of the squared standard error "
         f"more. That standard error is about {number(advice, advice.standard_error)}. Pessimism "
@@ -86,16 +102,19 @@ def assumptions(advice: Advice) -> list[str]:
 
 
 def coverage(advice: Advice) -> str:
+    if advice.interval is None:
+        return "There is no interval: the folds' scores cannot tell how sure the estimate is."
     return (
-        "The interval is Nadeau and Bengio's corrected t. Its coverage on these data is unknown. "
+        "The interval is Nadeau and Bengio's corrected t. It speaks only of rows like those seen: "
+        "it cannot allow for outliers, groups or changes of a kind that these data lack. "
         + COVERAGE[advice.structure]
     )
 
 
 def as_text(advice: Advice) -> str:
     parts = [
-        _wrapped(setting(advice)),
-        f"{verdict(advice)}\n{finding(advice)}",
+        f"{_wrapped(setting(advice))}\n{_wrapped(features(advice, MOST_PRINTED))}",
+        f"{verdict(advice)}\n{_wrapped(finding(advice))}",
         _bullets("Caution", advice.cautions),
         textwrap.indent(advice.code, "    "),
         "Measured on these data\n"
@@ -114,9 +133,11 @@ def _meaning(advice: Advice) -> str:
             "subject or follow each other in time, give the groups or the time."
         )
     if advice.structure == "groups":
+        holds_groups = isinstance(advice.recommended, DealtGroups | HeldGroups)
         return (
             "The estimate is for new groups like these, and assumes that groups are independent. "
-            "Pass groups= along with cv=."
+            + ("The copies of a row are in one group. " if advice.copies else "")
+            + ("The splitter suits only these rows." if holds_groups else "Pass groups= with cv=.")
         )
     block = advice.units // advice.k
     return (

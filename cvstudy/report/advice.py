@@ -23,7 +23,7 @@ CURVE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
 def draw_advice(
     schemes: pd.DataFrame,
     recommended: str,
-    interval: tuple[float, float],
+    interval: tuple[float, float] | None,
     metric: str,
     units: int,
     structure: str,
@@ -33,9 +33,11 @@ def draw_advice(
     with style():
         figure = Chart(WIDE, 2.7, schemes)
         left, right = figure.subplots(1, 2)
-        left.axhspan(*interval, color=PALE, linewidth=0)
+        if interval:
+            left.axhspan(*interval, color=PALE, linewidth=0)
         _measured(left, single, chosen, "estimate")
-        left.set(title="The estimate, within its interval", ylabel=wrap(metric, 2))
+        title = "The estimate, within its interval" if interval else "The estimate"
+        left.set(title=title, ylabel=wrap(metric, 2))
         target(right, y=0)
         right.plot(single["k"], single["curve_pessimism"], **CURVE)
         _measured(right, single, chosen, "pessimism")
@@ -44,10 +46,12 @@ def draw_advice(
             k_axis(ax, schemes["k"], None if structure == "time" else units)
             ax.set_xlabel("forward splits, K" if structure == "time" else "folds, K")
         entries = {"measured": key(**MEASURED), "recommended": key(**CHOSEN)}
-        legend(figure, entries | {"learning curve": key(**CURVE), "interval": Patch(color=PALE)})
+        band = {"interval": Patch(color=PALE)} if interval else {}
+        legend(figure, entries | {"learning curve": key(**CURVE)} | band)
+    of_band = "The band is the uncertainty of having only this sample, which no scheme removes. "
     figure.note = (
-        "The band is the uncertainty of having only this sample, which no scheme removes. "
-        "Pessimism is measured against the largest K, and the dashed curve is fitted."
+        (of_band if interval else "")
+        + "Pessimism is measured against the largest K, and the dashed curve is fitted."
         + ("" if structure == "time" else " Bars are ±1 standard deviation over partitions.")
     )
     return figure

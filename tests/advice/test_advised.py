@@ -12,7 +12,7 @@ from cvstudy.advice.evidence import Evidence, Measured
 from cvstudy.advice.rule import choose
 from cvstudy.advice.structure import Choice, Independent
 from cvstudy.generators import GaussianClasses, Linear
-from tests.advice.coverage import coverage
+from tests.advice.coverage import coverage, relative_width, share_covered
 
 
 def records(schemes, replicates=12, metrics=("error",), shortcuts=True):
@@ -86,5 +86,14 @@ def test_the_rule_on_evidence_worked_by_hand(slope, partition_sd, expected):
         "random walk from its lag",
     ],
 )
-def test_the_interval_covers(setting):
-    assert coverage(setting, 400)[0].mean() > 0.95 - 4 * np.sqrt(0.95 * 0.05 / 400)
+def test_the_interval_covers_and_is_not_needlessly_wide(setting):
+    samples = coverage(setting, 400)
+    assert samples.withheld.mean() < 0.02
+    assert share_covered(samples) > 0.95 - 4 * np.sqrt(0.95 * 0.05 / 400)
+    assert relative_width(samples) < 3
+
+
+def test_an_endless_interval_does_not_count():
+    samples = pd.DataFrame({"estimate": 1.0, "truth": [0.9, 1.1], "lower": 0.0, "upper": np.inf})
+    assert share_covered(samples) == 0
+    assert relative_width(samples.assign(upper=100.0)) == pytest.approx(500)
