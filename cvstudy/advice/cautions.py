@@ -17,6 +17,8 @@ from cvstudy.schemes.scores import Scores
 FAR, RARE, DOMINANT = 6, 0.05, 0.25
 # A streak needs this lag-1 autocorrelation, and this many of its standard errors, 1/√m.
 STREAKY, SURE = 0.5, 3.5
+# Rows in time order are already suspect, so less will do.
+SURE_IN_TIME = 2
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def _outliers(residuals: pd.Series, row_names: Any) -> Caution | None:
 
 
 def _wandering(by_time: pd.Series) -> Caution | None:
-    if (correlation := _streakiness(by_time)) is None:
+    if (correlation := _streakiness(by_time, SURE_IN_TIME)) is None:
         return None
     return Caution(
         f"The errors wander: each time's is like the last (correlation {correlation:.2f}). The "
@@ -87,7 +89,7 @@ def _wandering(by_time: pd.Series) -> Caution | None:
 
 
 def _hidden_order(residuals: pd.Series, y: pd.Series) -> Caution | None:
-    if (correlation := _streakiness(residuals)) is None:
+    if (correlation := _streakiness(residuals, SURE)) is None:
         return None
     sign = f"Neighbouring rows have like errors (correlation {correlation:.2f})."
     remedy = "shuffled folds flatter the model: give the time or the groups."
@@ -99,7 +101,7 @@ def _hidden_order(residuals: pd.Series, y: pd.Series) -> Caution | None:
     )
 
 
-def _streakiness(errors: pd.Series) -> float | None:
+def _streakiness(errors: pd.Series, sure: float) -> float | None:
     """Return the lag-1 autocorrelation, if it is both large and beyond chance."""
     correlation = float(errors.autocorr())
-    return correlation if correlation > max(STREAKY, SURE / np.sqrt(len(errors))) else None
+    return correlation if correlation > max(STREAKY, sure / np.sqrt(len(errors))) else None

@@ -17,6 +17,8 @@ VALUES_A_CLASS = 4
 MANY_VALUES = 15
 # At a cut, this many rows on each side lie within this share of a class's standard deviation.
 NEAREST, SHARP = 3, 0.75
+# Or the gaps at the cuts are within this multiple of those between other rows.
+EVEN = 5
 
 
 def find_counters(features: Features, rows: IntArray) -> list[int]:
@@ -107,6 +109,8 @@ def _is_cut(numbers: FloatArray, bands: IntArray, limit: float) -> bool:
     log_chance = gammaln(len(sizes) + 1) + gammaln(sizes + 1).sum() - gammaln(len(bands) + 1)
     spread = (numbers - (np.bincount(bands, numbers) / sizes)[bands]).std()
     below, above = (ranked.take(at, mode="clip") for at in (cuts - NEAREST, cuts + NEAREST - 1))
-    # Many bands are sharp enough: no feature parts them all by strength alone.
-    is_sharp = np.median(above - below) <= SHARP * spread or len(sizes) > VALUES_A_CLASS
+    spacings = np.diff(ranked)
+    # Narrow bands have little spread, but several cuts can be set against the usual spacing.
+    is_even = len(cuts) > 1 and np.median(spacings[cuts - 1]) <= EVEN * np.median(spacings)
+    is_sharp = is_even or np.median(above - below) <= SHARP * spread
     return bool(log_chance < limit and is_sharp)

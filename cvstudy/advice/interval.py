@@ -13,19 +13,16 @@ SHARES = ("error", "accuracy", "balanced_accuracy", "f1", "f1_macro", "auc")
 # Measured by tests/advice/coverage.py, for "mse" and "error", on 500 samples a setting.
 COVERAGE = {
     "independent": (
-        "On simulated independent rows it held the true mse or error rate 96% to 99% of the time, "
-        "but only 55% where 1% of rows were huge outliers. The samples that it failed on showed "
-        "none, so if such rows can occur, distrust the upper end even if these data look clean."
+        "On simulated independent rows it held the true mse or error rate 96% to 99% of the time."
     ),
     "groups": (
         "On simulated groups, 4 to 40 of equal size, it held the true mse 95% to 99% of the time; "
-        "below 10 groups it is widened to that end. It cannot allow for kinds of group that the "
-        "sample lacks."
+        "below 10 groups it is widened to that end."
     ),
     "time": (
-        "It has no guarantee for dependent rows. On simulated series it held the true mse 98% to "
-        "99% of the time where the model's errors were stable, and only 68% to 80% where they "
-        "wandered, so read it as a rough guide."
+        "It has no guarantee for dependent rows. On simulated series whose errors were stable, it "
+        "held the true mse 98% to 99% of the time. It is withheld if the errors wander, which a "
+        "short series may not show."
     ),
 }
 

@@ -53,7 +53,7 @@ class Repeats:
 
 
 def find_repeats(features: Features, y: Array, counters: list[int]) -> Repeats | None:
-    """Return the repeated rows, unless chance explains them. A row's name does not tell it apart."""
+    """Return the repeated rows, unless chance explains them. Counters and names are ignored."""
     names = [at for at, values in enumerate(features.comparable) if _are_names(values)]
     ignored = [] if sparse.issparse(features.table) else sorted([*counters, *names])
     columns = [values for at, values in enumerate(features.comparable) if at not in ignored]
@@ -66,6 +66,9 @@ def find_repeats(features: Features, y: Array, counters: list[int]) -> Repeats |
     if len(repeated) < LEAST_DISTINCT or repeated.sum() < LEAST_REPEATED:
         return None
     target, rows = codes_of(y), first_rows(same)
+    if np.gcd.reduce(np.bincount(joint(same, target))) > 1:
+        # The whole table occurs several times, which shows even among discrete features.
+        return Repeats(same, _code(features, ignored), are_copies=True)
     has_one_target = np.bincount(same[first_rows(joint(same, target))]) == 1
     are_copies = bool(has_one_target[repeated].mean() >= SAME_TARGET)
     distinct = [values[rows] for values in columns]

@@ -70,7 +70,7 @@ def screen(features: Features, samples: Samples, steps: IntArray | None) -> Scre
     given = [parts for parts in (groups, steps) if parts is not None]
     if repeats is None or not repeats.are_copies:
         if repeats and not given and not features.is_kernel:
-            cautions.append(f"{_counted(repeats)}, though not its target. {SAME_FEATURES}")
+            cautions.append(f"{_counted(repeats)}, though not always its target. {SAME_FEATURES}")
         return Screening(samples, cautions, np.arange(samples.n))
     originals = first_rows(repeats.same)
     if not all(repeats.cross(parts) for parts in given):

@@ -27,7 +27,8 @@ def number(advice: Advice, value: float, more_digits: int = 0) -> str:
     """Round to the second digit of the standard error, as later ones mean nothing."""
     if not math.isfinite(value):
         return "unknown"
-    scale = advice.standard_error if advice.standard_error > 0 else abs(advice.estimate) or 0.01
+    fallback = abs(advice.estimate) / 10 or 0.01
+    scale = advice.standard_error if advice.standard_error > 0 else fallback
     decimals = 1 - math.floor(math.log10(scale)) + more_digits
     return f"{value:z,.{max(decimals, 0)}f}" if decimals <= 8 else f"{value:z.4g}"
 

@@ -79,7 +79,7 @@ def alarms(designs, replicates, copies=0, sizes=(40, 200, 1000)):
                 rows = np.append(np.arange(n), rng.integers(0, n, int(copies * n)))
                 screening = screened(X[rows], y[rows])
                 text = " ".join(screening.cautions)
-                signs = [sign in text for sign in ("not its target", "be read from", "counter")]
+                signs = [sign in text for sign in ("not always", "be read from", "counter")]
                 found.append([name, target, n, screening.groups_code is not None, *signs])
     signs = ["copies", "same_features", "giveaway", "counter"]
     return pd.DataFrame(found, columns=["design", "target", "n", *signs])

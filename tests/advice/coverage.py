@@ -35,6 +35,7 @@ SETTINGS = {
     "8 groups of 20": (g.Clustered(5, group_size=20), 160, Ridge()),
     "4 groups of 25": (g.Clustered(3, group_size=25), 100, Ridge()),
     "stationary series, next step": (g.Autoregressive(horizon=1), 200, Ridge()),
+    "short stationary series": (g.Autoregressive(horizon=1), 40, Ridge()),
     "random walk from its lag": (g.RandomWalk(horizon=1, lags=1, time=False), 200, Ridge()),
     "short walk from the time": (g.RandomWalk(horizon=1), 40, Ridge()),
     "random walk from the time, next step": (g.RandomWalk(horizon=1), 200, Ridge()),
@@ -86,10 +87,10 @@ def relative_width(samples):
 
 
 def _described(samples, truth="truth"):
+    if samples.empty:
+        return "nothing"
     share = share_covered(samples, truth)
-    return (
-        f"{share:.1%} ± {np.sqrt(share * (1 - share) / max(len(samples), 1)):.1%} of {len(samples)}"
-    )
+    return f"{share:.1%} ± {np.sqrt(share * (1 - share) / len(samples)):.1%} of {len(samples)}"
 
 
 if __name__ == "__main__":

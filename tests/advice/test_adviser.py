@@ -32,6 +32,7 @@ def pooled_mse(estimator, X, y, cv, groups=None):
 
 
 def assert_code_gives_the_same_splits(advice, X, y, **names):
+    names |= {"X": X, "y": y}
     exec(advice.code, names)
     groups = names.get("groups")
     pasted = ms.check_cv(names["cv"]).split(X, y, groups)
@@ -130,7 +131,7 @@ def test_nothing_is_trained_on_its_future(kind):
         assert groups is None or not set(groups[train]) & set(groups[test])
     assert advice.estimate == pytest.approx(pooled_mse(Ridge(), X, Y, advice.recommended))
     assert_code_gives_the_same_splits(advice, X, Y, time=dates, groups=groups)
-    assert "no guarantee" in str(advice)
+    assert "no guarantee" in " ".join(str(advice).split())
 
 
 def test_sparse_features_reach_the_estimator():

@@ -18,6 +18,22 @@ def test_a_walk_is_noticed_with_or_without_its_time(seed):
     assert "Neighbouring rows" in cautions(RandomWalk(), seed)
 
 
+@pytest.mark.parametrize("time", [True, None])
+def test_dependent_errors_get_no_interval(time, tmp_path):
+    advice = cvstudy.advise(Ridge(), *RandomWalk().draw(200, np.random.default_rng(0)), time=time)
+    assert advice.interval is advice.to_dict()["interval"] is None
+    for text in (str(advice), advice.report(tmp_path / "page.html").read_text("utf-8")):
+        assert "No interval" in text
+        assert "95%" not in text
+
+
+def test_a_table_sorted_by_its_target_keeps_its_interval():
+    X, y = Linear(3, noise=5.0).draw(100, np.random.default_rng(0))
+    advice = cvstudy.advise(Ridge(), X[np.argsort(y)], np.sort(y))
+    assert "merely sorted" in advice.cautions[0]
+    assert advice.interval[0] < advice.estimate
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_well_behaved_errors_get_no_caution(seed):
     assert cautions(Linear(5), seed) == ""
