@@ -15,6 +15,7 @@ EXPECTED_TIES = 7
 VALUES_A_CLASS = 4
 # From this many distinct values on both sides, an order that never differs is no accident.
 MANY_VALUES = 15
+FIRST_ROWS = 100
 # At a cut, this many rows on each side lie within this share of a class's standard deviation.
 NEAREST, SHARP = 3, 0.75
 # Or the gaps at the cuts are within this multiple of those between other rows.
@@ -91,6 +92,9 @@ def _relabels(column: IntArray, target: IntArray, limit: float) -> bool:
 
 def _in_step(values: FloatArray, y: FloatArray) -> bool:
     """Say whether one never falls, or never rises, as the other rises. Rounding may tie them."""
+    # Nearly every column fails on its first rows, which spares sorting it.
+    if len(y) > FIRST_ROWS and not _in_step(values[:FIRST_ROWS], y[:FIRST_ROWS]):
+        return False
     return any((np.diff(v[np.lexsort((v, y))]) >= 0).all() for v in (values, -values))
 
 
