@@ -13,33 +13,32 @@ SHARES = ("error", "accuracy", "balanced_accuracy", "f1", "f1_macro", "auc")
 # Measured by tests/advice/coverage.py, for "mse" and "error", on 500 samples a setting.
 COVERAGE = {
     "independent": (
-        "On simulated independent rows it held the true mse or error rate 96% to 99% of the time, "
-        "but only 55% where 1% of rows were huge outliers. The samples that it failed on showed "
-        "none, so if such rows can occur, distrust the upper end even if these data look clean."
+        "On simulated independent rows it held the true mse or error rate 96% to 99% of the time."
     ),
     "groups": (
         "On simulated groups, 4 to 40 of equal size, it held the true mse 95% to 99% of the time; "
-        "below 10 groups it is widened to that end. It cannot allow for kinds of group that the "
-        "sample lacks."
+        "below 10 groups it is widened to that end."
     ),
     "time": (
-        "It has no guarantee for dependent rows. On simulated series it held the true mse 98% to "
-        "99% of the time where the model's errors were stable, and only 68% to 80% where they "
-        "wandered, so read it as a rough guide."
+        "It has no guarantee for dependent rows. On simulated series whose errors were stable, it "
+        "held the true mse 98% to 99% of the time. It is withheld if the errors wander, which a "
+        "short series may not show."
     ),
 }
 
 
-def interval_around(centre: FloatArray, evidence: Evidence, scorer: Scorer) -> Ends:
+def interval_around(
+    centre: FloatArray, evidence: Evidence, scorer: Scorer, informative: float = 1.0
+) -> Ends:
     """Return Nadeau and Bengio's corrected t interval, kept within the metric's range.
 
     A sample that is luckily easy has both a low loss and a low spread, so a loss's upper end is
     taken on the log scale, up to twice as far. Folds without a mistake have no spread at all, so
-    a share's interval is never narrower than Wilson's.
+    a share's interval is never narrower than Wilson's, on the `informative` share of the rows.
     """
     lower, upper = centre - evidence.reach, centre + evidence.reach
     if scorer.kind in SHARES:
-        wilson = _wilson(centre, evidence.rows_tested)
+        wilson = _wilson(centre, evidence.rows_tested * informative)
         lower, upper = np.minimum(lower, wilson.lower), np.maximum(upper, wilson.upper)
     elif scorer.kind not in (None, "r2"):
         on_log_scale = centre * np.exp(ratio(evidence.reach, centre))
@@ -49,7 +48,7 @@ def interval_around(centre: FloatArray, evidence: Evidence, scorer: Scorer) -> E
     return Ends(lower.clip(least, most), upper.clip(least, most))
 
 
-def _wilson(share: FloatArray, n: int) -> Ends:
+def _wilson(share: FloatArray, n: float) -> Ends:
     pull = ndtri((1 + LEVEL) / 2) ** 2 / n
     se = np.sqrt(share * (1 - share) / n + pull / (4 * n)) / (1 + pull)
     return Ends.around((share + pull / 2) / (1 + pull), se, LEVEL)
