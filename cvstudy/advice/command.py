@@ -17,7 +17,7 @@ def _reading(name: str, metavar: str, text: str) -> Any:
 
 
 def advise_command(
-    data: Annotated[Path, typer.Argument(help="A CSV, TSV, xlsx or Parquet file.")],
+    data: Annotated[Path, typer.Argument(help="A text, Excel or Parquet table.")],
     target: Annotated[str, _option("target", "COLUMN", "The column to predict.")],
     model: Annotated[
         str | None,
@@ -52,16 +52,39 @@ def advise_command(
         _reading("drop", "COLUMN", "Leave it out. Repeat the option for each one."),
     ] = None,
     keep: Annotated[
-        list[str] | None, _reading("keep", "COLUMN", "Use it, though it looks like an identifier.")
+        list[str] | None,
+        _reading("keep", "COLUMN", "Use it, though it looks like a counter or an identifier."),
     ] = None,
     categorical: Annotated[
         list[str] | None, _reading("categorical", "COLUMN", "Take its values as labels.")
     ] = None,
+    numeric: Annotated[
+        list[str] | None, _reading("numeric", "COLUMN", "Take its text or codes as numbers.")
+    ] = None,
     missing: Annotated[
         list[str] | None, _reading("missing", "TEXT", "One more mark of a missing value.")
     ] = None,
+    drop_row: Annotated[
+        list[int] | None, _reading("drop-row", "ROW", "Leave it out. Repeat for each one.")
+    ] = None,
+    keep_row: Annotated[
+        list[int] | None, _reading("keep-row", "ROW", "Use it, though it looks like a total.")
+    ] = None,
+    header: Annotated[
+        int | None,
+        _reading("header", "ROW", "The row of names. With 0, the columns are named 1, 2, 3..."),
+    ] = None,
+    separator: Annotated[
+        str | None, _reading("separator", "NAME", "comma, semicolon, tab, bar or space.")
+    ] = None,
     decimal: Annotated[
         str | None, _reading("decimal", "MARK", "point or comma, if not evident.")
+    ] = None,
+    date_order: Annotated[
+        str | None, _reading("date-order", "ORDER", "dmy, mdy or ymd, if not evident.")
+    ] = None,
+    first_year: Annotated[
+        int | None, _reading("first-year", "YEAR", "The earliest year, if years have two digits.")
     ] = None,
     encoding: Annotated[str | None, _reading("encoding", "NAME", "Such as cp1252.")] = None,
     sheet: Annotated[str | None, _reading("sheet", "NAME", "A workbook's sheet.")] = None,
@@ -75,7 +98,20 @@ def advise_command(
     page = out or Path(f"{data.stem}-advice.html")
     check_page_path(page)
     hints = Hints(
-        drop or (), keep or (), categorical or (), missing or (), decimal, encoding, sheet
+        drop=drop or (),
+        keep=keep or (),
+        categorical=categorical or (),
+        numeric=numeric or (),
+        missing=missing or (),
+        drop_row=drop_row or (),
+        keep_row=keep_row or (),
+        header=header,
+        separator=separator,
+        decimal=decimal,
+        date_order=date_order,
+        first_year=first_year,
+        encoding=encoding,
+        sheet=sheet,
     )
     dataset = read_dataset(data, target, groups, time, hints)
     chosen = named_model(model, task, dataset)

@@ -86,6 +86,22 @@ def test_a_patients_number_is_no_feature(tmp_path, capsys):
     assert any("'Patient'" in note and "--groups" in note for note in found["notes"])
 
 
+def test_reading_options_reach_the_reader(tmp_path):
+    rng = np.random.default_rng(0)
+    lines = [
+        f"01/{1 + at % 2:02}/{(1980 + at) % 100:02};{rng.integers(99):03};{rng.normal():.2f}\n"
+        for at in range(40)
+    ]
+    (tmp_path / "data.txt").write_text("".join(["a title\n", *lines]))
+    options = (
+        "--target 3 --time 1 --numeric 2 --header 0 --separator semicolon --drop-row 1 "
+        "--keep-row 41 --date-order dmy --first-year 1980 --json"
+    )
+    command = [sys.executable, "-m", "cvstudy", "advise", "data.txt", *options.split()]
+    found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert (found["rows"], found["features"], found["structure"]) == (40, ["2"], "time")
+
+
 def test_the_page_cannot_replace_the_data(tmp_path):
     with pytest.raises(InputError, match=r"ends in \.html"):
         advise_command(tmp_path / "data.csv", "y", out=tmp_path / "data.csv")

@@ -1,142 +1,74 @@
-"""Give each column its type: numbers, labels or dates."""
+"""Give each column its type, from its own cells: numbers or labels."""
 
-import datetime
 import re
-from decimal import Decimal
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from cvstudy.advice.reading.dates import holds_dates, moments
 from cvstudy.advice.reading.hints import Hints
-from cvstudy.advice.reading.layout import as_text
-from cvstudy.advice.reading.names import listed, tidy
-from cvstudy.advice.reading.numbers import Numerals
+from cvstudy.advice.reading.names import listed
+from cvstudy.advice.reading.numbers import NO_NUMBER, number, readings
+from cvstudy.errors import InputError
 
-MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n", "?", ".", "..", "-", "--"}
-    | {"–", "—", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
-)
-# Among labels these are labels like any other.
-MISSING_NUMBER = frozenset({"none", "missing"})
-SCALARS = (str, int, float, Decimal, datetime.date, datetime.time, datetime.timedelta, np.generic)
-
-MOST_LABELS = 50
-PADDED = re.compile(r"0\d+")
-NAMED_AS_IDENTIFIER = re.compile(r"(^|[\W_])(?i:id)$|^(?i:id)[\W_]|[a-z]I[dD]$|^Unnamed: \d+$")
-# A column of numbers with such a name says whose row it is.
-NAMED_AS_PERSON = re.compile(
-    r"(subject|patient|participant|respondent|customer)[\W_]*(no|nr|number|code)?\.?", re.IGNORECASE
-)
+# As a number, it would lose its leading zero or its last digits.
+DIGIT_CODE = re.compile(r"0\d+|\d{16,}")
+LETTER_CODE = re.compile(r"[A-Z].*\d.*|\d{3,}[A-Z]+")
 
 
-class Columns:
-    """Reads a table's columns on demand, and adds to `notes` whatever it had to interpret."""
+class Column:
+    """One column's filled cells, by row number."""
 
-    def __init__(
-        self, table: pd.DataFrame, hints: Hints, separator: str | None, notes: list[str]
-    ) -> None:
-        self._table, self._hints, self._separator, self._notes = table, hints, separator, notes
-        self._marks = MISSING | {tidy(mark).casefold() for mark in hints.missing}
-        self._filled = {name: _without(table[name], self._marks) for name in table}
-        self._numerals = {
-            name: Numerals(_without(cells, MISSING_NUMBER))
-            for name, cells in self._filled.items()
-            if name not in (*hints.categorical, *hints.drop) and self._is_flat(name)
-        }
+    def __init__(self, cells: pd.Series, is_text: bool, form: str, hints: Hints) -> None:
+        self.name, self._form, self._hints = str(cells.name), form, hints
+        self.cells = cells[~cells.str.casefold().isin(["", *map(str.casefold, hints.missing)])]
+        self.unmarked = self.cells[~self.cells.str.casefold().isin(NO_NUMBER)]
+        self._readings = readings(self.unmarked)
+        is_number = self._readings.notna().any(axis=1)
+        numerals, others = self.unmarked[is_number].unique(), self.unmarked[~is_number].unique()
+        are_codes = all(map(str.isdigit, numerals)) and (
+            any(map(DIGIT_CODE.fullmatch, numerals))
+            or len(list(filter(LETTER_CODE.fullmatch, others))) > 1
+        )
+        self.has_numerals = bool(is_number.mean() >= 0.5)
+        self.is_numeric = self.name not in hints.categorical and (
+            self.name in hints.numeric or (self.has_numerals and not is_text and not are_codes)
+        )
+        self.has_commas = self.has_numerals and self._readings.count().idxmax() == "comma"
 
-    def values(self, name: str) -> pd.Series:
-        """Return a column as floats or as labels, with NaN where it is missing."""
-        return self._numbers(name) if self._is_numeric(name) else self.labels(name)
-
-    def times(self, name: str) -> pd.Series:
-        if self._is_numeric(name):
-            return self._numbers(name)
-        found = moments(self._filled[name])
-        if len(found):
-            self._notes.append(
-                f"Read column {name!r} as dates, {found.min():%d %B %Y} to {found.max():%d %B %Y}."
+    def labels(self) -> pd.Series:
+        labels = self.cells.drop_duplicates()
+        alike = sorted(labels[labels.str.casefold().duplicated(keep=False)], key=str.casefold)
+        if alike and self.name not in self._hints.categorical:
+            raise InputError(
+                f"Column {self.name!r} has {listed(map(repr, alike))}, which differ only in letter "
+                f"case; spell them alike, or use --categorical {self.name!r} to keep them apart."
             )
-        return found.reindex(self._table.index)
+        return self.cells
 
-    def labels(self, name: str) -> pd.Series:
-        labels = self._filled[name].map(as_text).astype(object)
-        if name not in self._hints.categorical:
-            labels = self._spelt_alike(labels)
-        return labels.reindex(self._table.index)
-
-    def why_no_feature(self, name: str) -> str | None:
-        cells = self._filled[name]
-        if cells.empty:
-            return "it is empty"
-        if not self._is_flat(name):
-            return "its cells are not single values"
-        distinct = cells.nunique()
-        if distinct == 1 and len(cells) == len(self._table):
-            return "it never changes"
-        if name in (*self._hints.keep, *self._hints.categorical):
-            return None
-        if holds_dates(cells):
-            return "it holds dates; name it with --time if you will predict the future"
-        numbers_people = NAMED_AS_PERSON.fullmatch(name) and self._is_numeric(name) and distinct > 2
-        repeats = "; name it with --groups if its rows belong together"
-        if NAMED_AS_IDENTIFIER.search(name) or numbers_people:
-            advice = repeats if distinct < len(cells) else ""
-            return f"it is named as an identifier; --keep uses it{advice}"
-        if self._is_numeric(name):
-            steps = np.diff(self._numerals[name].readings["point"], prepend=0)
-            counts_rows = steps[0] in (0, 1) and (steps[1:] == 1).all()
-            return "it only counts the rows; --keep uses it" if counts_rows else None
-        if distinct > min(MOST_LABELS, max(len(cells) / 2, 5)):
-            return (
-                f"{distinct:,} different texts in {len(cells):,} rows make it an identifier or "
-                f"free text; --categorical uses it{repeats if 2 * distinct <= len(cells) else ''}"
+    def numbers(self, commas_elsewhere: bool) -> pd.Series:
+        mark = self._decimal_mark(commas_elsewhere)
+        values = self._readings[mark].rename(self.name)
+        for row, cell in self.unmarked[~np.isfinite(values)].items():
+            raise InputError(
+                f"Column {self.name!r} holds numbers, but row {row} has {cell!r}, which is not a "
+                f"finite number with a decimal {mark}. Correct it, or use --missing {cell!r}, "
+                f"--categorical {self.name!r}, --drop {self.name!r} or --drop-row {row}."
             )
-        return None
-
-    def _is_flat(self, name: str) -> bool:
-        return all(isinstance(cell, SCALARS) for cell in self._filled[name].head(1))
-
-    def _is_numeric(self, name: str) -> bool:
-        return name in self._numerals and self._numerals[name].is_numeric
-
-    def _numbers(self, name: str) -> pd.Series:
-        numerals = self._numerals[name]
-        if numerals.unit:
-            self._notes.append(f"Read column {name!r} as numbers, without {numerals.unit!r}.")
-        if any(PADDED.fullmatch(as_text(cell)) for cell in numerals.cells.head(1000)):
-            self._notes.append(
-                f"Read column {name!r} as numbers, despite leading zeros; for codes, use "
-                "--categorical."
-            )
-        values = numerals.values(self._hints.decimal, self._decimal_mark, self._separator)
         # A mark such as -999 may be written -999.0 in the file.
-        sentinels = pd.to_numeric(pd.Series(self._hints.missing, dtype=object), errors="coerce")
-        return values.mask(values.isin(sentinels)).reindex(self._table.index).rename(name)
+        return values[~values.isin([number(text, "point") for text in self._hints.missing])]
 
-    @cached_property
-    def _decimal_mark(self) -> str | None:
-        """The mark of all the columns that show theirs."""
-        marks = {one.evident_mark for one in self._numerals.values() if one.is_numeric} - {None}
-        return marks.pop() if len(marks) == 1 else None
-
-    def _spelt_alike(self, labels: pd.Series) -> pd.Series:
-        """Merge "North" and "north." into the commoner one. In a code such as "Aa", case counts."""
-        usual: dict[str, str] = {}
-        spelling = {}
-        counts = labels.value_counts(sort=False).sort_values(ascending=False, kind="stable")
-        for label in counts.index:
-            word = label.casefold().rstrip(".")
-            spelling[label] = usual.setdefault(word if word[2:] or word == "no" else label, label)
-        if changes := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]:
-            self._notes.append(
-                f"In column {labels.name!r}, read {listed(changes)}; --categorical undoes that."
-            )
-        return labels.map(spelling).astype(object)
-
-
-def _without(cells: pd.Series, marks: frozenset[str]) -> pd.Series:
-    cells = cells.dropna()
-    kept = [not isinstance(cell, str) or cell.casefold() not in marks for cell in cells.tolist()]
-    return cells[np.array(kept, dtype=bool)]
+    def _decimal_mark(self, commas_elsewhere: bool) -> str:
+        point, comma = self._readings["point"], self._readings["comma"]
+        doubtful = self.unmarked[(point - comma).abs() > 0]
+        if point.count() != comma.count() or doubtful.empty:
+            return str(self._readings.count().idxmax())
+        # Programs write decimal points. Other columns can cast doubt on that, but settle nothing.
+        is_uniform = len(doubtful) == len(point) and self._form in ("tab", "bar", "space")
+        is_usual = (self._form == "comma" or is_uniform) and "," not in "".join(doubtful)
+        if self._hints.decimal or (is_usual and not commas_elsewhere):
+            return self._hints.decimal or "point"
+        row = doubtful.index[0]
+        raise InputError(
+            f"Column {self.name!r} has {doubtful[row]!r} in row {row}, which may be {point[row]:g} "
+            f"or {comma[row]:g}; use --decimal point for the first, or --decimal comma."
+        )

@@ -1,37 +1,33 @@
-"""Open a CSV, TSV, xlsx or Parquet file as a grid of cells, numbered as a spreadsheet would."""
+"""Open a file as a grid of text cells, numbered as a spreadsheet would."""
 
-import glob
+import csv
+import io
 import re
+import unicodedata
 import zipfile
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice, zip_longest
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from statistics import mode
+from typing import Any
 
 import charset_normalizer
-import duckdb
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from cvstudy.advice.reading.hints import Hints
-from cvstudy.advice.reading.names import HEADER_ROWS, find, header_among
+from cvstudy.advice.reading.hints import SEPARATORS, Hints
+from cvstudy.advice.reading.names import find, folded
 from cvstudy.errors import InputError, cause_of
 
-MAX_BYTES = 50_000_000
-MAX_UNPACKED_BYTES = 300_000_000
-MAX_CELLS = 5_000_000
-MAX_COLUMNS = 5_000
-
-# What spreadsheets write. Among all encodings, a few accented letters fit too many.
-ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030"),
-]
-OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-QUOTED = re.compile(r'"[^"]*"')
-# A last line of our own: if it does not come back, an open quotation mark swallowed it.
-END = "\x03"
+LIMITS = {"bytes": 50_000_000, "unpacked": 300_000_000, "columns": 5_000, "cells": 5_000_000}
+# Among all encodings, a few accented letters fit too many.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# The separator and the header are looked for in this many rows.
+TOP_ROWS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,157 +35,127 @@ class Grid:
     """Cells by row number. An empty cell is "", and one that a short line lacks is None."""
 
     cells: pd.DataFrame
-    # Set where the format stores them, so that no row is the header.
-    names: list[str] | None = None
-    separator: str | None = None
-    notes: list[str] = field(default_factory=list)
+    # "workbook", "parquet", or the name of the separator.
+    form: str
+    # The places of the columns that the file declares to be text.
+    texts: Collection[int] = ()
+    starts_quoted: bool = False
 
 
-def open_grid(path: Path, target: str, hints: Hints) -> Grid:
+def open_grid(path: Path, target: str, hints: Hints, notes: list[str]) -> Grid:
     try:
-        if not path.is_file():
-            raise InputError(f"There is no file {str(path)!r}; give the path of one saved table.")
-        _require_at_most(path.stat().st_size, MAX_BYTES, "bytes")
-        suffix = path.suffix.lower()
-        if suffix in (".xlsx", ".xlsm"):
-            return _workbook(path, hints.sheet)
-        if suffix in (".parquet", ".pq"):
+        _require_within_limits(bytes=path.stat().st_size)
+        if path.suffix.lower() in (".xlsx", ".xlsm", ".xls"):
+            return _workbook(path, hints.sheet, notes)
+        if path.suffix.lower() in (".parquet", ".pq"):
             return _parquet(path)
-        if suffix in (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ""):
-            return _delimited(path, target, hints.encoding)
+        if path.suffix.lower() in (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ""):
+            return _delimited(_decoded(path.read_bytes(), hints.encoding, notes), target, hints)
     except (OSError, CalamineError, zipfile.BadZipFile, pa.ArrowException) as error:
         raise InputError(
-            f"{path.name!r} cannot be read ({cause_of(error)}); check that it opens elsewhere and "
-            "that its name ends in its real format."
+            f"{path.name!r} cannot be read ({cause_of(error)}); check its path, and that its name "
+            "ends in its real format."
         ) from None
-    raise InputError(f"Files ending in {suffix!r} are not read; save as CSV, TSV, xlsx or Parquet.")
+    raise InputError(f"{path.suffix!r} files are not read; save as CSV, Excel or Parquet.")
 
 
-def _require_at_most(count: int, limit: int, what: str) -> None:
-    if count > limit:
-        raise InputError(
-            f"The file has {count:,} {what}, and the limit is {limit:,}; save a smaller part of "
-            "it, or load it in Python and call cvstudy.advise."
-        )
+def _require_within_limits(**counts: int) -> None:
+    for what, count in counts.items():
+        if count > LIMITS[what]:
+            raise InputError(
+                f"The file is too large ({what}: {count:,}), as the limit is {LIMITS[what]:,}; "
+                "save a part of it, or load it in Python and call cvstudy.advise."
+            )
 
 
-def _require_table(rows: int, columns: int) -> None:
-    if rows == 0 or columns == 0:
-        raise InputError("The file is empty; save a table with a header and rows of data.")
-    _require_at_most(columns, MAX_COLUMNS, "columns")
-    _require_at_most(rows * columns, MAX_CELLS, "cells")
+def _as_text(cell: Any) -> str:
+    """Return a cell as a spreadsheet shows it, without differences that nobody can see."""
+    if isinstance(cell, float | Decimal):
+        # A fourth decimal stops a stored 1.234 from passing for a thousand and more.
+        return re.sub(r"(\.\d{3})$", r"\g<1>0", str(cell)).removesuffix(".0").replace("nan", "")
+    text = "" if cell is None else unicodedata.normalize("NFC", str(cell))
+    return text.strip().strip("\0\x1a\u200b\ufeff")
 
 
-def _numbered(cells: pd.DataFrame) -> pd.DataFrame:
-    return cells.set_axis(range(1, len(cells) + 1)).set_axis(range(cells.shape[1]), axis=1)
+def _cells(rows: Sequence[Sequence[Any]], first_row: int = 1) -> pd.DataFrame:
+    columns = dict(enumerate(zip_longest(*(map(_as_text, row) for row in rows))))
+    return pd.DataFrame(columns, range(first_row, first_row + len(rows)), dtype=object)
 
 
 def _parquet(path: Path) -> Grid:
     with path.open("rb") as stream:
-        file = pq.ParquetFile(stream)
-        _require_table(file.metadata.num_rows, file.metadata.num_columns)
+        size = (file := pq.ParquetFile(stream)).metadata
+        _require_within_limits(columns=size.num_columns, cells=size.num_rows * size.num_columns)
         table = file.read()
-    # A stored index becomes a column, so that it can be named as the time or the groups.
-    cells = table.rename_columns([str(at) for at in range(table.num_columns)]).to_pandas(
-        ignore_metadata=True, integer_object_nulls=True
-    )
+    # The names take row 0, so that the data count from 1. A stored index is a column like others.
     names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
-    return Grid(_numbered(cells), names)
+    rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
+    texts = [at for at, t in enumerate(table.schema.types) if re.search("string|dict", str(t))]
+    return Grid(_cells([names, *rows], first_row=0), "parquet", texts)
 
 
-def _workbook(path: Path, wanted: str | None) -> Grid:
-    with zipfile.ZipFile(path) as archive:
-        unpacked = sum(part.file_size for part in archive.infolist())
-    _require_at_most(unpacked, MAX_UNPACKED_BYTES, "bytes once unpacked")
+def _workbook(path: Path, wanted: str | None, notes: list[str]) -> Grid:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            _require_within_limits(unpacked=sum(part.file_size for part in archive.infolist()))
     with CalamineWorkbook.from_path(str(path)) as book:
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         choices = names if wanted is None else [find(wanted, book.sheet_names, "--sheet", "sheet")]
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in choices)
         sheet = max(sheets, key=lambda s: s.height * s.width)
-        last_row, last_column = sheet.end or (-1, -1)
-        _require_table(last_row + 1, last_column + 1)
-        cells = pd.DataFrame(sheet.to_python(skip_empty_area=False), dtype=object)
-    note = f"Read sheet {sheet.name!r}, the largest of {len(choices)}; --sheet picks another."
-    return Grid(_numbered(cells), notes=[note] if len(choices) > 1 else [])
+        last_row, last_column = sheet.end or (0, 0)
+        _require_within_limits(columns=last_column + 1, cells=(last_row + 1) * (last_column + 1))
+        if len(choices) > 1:
+            notes.append(f"Read the largest sheet, {sheet.name!r}; --sheet picks another.")
+        rows = sheet.to_python(skip_empty_area=False)
+    texts = [at for at in range(last_column + 1) if all(isinstance(row[at], str) for row in rows)]
+    return Grid(_cells(rows), "workbook", texts)
 
 
-def _delimited(path: Path, target: str, encoding: str | None) -> Grid:
-    text, notes = _decoded(path.read_bytes(), encoding)
-    # DuckDB wants one kind of line end, and would skip an empty line without counting it.
-    lines = [line or " " for line in re.split(r"\r\n|\r|\n", text.rstrip())]
-    _require_table(len(lines) if text.strip() else 0, 1)
-    text = "\n".join([*lines, END])
-    with TemporaryDirectory() as folder, duckdb.connect(config=dict(OFFLINE)) as database:
-        copy = Path(folder, "table.csv")
-        separator = _separator(database, copy, lines, target)
-        width = 1 + max(line.count(separator) for line in QUOTED.sub("", text).split("\n"))
-        _require_table(len(lines), width)
-        copy.write_text(text, encoding="utf-8", newline="\n")
-        cells = _split(database, copy, separator, width)
-    if cells.iat[-1, 0] != END:
-        raise InputError(
-            f"A quotation mark in row {len(cells)} is never closed; close it or remove it."
-        )
-    return Grid(_numbered(cells.iloc[:-1]), separator=separator, notes=notes)
-
-
-def _decoded(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
-    if encoding is not None:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff"), []
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"--encoding {encoding!r} does not fit the file: {error}.") from None
-    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0)
-    found = min(matches, key=_unlikeliness, default=None)
+def _decoded(data: bytes, encoding: str | None, notes: list[str]) -> str:
+    allowed = [encoding.lower().removesuffix("-sig")] if encoding else ENCODINGS
+    found = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=1e9).best()
     if found is None:
-        raise InputError(
-            "The file is not text in a usual encoding; name its --encoding, save it as UTF-8, or "
-            "give it the ending of its real format."
-        )
-    if found.encoding.startswith(("ascii", "utf")):
-        return str(found), []
-    return str(found), [
-        f"Read the text as {found.encoding}; if letters look wrong, use --encoding."
-    ]
+        raise InputError(f"The file is not text in {', '.join(allowed)}; name its --encoding.")
+    if not (encoding or found.encoding.startswith("utf") or data.isascii()):
+        notes.append(f"Read the text as {found.encoding}; if letters look wrong, use --encoding.")
+    return str(found)
 
 
-def _unlikeliness(match: charset_normalizer.CharsetMatch) -> tuple[bool, float, bool]:
-    """Valid UTF-8 is no accident; among equally clean readings, cp1252 is the commonest."""
-    names = match.could_be_from_charset
-    return "utf_8" not in names, match.chaos, "cp1252" not in names
-
-
-def _separator(
-    database: duckdb.DuckDBPyConnection, copy: Path, lines: list[str], target: str
-) -> str:
-    """Have DuckDB find it in the header: in the data, decimal commas pass for separators."""
-    top = lines[:HEADER_ROWS]
-    header = top[header_among([re.split(r'[,;|\t"]', line) for line in top], target)]
-    # Nor is it the comma of "weight, kg". If no other is left, DuckDB answers with the comma.
-    header = QUOTED.sub("name", header).replace('"', "").replace(", ", " ")
-    copy.write_text(f"{header}\n" * 2, encoding="utf-8", newline="\n")
-    found = database.execute(
-        "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, ignore_errors = true)",
-        [glob.escape(str(copy))],
-    ).fetchall()
-    return str(found[0][0])
-
-
-def _split(
-    database: duckdb.DuckDBPyConnection, copy: Path, separator: str, width: int
-) -> pd.DataFrame:
-    query = """
-        SELECT * FROM read_csv(
-            ?, delim = ?, columns = ?, nullstr = ?, quote = '"', escape = '"', header = false,
-            auto_detect = false, null_padding = true, parallel = false, hive_partitioning = false
-        )
-    """
-    columns = {f"c{at}": "VARCHAR" for at in range(width)}
+def _delimited(text: str, target: str, hints: Hints) -> Grid:
+    separator = hints.separator or _separator(text, target)
+    rows, width = list[list[str]](), 1
     try:
-        found = database.execute(query, [glob.escape(str(copy)), separator, columns, END * 2])
-        return pd.DataFrame(found.fetchall(), dtype=object)
-    except duckdb.Error as error:
-        where = " ".join(str(error).split("Possible")[0].split())[:300]
+        for row in _split(text, separator, strict=True):
+            rows.append(row)
+            width = max(width, len(row))
+            _require_within_limits(columns=width, cells=width * len(rows))
+    except csv.Error as error:
         raise InputError(
-            f"The file is not a well-formed table ({where}); mend that line's quotation marks."
+            f"A quotation mark in row {len(rows) + 1} is never closed, or text follows it "
+            f"({error}); put quotation marks around the whole cell, and double those inside it."
         ) from None
+    return Grid(_cells(rows), separator, starts_quoted=text.startswith('"'))
+
+
+def _split(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+    lines: Iterator[str] = io.StringIO(text, newline=None)
+    if separator == "space":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=SEPARATORS[separator], skipinitialspace=True, strict=strict)
+
+
+def _separator(text: str, target: str) -> str:
+    """Return the one that sets the target's name apart, then gives rows one width, then numbers."""
+
+    def merit(separator: str) -> tuple[bool, int, bool]:
+        # Under a wrong separator, a longer line would pass the csv module's limit for one cell.
+        top = islice(_split(text[: csv.field_size_limit()], separator), TOP_ROWS)
+        rows = [row for row in top if len(row) > 1]
+        width = mode([len(row) for row in rows] or [0])
+        cells = [folded(cell) for row in rows if abs(len(row) - width) <= 1 for cell in row]
+        is_named = not target.isdigit() and folded(target) in cells
+        are_numbers = all(re.fullmatch(r"[-+\d.,]*", cell) for cell in cells)
+        return is_named, sum(len(row) == width for row in rows), are_numbers
+
+    return max(SEPARATORS, key=merit)

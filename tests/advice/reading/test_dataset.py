@@ -25,16 +25,6 @@ PRICES = [10.5, 3.25, -7.75, 8, 1.5]
 WEIGHTS = [1234.5, 87.125, np.nan, 5.5, 66]
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, target="price", name="data.csv", groups=None, time=None, **hints):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_dataset(path, target, groups, time, Hints(**hints))
-
-    return read
-
-
 def assert_is_the_clean_table(dataset):
     assert dataset.y.tolist() == PRICES
     assert [name.lower() for name in dataset.X] == ["weight", "région"]
@@ -61,11 +51,14 @@ SAME = {
     "blank rows": CLEAN.replace("8,5.5", "\n,,\n  \n8,5.5") + "\n\n",
     "stray spaces": CLEAN.replace(",", " , "),
     "letter case": CLEAN.replace("price,weight", "PRICE,Weight"),
-    "label in another case": CLEAN.replace("66,Zürich", "66,ZÜRICH"),
     "separate accents": CLEAN.replace("ü", "u\u0308", 1),
     "accountant's minus": CLEAN.replace("-7.75", "(7.75)"),
     "labelled total": CLEAN + "Total,1393.125,\n",
     "unlabelled total": CLEAN + "15.5,1393.125,\n",
+    "total and mean": CLEAN + "Total,1393.125,\nMean,348.28,\n",
+    "subtotal": CLEAN.replace("-7.75,", "Subtotal,1321.625,\n-7.75,"),
+    "spaces": CLEAN.replace(",,", ",NA,").replace(",", "  "),
+    "separator at the end of each row": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
     "remark": CLEAN + "\nSource: a survey\n",
     **{f"missing as {m}": CLEAN.replace(",,", f",{m},") for m in ("NA", "?", "#N/A", "None", "-")},
 }
@@ -99,7 +92,6 @@ def test_parquet_keeps_its_types(tmp_path):
             "price": PRICES,
             "weight": WEIGHTS,
             "région": pd.Categorical([row[2] for row in ROWS[1:]]),
-            "tags": [[1], [2, 3], [], [4], [5]],
             "day": pd.date_range("2024-01-01", periods=5)[::-1],
         },
         index=[9, 3, 5, 1, 2],
@@ -113,17 +105,19 @@ def test_parquet_keeps_its_types(tmp_path):
 REFUSED = {
     "stray word": (CLEAN.replace("\n8,5.5", "\n\n8,heavy"), "'weight'.*row 6 has 'heavy'"),
     "infinity": (CLEAN.replace("66", "inf"), "row 6 has 'inf'"),
-    "two decimal marks": (EUROPEAN.replace("5,5", "5.5"), "row 5 has '5.5'"),
+    "two decimal marks": (EUROPEAN.replace("3,25", "3.25"), "row 3 has '3.25'"),
+    "letter case": (CLEAN.replace("66,Zürich", "66,ZÜRICH"), "letter case.*--categorical"),
+    "decimal commas between commas": ("n,price\n1,2,5\n2,3,5\n", "2 columns, but row 2 has 3"),
     "one number with a unit": (CLEAN.replace("66", "66 lb"), "row 6 has '66 lb'"),
     "thousands or decimals": ("price;n\n1.234;1\n2.500;3\n", "1.234 or 1234.*--decimal"),
     "quoted thousands or decimals": ('price,n\n"1,234",1\n7,3\n', "1234 or 1.234"),
     "duplicate names": (CLEAN.replace("région", "weight"), "Columns 2, 3 are all named 'weight'"),
-    "short row": (CLEAN.replace("8,5.5,", "8,"), "3 cells, but row 5 has 2"),
-    "long row": (CLEAN.replace("8,5.5", "8,5,5"), "3 cells, but row 5 has 4"),
+    "short row": (CLEAN.replace("8,5.5,", "8,"), "3 columns, but row 5 has 2"),
+    "long row": (CLEAN.replace("8,5.5", "8,5,5"), "3 columns, but row 5 has 4"),
     "open quotation": (CLEAN.replace("5.5,G", '5.5,"G'), "row 5 is never closed"),
     "misspelt target": (CLEAN.replace("price", "prices"), "nearest are 'prices'"),
     "empty": ("\n\n", "empty"),
-    "header alone": ("price,weight\n", "no data below the header"),
+    "header alone": ("price,weight\n", "no header with data below"),
     "target alone": ("price\n1\n2\n", "No column is left"),
     "not text": (bytes(range(256)) * 9, "not text|not the name"),
 }
@@ -135,11 +129,25 @@ def test_a_doubtful_file_is_refused_with_its_cause(read, content, message):
         read(content)
 
 
-def test_a_doubtful_number_is_settled_by_the_file_or_by_the_user(read):
-    assert read("price;n\n1.234;0,5\n2.500;3\n").y.tolist() == [1234, 2500]
-    assert read("price;n\n1.234;0.5\n2.500;3\n").y.tolist() == [1.234, 2.5]
-    assert read("price,n\n1.234,1\n2.500,3\n").y.tolist() == [1.234, 2.5]
+def test_a_doubtful_number_is_settled_by_its_own_column_or_by_the_user(read):
+    assert read("price;n\n1.234;1\n2.5;3\n").y.tolist() == [1.234, 2.5]
+    assert read("price,n\n1.234,1\n7,3\n").y.tolist() == [1.234, 7]
+    assert read("price\tn\n1.234\t1\n2.500\t3\n").y.tolist() == [1.234, 2.5]
     assert read("price;n\n1.234;1\n2.500;3\n", decimal="comma").y.tolist() == [1234, 2500]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "price;n\n1.234;0,5\n2.500;3\n",
+        "price;n\n1,234;0.5\n2,500;3\n",
+        "price\tn\n1.234\t0,5\n2.500\t3\n",
+        "price\tn\n1.234\t1\n987\t3\n",
+    ],
+)
+def test_another_column_never_settles_a_decimal_mark(read, content):
+    with pytest.raises(InputError, match="--decimal"):
+        read(content)
 
 
 @given(st.integers(-(10**11), 10**11), st.sampled_from([",.", ".,", " ,", "'."]))
@@ -171,7 +179,7 @@ def test_whatever_is_left_out_is_named_with_its_reason(read):
     dataset = read(content)
     assert list(dataset.X) == ["valid"]
     assert len(dataset.y) == 11
-    reasons = ["counts the rows", "--groups", "free text", "--time", "never changes", "row 2"]
+    reasons = ["row 2", "counts the rows", "--groups", "free text", "--time", "never changes"]
     assert all(reason in note for reason, note in zip(reasons, dataset.notes, strict=True))
     assert list(read(content, keep=["row"]).X) == ["row", "valid"]
 
@@ -182,23 +190,18 @@ def test_labels_that_resemble_something_else_stay_labels(read):
         "gene": ["AA", "Aa", "aa", "AA", "aa"],
         "quarter": ["Q1", "Q2", "Q1", "Q3", "Q4"],
     }
-    assert read(table(**labels, price=PRICES)).X.to_dict("list") == labels
+    assert read(table(**labels, price=PRICES), categorical=["gene"]).X.to_dict("list") == labels
 
 
-def test_numbers_that_may_be_codes_are_reported(read):
-    assert (
-        "leading zeros" in read(table(post=["02134", "90210", "10001"], price=[3, 1, 2])).notes[0]
-    )
-
-
-def test_a_unit_on_every_number_is_set_aside_and_reported(read):
+def test_a_unit_on_every_number_is_set_aside(read):
     dataset = read(table(price=["$1,200.50", "$3", "-$4"], weight=["5 kg", "7.5 kg", "1 kg"]))
     assert dataset.y.tolist() == [1200.5, 3, -4]
     assert dataset.X["weight"].tolist() == [5, 7.5, 1]
-    assert any("'kg'" in note for note in dataset.notes)
 
 
-@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%d %b %Y"])
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%d %b %Y", "%d-%b-%y"]
+)
 def test_dates_are_ordered_as_dates(read, form):
     days = [datetime.date(2024, *day) for day in ((3, 1), (1, 25), (2, 3), (12, 2), (1, 4))]
     content = table(day=[day.strftime(form) for day in days], x=WEIGHTS, price=PRICES)
@@ -208,8 +211,8 @@ def test_dates_are_ordered_as_dates(read, form):
 @pytest.mark.parametrize(
     ("days", "message"),
     [
-        (["01/02/2024", "02/01/2024", "03/01/2024"], "01 February 2024 or 02 January"),
-        (["24-01-15", "24-02-03", "24-03-20"], "24 January 2015 or 15 January 2024"),
+        (["01/02/2024", "02/01/2024", "03/01/2024"], "--date-order"),
+        (["24-01-15", "24-02-03", "24-03-20"], "--date-order"),
         (["2024-01-05", "soon", "2024-01-07"], "row 3 has 'soon'"),
         (["13/01/2024", "14/01/2024", "01/15/2024"], "row 4 has '01/15/2024'"),
     ],
@@ -222,7 +225,7 @@ def test_doubtful_dates_are_refused(read, days, message):
 def test_a_name_is_one_file_and_never_a_pattern(read, tmp_path):
     (tmp_path / "data1.csv").write_text("price,x\n1,2\n3,4\n")
     assert_is_the_clean_table(read(CLEAN, name="data[1].csv"))
-    with pytest.raises(InputError, match="There is no file"):
+    with pytest.raises(InputError, match="No such file"):
         read_dataset(tmp_path / "*.csv", "price")
 
 
@@ -234,8 +237,8 @@ def test_a_file_that_is_not_its_format_is_refused(read, name):
 
 def test_a_file_past_a_limit_is_refused(read, tmp_path):
     with (tmp_path / "large.csv").open("wb") as file:
-        file.truncate(files.MAX_BYTES + 1)
+        file.truncate(files.LIMITS["bytes"] + 1)
     with pytest.raises(InputError, match="limit is 50,000,000"):
         read_dataset(tmp_path / "large.csv", "price")
-    with pytest.raises(InputError, match="columns, and the limit is 5,000"):
-        read("price" + ",x" * files.MAX_COLUMNS + "\n")
+    with pytest.raises(InputError, match=r"columns.*limit is 5,000"):
+        read("price" + ",x" * files.LIMITS["columns"] + "\n")
