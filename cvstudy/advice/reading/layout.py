@@ -14,7 +14,7 @@ from cvstudy.errors import InputError
 
 def table_in(grid: Grid, target: str, hints: Hints, notes: list[str]) -> pd.DataFrame:
     """Return the data rows by row number, under their names."""
-    if asked := [row for row in hints.drop_row if row in grid.cells.index]:
+    if asked := [row for row in hints.drop_row if row and row in grid.cells.index]:
         notes.append(f"Left out {rows_named(asked)}: as asked.")
     cells = grid.cells.drop(index=asked)
     if grid.form == "parquet":
