@@ -139,6 +139,7 @@ def test_a_warning_is_one_plain_message():
     ("text", "arguments", "message"),
     [
         ("", ["run", "s.py"], "no `study`"),
+        ("raise SystemExit(0)", ["run", "s.py"], "called exit(0)"),
         ("study = 3", ["plan", "s.py"], "is a int"),
         ("study = {}", ["run", "s.py"], "at least one"),
         ("study = {'a': 3}", ["run", "s.py"], "Study 'a'"),

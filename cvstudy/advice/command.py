@@ -40,6 +40,10 @@ def advise_command(
     metric: Annotated[
         str | None, _option("metric", "NAME", "By default mse, or error for classes.")
     ] = None,
+    positive: Annotated[
+        str | None,
+        _option("positive", "CLASS", "The positive one of two. By default 1, or else the rarer."),
+    ] = None,
     seed: Annotated[int, _option("seed", "N", "Fixes every split and model.")] = 0,
     budget: Annotated[float, _option("budget", "SECONDS", "The most time spent fitting.")] = 120,
     out: Annotated[
@@ -122,13 +126,13 @@ def advise_command(
         dataset.groups,
         time=dataset.time,
         metric=metric,
+        positive=positive,
         seed=seed,
         budget=budget,
     )
     advice = replace(
         advice,
         subject=f"{dataset.y.name} in {data.name}",
-        features=list(dataset.X.columns),
         notes=[*dataset.notes, *chosen.notes, *advice.notes],
     )
     typer.echo(json.dumps(advice.to_dict(), indent=2) if as_json else str(advice))

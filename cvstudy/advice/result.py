@@ -1,17 +1,16 @@
 """The advice for one data set."""
 
 import json
-import shutil
 from dataclasses import dataclass, fields
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from cvstudy.errors import InputError
+from cvstudy.records.outputs import require_replaceable
 
 if TYPE_CHECKING:
     from cvstudy.report import Chart
@@ -84,13 +83,10 @@ class Advice:
 
         path = Path(path)
         check_page_path(path)
-        with TemporaryDirectory() as folder:
-            page_of(self).write(folder, "advice")
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(Path(folder, "advice.html"), path)
-            except OSError as error:
-                raise InputError(f"The page cannot be written ({error}); name another.") from None
+        try:
+            page_of(self).write_html(path)
+        except OSError as error:
+            raise InputError(f"The page cannot be written ({error}); name another.") from None
         return path
 
 
@@ -102,3 +98,4 @@ def check_page_path(path: Path) -> None:
     """Refuse a name that could belong to the user's data."""
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise InputError(f"The page cannot be {str(path)!r}; name a file that ends in .html.")
+    require_replaceable([path])

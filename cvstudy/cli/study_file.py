@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from cvstudy.engine.running.own_code import is_own_module
-from cvstudy.errors import InputError
+from cvstudy.errors import ExitError, InputError
 
 if TYPE_CHECKING:
     from cvstudy.study import Study
@@ -68,6 +68,11 @@ def _execute(path: Path) -> ModuleType:
     sys.path.extend({str(Path.cwd())} - {*sys.path[1:], folder})
     try:
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    except SystemExit as error:
+        raise ExitError(
+            f"{path} called exit({error.code!r}) while it was being read, so no study was run; "
+            'put that call under `if __name__ == "__main__":`.'
+        ) from error
     finally:
         # From here on the neighbours can still be imported, but hide no library.
         sys.path.remove(folder)

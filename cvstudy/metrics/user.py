@@ -191,7 +191,9 @@ def _trial(call: _Call, name: str, y: Array) -> tuple[FloatArray, FloatArray]:
     """
     if call.classes is None:
         y = np.sort(y)
-        pairs = [(y, y[::-1]), (0.9 * y + 0.1 * np.roll(y[::-1], 1), np.roll(y[::-1], 1))]
+        # The shift leaves no residual at exactly 0.
+        shifted = y[::-1] + y.std() / np.pi
+        pairs = [(y, y[::-1]), (0.9 * y + 0.1 * shifted, shifted)]
     else:
         y = np.tile(np.arange(len(call.classes)), 5)
         wrong, is_odd_one = np.roll(y, 1), np.arange(len(y)) < len(call.classes)

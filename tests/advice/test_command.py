@@ -41,9 +41,21 @@ def test_json_is_all_that_is_printed(tmp_path):
     assert found["recommended"] in [row["scheme"] for row in found["schemes"]]
     assert all(row["estimate"] > 0 for row in found["schemes"])
     assert sorted(path.name for path in tmp_path.iterdir()) == [
+        ".cvstudy.json",
         "my data-advice.html",
         "my data.csv",
     ]
+
+
+def test_the_positive_class_can_be_chosen_and_a_users_page_is_kept(tmp_path, capsys):
+    dataset([0], 60).X.assign(y=["no", "no", "yes"] * 20).to_csv("data.csv", index=False)
+    for asked, used in ((None, "yes"), ("no", "no")):
+        advise_command(tmp_path / "data.csv", "y", metric="f1", positive=asked, as_json=True)
+        assert json.loads(capsys.readouterr().out)["positive"] == used
+    (tmp_path / "data-advice.html").write_text("mine")
+    with pytest.raises(InputError, match="no record of writing"):
+        advise_command(tmp_path / "data.csv", "y")
+    assert (tmp_path / "data-advice.html").read_text() == "mine"
 
 
 def test_the_command_imports_nothing_heavy_until_it_runs():

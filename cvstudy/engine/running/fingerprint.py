@@ -16,6 +16,7 @@ from typing import Any
 
 import pandas as pd
 from scipy import sparse
+from sklearn.pipeline import Pipeline
 
 import cvstudy
 from cvstudy.core.black_box import is_trusted
@@ -48,7 +49,7 @@ def fingerprints(design: Design) -> Fingerprints:
         "setting": settings,
     }
     return {
-        kind: {name: _fingerprint(kind, value) for name, value in named.items()}
+        kind: {name: fingerprint(kind, value) for name, value in named.items()}
         for kind, named in kinds.items()
     }
 
@@ -68,7 +69,7 @@ def cvstudys_code() -> str:
     return _digest("".join(sorted(file.read_text(encoding="utf-8") for file in files)))[:12]
 
 
-def _fingerprint(kind: str, value: Any) -> dict[str, str]:
+def fingerprint(kind: str, value: Any) -> dict[str, str]:
     black_boxes: list[Any] = []
     parameters = describe(value, stand_in=partial(_declared, black_boxes, True))
     code = describe(black_boxes, stand_in=partial(_code, {}))
@@ -96,7 +97,11 @@ def _declared(black_boxes: list[Any], with_data: bool, value: Any) -> Any:
         black_boxes.append(value)
         name = "code"
     if hasattr(value, "get_params") and not isinstance(value, type):
-        return [name, {k: v for k, v in value.get_params(False).items() if k not in HARMLESS}]
+        parameters = {k: v for k, v in value.get_params(False).items() if k not in HARMLESS}
+        if isinstance(value, Pipeline):
+            # make_pipeline names each step after its class, which may be renamed.
+            parameters["steps"] = [step for _, step in value.steps]
+        return [name, parameters]
     if name == "code":
         return name
     if is_dataclass(value) and not isinstance(value, type):

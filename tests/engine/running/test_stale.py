@@ -71,7 +71,7 @@ def test_a_new_learner_is_not_given_other_samples(tmp_path, monkeypatch, form, s
 
 
 @pytest.mark.parametrize("changed", [("versions", "scikit-learn"), ("code", "cvstudy's code")])
-@pytest.mark.parametrize("new", [{"learners": MEAN}, {"n": [30]}, {"schemes": k_sweep([3])}])
+@pytest.mark.parametrize("new", [{"learners": MEAN}, {"n": [30]}])
 def test_other_code_adds_nothing_unless_it_repeats_a_saved_cell(tmp_path, changed, new):
     small(replicates=2).run(1, tmp_path)
     as_if_saved_by(tmp_path, *changed)

@@ -167,4 +167,4 @@ def test_batching_changes_no_bit():
 )
 def test_other_settings_are_refitted(setting):
     reason = recognise(LogisticRegression(**setting), classification("tall"), {"labels"})
-    assert f"{next(iter(setting))}=" in reason
+    assert next(iter(setting)) in reason

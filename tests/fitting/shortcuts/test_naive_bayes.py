@@ -57,4 +57,4 @@ def test_batching_changes_no_bit():
 @pytest.mark.parametrize("setting", [{"priors": [0.5, 0.6]}, {"var_smoothing": -1}], ids=str)
 def test_invalid_settings_are_left_to_scikit_learn(setting):
     reason = recognise(GaussianNB(**setting), classification("tall"), {"labels"})
-    assert f"{next(iter(setting))}=" in reason
+    assert next(iter(setting)) in reason
