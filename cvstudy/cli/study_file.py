@@ -72,7 +72,7 @@ def _execute(path: Path) -> ModuleType:
         raise ExitError(
             f"{path} called exit({error.code!r}) while it was being read, so no study was run; "
             'put that call under `if __name__ == "__main__":`.'
-        ) from error
+        ) from None
     finally:
         # From here on the neighbours can still be imported, but hide no library.
         sys.path.remove(folder)
