@@ -2,72 +2,32 @@
 
 import copy
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from cvstudy.engine import arguments
-from cvstudy.engine.design import Design, Settings
-from cvstudy.engine.prepare import scenarios_of
+from cvstudy.engine.design import Design
 from cvstudy.engine.replicate import Replicate
 from cvstudy.engine.running.plan import plan
 from cvstudy.engine.running.precision import Precision, largest_relative_error
 from cvstudy.engine.running.run import Options, check_names, check_size, run
 from cvstudy.errors import InputError, require_count
-from cvstudy.generators import Generator
-from cvstudy.intervals import Interval
-from cvstudy.metrics import MetricSpec
 from cvstudy.records.recording import Recording
 from cvstudy.records.store import claimed, study_folders
 from cvstudy.results import Results
 
 
-class Study:
+class Study(Design):
     """Every scheme and learner is run on the same `replicates` samples of each generator and size.
 
     `metrics` defaults to "mse" or "error". `test_points` is the size of a truth that must be
     sampled. `fold_truth` also records the fold models' true error, `partitions` the spread over
     that many draws of the splits, and `intervals` the named confidence intervals at `level`.
     """
-
-    def __init__(
-        self,
-        generators: Mapping[str, Generator],
-        learners: Mapping[str, Any],
-        schemes: Mapping[str, Any],
-        n: int | Iterable[int],
-        metrics: MetricSpec | Iterable[MetricSpec] | Mapping[str, MetricSpec] | None = None,
-        replicates: int = 1000,
-        seed: int = 0,
-        *,
-        test_points: int = 2000,
-        fold_truth: bool = False,
-        partitions: int = 1,
-        intervals: Iterable[str | Interval] = (),
-        level: float = 0.95,
-    ) -> None:
-        named_generators = arguments.generators(generators)
-        self.design = Design(
-            named_generators,
-            arguments.sizes(n),
-            arguments.learners(learners),
-            arguments.schemes(schemes),
-            arguments.metrics(metrics, named_generators),
-            require_count("replicates", replicates, 2),
-            Settings(
-                require_count("seed", seed, 0),
-                require_count("test_points", test_points, 20),
-                bool(fold_truth),
-                require_count("partitions", partitions, 1),
-                arguments.intervals(intervals),
-                arguments.level(level),
-            ),
-        )
-        self._scenarios = scenarios_of(self.design)
 
     def run(
         self,
@@ -87,7 +47,7 @@ class Study:
         `replicates` is the cap. `shortcuts=False` refits everything.
         """
         options = _options(n_jobs, shortcuts, precision, progress)
-        check_size(self.design, self._scenarios, options, saved=out is not None)
+        check_size(self, options, saved=out is not None)
         with nullcontext() if out is None else claimed(out, fresh) as records:
             return self._run(options, records)
 
@@ -96,36 +56,30 @@ class Study:
 
         `refitted` is the share of the fits that scikit-learn made in a short trial.
         """
-        check_size(self.design, self._scenarios, Options(), saved=True)
-        return plan(self._scenarios, self.design.replicates, shortcuts)
+        check_size(self, Options(), saved=True)
+        return plan(self.scenarios, self.replicates, shortcuts)
 
     def with_replicates(self, replicates: int) -> "Study":
         """Return this study with another number of replicates; the first ones stay the same."""
         other = copy.copy(self)
-        other.design = replace(self.design, replicates=require_count("replicates", replicates, 2))
+        other.replicates = require_count("replicates", replicates, 2)
         return other
 
     def sample(self, generator: str, n: int, replicate: int) -> Replicate:
         """Return one replicate's data, splits and seeded learners."""
-        return Replicate(self.design, generator, n, replicate)
+        return Replicate(self, generator, n, replicate)
 
     def __repr__(self) -> str:
-        design = self.design
-        parts = {
-            "generators": design.generators,
-            "n": design.sizes,
-            "learners": design.learners,
-            "schemes": design.schemes,
-            "metrics": design.metrics,
-        }
-        lines = (f"  {part}: {', '.join(map(str, names))}" for part, names in parts.items())
-        heading = f"Study of {design.replicates:,} replicates, with seed {design.settings.seed}"
+        labels = ("generators", "n", "learners", "schemes", "metrics")
+        parts = zip(labels, self.parts.values(), strict=False)
+        lines = (f"  {label}: {', '.join(map(str, names))}" for label, names in parts)
+        heading = f"Study of {self.replicates:,} replicates, with seed {self.settings.seed}"
         return "\n".join([heading, *lines])
 
     def _run(self, options: Options, records: Path | None, title: str = "") -> Results:
-        read = run(self.design, self._scenarios, options, records, title)
-        cells = sum(len(one.schemes) * len(one.scorers) for one in self._scenarios)
-        return Results(read() if records is None else read, cells * self.design.replicates)
+        read = run(self, options, records, title)
+        cells = sum(len(one.schemes) * len(one.scorers) for one in self.scenarios)
+        return Results(read() if records is None else read, cells * self.replicates)
 
 
 def run_studies(
@@ -142,11 +96,11 @@ def run_studies(
     named = named_studies(studies)
     options = _options(n_jobs, shortcuts, precision, progress)
     for study in named.values():
-        check_size(study.design, study._scenarios, options, saved=out is not None)
+        check_size(study, options, saved=out is not None)
     with nullcontext() if out is None else claimed(out, fresh) as records:
         folders = {} if records is None else study_folders(records, list(named))
         for name, folder in folders.items():
-            check_names(named[name].design, folder)
+            check_names(named[name], folder)
         return Results.stacked(
             {name: study._run(options, folders.get(name), name) for name, study in named.items()}
         )

@@ -11,9 +11,8 @@ from cvstudy.advice.evidence import gather, steps_for
 from cvstudy.advice.rule import choose
 from cvstudy.advice.structure import Choice, Structure, structure_of
 from cvstudy.core.arrays import segment_means, starts_of
-from cvstudy.core.block import Block
-from cvstudy.core.samples import Samples
-from cvstudy.core.splits import RowSets, Splits
+from cvstudy.core.samples import Block, Samples
+from cvstudy.core.splits import Splits
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
 from cvstudy.metrics import MetricSpec, Scorer, scorer_for
@@ -90,16 +89,4 @@ def _chosen_splits(block: Block, structure: Structure, choices: Sequence[Choice]
     """Draw each sample's own choice, and lay them end to end."""
     schemes = {choice: CrossValidation(structure.splitter(choice)) for choice in set(choices)}
     parts = [schemes[choice].splits(block[at : at + 1]) for at, choice in enumerate(choices)]
-    return Splits(
-        block.samples.n,
-        starts_of(np.array([len(part) for part in parts])),
-        _joined([part.test for part in parts]),
-        _joined([part.removed for part in parts]),
-        np.concatenate([part.removals for part in parts]),
-        failures={at: part.failures[0] for at, part in enumerate(parts) if part.failures},
-    )
-
-
-def _joined(sets: Sequence[RowSets]) -> RowSets:
-    sizes = np.concatenate([one.sizes for one in sets])
-    return RowSets(np.concatenate([one.rows for one in sets]), starts_of(sizes))
+    return Splits.joined(parts)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
-from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
 from cvstudy.advice import inputs, scoring
@@ -22,16 +21,13 @@ from cvstudy.advice.result import Advice
 from cvstudy.advice.rule import choose, usual_choice
 from cvstudy.advice.screening import Screening, screen
 from cvstudy.advice.structure import Choice, Structure, structure_of, with_every_class
-from cvstudy.core.block import Block
-from cvstudy.core.samples import Samples
-from cvstudy.core.seeding import seeded
-from cvstudy.core.streams import Stream
+from cvstudy.core.randomness import Stream, seeded
+from cvstudy.core.samples import Block, Samples
 from cvstudy.engine import arguments
 from cvstudy.errors import InputError, require_count
+from cvstudy.fitting.choice import routed
 from cvstudy.fitting.fitter import Fitter
-from cvstudy.fitting.linearity import steps_of
-from cvstudy.fitting.refit import can_supply
-from cvstudy.fitting.spot_check import checked_recipe
+from cvstudy.fitting.refit import can_supply, steps_of
 from cvstudy.metrics import MetricSpec, Scorer
 from cvstudy.schemes.base import Trial
 from cvstudy.schemes.cross_validation import CrossValidation
@@ -39,8 +35,6 @@ from cvstudy.schemes.cross_validation import CrossValidation
 # Leave-one-out is shown up to this size where a shortcut answers nearly every fit.
 MOST_LEFT_OUT_BY_SHORTCUT = 2_000
 LARGEST_SEED = 2**32 - 1
-# Compiling this shortcut takes several times as long as all the refits for one table.
-NOT_WORTH_COMPILING = (LogisticRegression,)
 BAR = "{n_fmt}/{total_fmt} fits |{bar}| {elapsed}{postfix}"
 
 
@@ -149,10 +143,7 @@ def _trial(learner: Any, samples: Samples, scorer: Scorer, seed: int) -> Trial:
             f"Metric {scorer.name!r} needs {scorer.needs}, which the estimator cannot give; "
             "choose another metric."
         )
-    fitter = Fitter(learner, samples, frozenset([scorer.needs]))
-    is_worth_it = not isinstance(steps_of(learner)[-1], NOT_WORTH_COMPILING)
-    if is_worth_it and not isinstance(recipe := checked_recipe(fitter), str):
-        fitter = replace(fitter, recipe=recipe)
+    fitter = routed(Fitter(learner, samples, frozenset([scorer.needs])), once=True)
     return Trial(Block(samples, range(1), Stream((seed, "advice"))), fitter, [scorer])
 
 

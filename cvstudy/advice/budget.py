@@ -51,9 +51,7 @@ class Budget:
         self.fits += fits
         self.refits += len(models.refitted)
         self._bar.update(fits)
-        self.warnings |= dict.fromkeys(
-            [*models.splits.warnings.values(), *models.warnings.values()]
-        )
+        self.warnings |= dict.fromkeys(text for _, text in models.warned())
         causes = [*models.splits.failures.values(), *models.failures.values()]
         if causes or not np.isfinite(estimate).all():
             self.failures.setdefault(fits, causes[0] if causes else "the score is undefined")

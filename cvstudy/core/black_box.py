@@ -13,7 +13,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -92,11 +92,15 @@ def _interruptible() -> Iterator[None]:
 
 @dataclass
 class Attempt(Generic[T]):
-    """What a call returned, or else the error that it raised; and its first warning."""
+    """What a call returned, or else the error that it raised; and its warnings."""
 
     answer: T | None = None
     error: Exception | None = None
-    warning: str | None = None
+    warnings: list[Warning] = field(default_factory=list)
+
+    @property
+    def warning(self) -> str | None:
+        return cause_of(self.warnings[0]) if self.warnings else None
 
 
 def attempt(call: Callable[[], T], seed: int, expected: type[Exception] = Exception) -> Attempt[T]:
@@ -113,10 +117,9 @@ def attempt(call: Callable[[], T], seed: int, expected: type[Exception] = Except
         except expected as error:
             _raise_if_machine_failed(error)
             result.error = error
-    messages = [one.message for one in caught if isinstance(one.message, Warning)]
-    for message in messages:
+    result.warnings = [one.message for one in caught if isinstance(one.message, Warning)]
+    for message in result.warnings:
         _raise_if_machine_failed(message)
-    result.warning = cause_of(messages[0]) if messages else None
     return result
 
 

@@ -1,4 +1,4 @@
-"""Drawn data: a batch of training samples, and the test points of one sample."""
+"""Drawn data: a batch of training samples, their replicates, and the test points of one."""
 
 import copy
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray
+from cvstudy.core.randomness import Stream
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,3 +128,22 @@ def class_positions(labels: Array, classes: Array) -> IntArray:
         stray = np.asarray(labels)[unknown].tolist()[0]
         raise ValueError(f"the label {stray!r} is not among the classes {classes.tolist()}")
     return positions
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Samples, their replicate numbers, and the stream from which all else about them is drawn."""
+
+    samples: Samples
+    replicates: range
+    stream: Stream
+
+    def __len__(self) -> int:
+        return len(self.replicates)
+
+    def __getitem__(self, part: slice) -> "Block":
+        return Block(self.samples[part], self.replicates[part], self.stream)
+
+    def redrawn(self, *labels: str | int) -> "Block":
+        """Return the same samples, to be split independently of this block's splits."""
+        return replace(self, stream=self.stream.child(*labels))

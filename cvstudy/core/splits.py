@@ -38,6 +38,11 @@ class RowSets:
         """Make one set from each line of a (sets, n) mask."""
         return cls(np.flatnonzero(chosen) % chosen.shape[1], starts_of(chosen.sum(axis=1)))
 
+    @classmethod
+    def joined(cls, parts: Sequence["RowSets"]) -> "RowSets":
+        sizes = np.concatenate([part.sizes for part in parts])
+        return cls(np.concatenate([part.rows for part in parts]), starts_of(sizes))
+
     def __getitem__(self, index: int) -> IntArray:
         return self.rows[self.span(index)]
 
@@ -143,6 +148,26 @@ class Splits:
     def leave_one_out(cls, size: int, n: int) -> "Splits":
         test = RowSets(np.tile(np.arange(n), size), np.arange(size * n + 1))
         return cls.holding_out(n, test, n, is_partition=True)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Splits"]) -> "Splits":
+        """Lay single samples' splits end to end, each sample's as one run."""
+        first = starts_of(np.array([len(part) for part in parts]))
+
+        def ordered_train(split: int) -> IntArray:
+            sample = int(np.searchsorted(first, split, side="right")) - 1
+            return parts[sample].train(split - first[sample])
+
+        return cls(
+            parts[0].n,
+            first,
+            RowSets.joined([part.test for part in parts]),
+            RowSets.joined([part.removed for part in parts]),
+            np.concatenate([part.removals for part in parts]),
+            ordered_train=ordered_train if any(part.ordered_train for part in parts) else None,
+            failures={at: part.failures[0] for at, part in enumerate(parts) if part.failures},
+            warnings={at: part.warnings[0] for at, part in enumerate(parts) if part.warnings},
+        )
 
     def tiled(self, times: int) -> "Splits":
         """Give one sample's splits to `times` samples."""

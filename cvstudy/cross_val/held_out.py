@@ -1,20 +1,22 @@
-"""Each split's predictions at its test rows: the shortcut's, and real fits' where it has none."""
+"""Each split's predictions at its test rows: through `Models`, in scikit-learn's form."""
 
+import warnings
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import clone
 from sklearn.base import is_classifier
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.linear_model import ElasticNet
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, segment_sums
-from cvstudy.core.samples import Samples, class_positions, is_plain, take_rows
+from cvstudy.core.samples import Samples, is_plain, take_rows
 from cvstudy.core.splits import Splits
 from cvstudy.cross_val.call import Call, Declined
-from cvstudy.cross_val.route import may_have_shortcut, shortcut_and_splits
-from cvstudy.fitting.fitter import Fitter
+from cvstudy.fitting.choice import listings, routed
+from cvstudy.fitting.fitter import Fitter, Models
+from cvstudy.fitting.refit import steps_of
 
 OUTPUTS: dict[str, Output] = {
     "predict": "labels",
@@ -61,19 +63,50 @@ def held_out(call: Call, method: str, numbered: bool = False, also_saved: float 
     if not (may_have_shortcut(call) and hasattr(call.estimator, method)):
         raise Declined
     samples, output = _samples(call, numbered), OUTPUTS[method]
-    fitter = Fitter(call.estimator, samples, frozenset([output]), exact_labels=True)
-    shortcut, splits = shortcut_and_splits(call, fitter, also_saved)
+    splits = call.draw_splits(samples.n)
     if not splits.test.sizes.all() or (method != "predict" and _lacks_a_class(samples, splits)):
         raise Declined
-    values = shortcut.fit(splits).held_out()[output]
+    fitter = Fitter(call.estimator, samples, frozenset([output]), exact=True, n_jobs=call.n_jobs)
+    fitter = routed(fitter, splits, also_saved)
+    if isinstance(fitter.route, str):
+        raise Declined
+    models = fitter.fit(splits)
+    values = models.held_out[output]
+    # Real answers show the dtype, and how the estimator takes the logarithm of a tiny probability.
+    dtype = _own_answer(models, 0, method).dtype
     if method == "predict_log_proba":
         values = np.log(np.where(values > LEAST_PROBABILITY, values, np.nan))
-    y = samples.y[0] if numbered else indexable(call.y)
-    dtype = _refit_gaps(call, method, samples, y, splits, values)
+        gaps = segment_sums(np.isnan(values.sum(axis=1)), splits.test.starts)
+        for split in np.flatnonzero(gaps).tolist():
+            values[splits.test.span(split)] = _own_answer(models, split, method)
+    if models.failures:
+        raise Declined
+    for warning in chain.from_iterable(models.warnings.values()):
+        warnings.warn(warning, stacklevel=4)
     if dtype.kind == "U" and samples.classes is not None:
         # The first fold may have lacked the longest label.
         dtype = np.promote_types(dtype, np.array(samples.classes.tolist()).dtype)
     return HeldOut(samples, splits, values, dtype, are_labels=method == "predict")
+
+
+def may_have_shortcut(call: Call) -> bool:
+    if not listings(call.estimator):
+        return False
+    # Fits that draw from numpy's global state must really happen, if any splits depend on it.
+    last = steps_of(call.estimator)[-1]
+    draws_a_seed = isinstance(last, ElasticNet) and last.random_state is None
+    return not (_is_unseeded(getattr(last, "cv", None)) or (draws_a_seed and _is_unseeded(call.cv)))
+
+
+def _is_unseeded(cv: Any) -> bool:
+    return getattr(cv, "random_state", 0) is None and bool(getattr(cv, "shuffle", True))
+
+
+def _own_answer(models: Models, split: int, method: str) -> Array:
+    X = take_rows(models.fitter.samples.X[0], models.splits.test[split])
+    if (answer := models.ask(split, lambda fitted: getattr(fitted, method)(X))) is None:
+        raise Declined
+    return np.asarray(answer)
 
 
 def indexable(data: Any) -> Any:
@@ -110,31 +143,3 @@ def _lacks_a_class(samples: Samples, splits: Splits) -> bool:
         (segment_sums(splits.removals * (y[removed.rows] == label), removed.starts) == size).any()
         for label, size in enumerate(np.bincount(y))
     )
-
-
-def _refit_gaps(
-    call: Call, method: str, samples: Samples, y: Any, splits: Splits, values: FloatArray
-) -> np.dtype[Any]:
-    """Refit the splits with a NaN, and the first one, which shows the dtype. Return that."""
-    gaps = np.isnan(values).reshape(len(values), -1).sum(axis=1)
-    gaps[0] = 1
-    chosen = np.flatnonzero(segment_sums(gaps, splits.test.starts)).tolist()
-    tasks = (
-        delayed(_refit)(call.estimator, samples.X[0], y, splits.train(i), splits.test[i], method)
-        for i in chosen
-    )
-    try:
-        # Workers take longer to start than a few fits do.
-        answers = Parallel(n_jobs=call.n_jobs if len(chosen) > len(splits) / 20 else 1)(tasks)
-    except Exception as error:
-        raise Declined from error
-    for split, answer in zip(chosen, answers, strict=True):
-        if method == "predict" and samples.classes is not None:
-            answer = class_positions(answer, samples.classes)
-        values[splits.test.span(split)] = answer
-    return np.asarray(answers[0]).dtype
-
-
-def _refit(estimator: Any, X: Any, y: Any, train: IntArray, test: IntArray, method: str) -> Any:
-    fitted = clone(estimator).fit(take_rows(X, train), take_rows(y, train))
-    return getattr(fitted, method)(take_rows(X, test))

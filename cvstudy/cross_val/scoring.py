@@ -10,20 +10,11 @@ from sklearn.model_selection import GridSearchCV
 from cvstudy.core.arrays import Array
 from cvstudy.core.samples import take_rows
 from cvstudy.cross_val.call import Call, Declined
-from cvstudy.cross_val.held_out import HeldOut, held_out, indexable
-from cvstudy.cross_val.route import may_have_shortcut
-from cvstudy.fitting.linearity import steps_of
-from cvstudy.metrics import scorer_for
+from cvstudy.cross_val.held_out import HeldOut, held_out, indexable, may_have_shortcut
+from cvstudy.fitting.refit import steps_of
+from cvstudy.metrics.resolve import SKLEARN_NAMES, scorer_called
 
-# Scorers that equal one of our metrics, up to its sign, on every fold where that is defined.
-REGRESSION_METRICS = {
-    "r2": "r2",
-    "neg_mean_squared_error": "mse",
-    "neg_root_mean_squared_error": "rmse",
-    "neg_mean_absolute_error": "mae",
-}
-CLASSIFICATION_METRICS = {name: name for name in ("accuracy", "balanced_accuracy", "f1_macro")}
-# Others that read probabilities or scores, such as AUC, rank them. A difference in the last digit
+# Other scorers of probabilities or scores, such as AUC, rank them. A difference in the last digit
 # can then move the score by a whole pair, so those are left to scikit-learn.
 SMOOTH_IN_PROBABILITIES = ("neg_log_loss", "neg_brier_score", "d2_log_loss_score", "d2_brier_score")
 # What calling a scorer costs, in small refits.
@@ -35,12 +26,11 @@ def fold_scores(call: Call, scoring: Any) -> Array:
         raise Declined
     scoring = _own_scoring(call.estimator) if scoring is None else scoring
     scorer, method = _scorer_and_method(scoring)
-    metrics = CLASSIFICATION_METRICS if is_classifier(call.estimator) else REGRESSION_METRICS
-    metric = metrics.get(scoring)
-    found = held_out(call, method, also_saved=SCORER_COST if metric else 0)
-    if metric is None:
+    is_named = method == "predict" and isinstance(scoring, str) and scoring in SKLEARN_NAMES
+    found = held_out(call, method, also_saved=SCORER_COST if is_named else 0)
+    own, test = scorer_called(scoring, found.samples.n_classes), found.splits.test
+    if own is None or not is_named:
         return np.asarray(_by_scorer(call, found, scorer, range(len(found.splits))))
-    own, test = scorer_for(metric, found.samples), found.splits.test
     scores = own.score(found.samples.y[0][test.rows], found.values, test.starts)
     scores = scores if own.greater_is_better else -scores
     undefined = np.flatnonzero(~np.isfinite(scores))

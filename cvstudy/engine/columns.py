@@ -89,10 +89,7 @@ def _warnings(outcome: Outcome) -> dict[str, Array]:
     counts = np.zeros(len(outcome.models[0].splits.per_sample), dtype=np.int64)
     first: dict[int, str] = {}
     for models in outcome.models:
-        of_fits = [
-            (int(models.splits.sample[s]), text) for s, text in sorted(models.warnings.items())
-        ]
-        for sample, text in [*models.splits.warnings.items(), *of_fits]:
+        for sample, text in models.warned():
             counts[sample] += 1
             first.setdefault(sample, text)
     return {"warnings": counts, "warning": _texts(first, len(counts), "")}

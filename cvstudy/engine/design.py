@@ -1,45 +1,190 @@
-"""A study's parts, checked and named."""
+"""A study's parts, crossed into scenarios. Whatever cannot run is refused before any real work."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from cvstudy.generators import Generator
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier, is_regressor
+
+from cvstudy.core.black_box import isolated
+from cvstudy.core.samples import Samples
+from cvstudy.engine import arguments
+from cvstudy.engine.fingerprint import fingerprint, spec
+from cvstudy.engine.scenario import TRIAL_REPLICATES, Scenario, Settings
+from cvstudy.engine.source import Source
+from cvstudy.errors import InputError, require_count
+from cvstudy.fitting.refit import can_supply
+from cvstudy.generators.base import BatchGenerator, Generator
+from cvstudy.generators.truth import test_points
 from cvstudy.intervals import Interval
-from cvstudy.metrics import MetricSpec
-from cvstudy.schemes import Scheme
+from cvstudy.metrics import MetricSpec, scorer_for
+from cvstudy.records.batch import Row
+from cvstudy.records.manifest import Fingerprints
+from cvstudy.records.schema import Cell
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The choices that every scenario shares."""
-
-    seed: int
-    test_points: int
-    fold_truth: bool
-    partitions: int
-    intervals: tuple[Interval, ...]
-    level: float
-
-
-@dataclass(frozen=True, eq=False)
 class Design:
-    generators: Mapping[str, Generator]
-    sizes: tuple[int, ...]
-    learners: Mapping[str, Any]
-    schemes: Mapping[str, Scheme]
-    metrics: Mapping[str, MetricSpec]
-    replicates: int
-    settings: Settings
+    """All of a `Study` but the running of it."""
+
+    def __init__(
+        self,
+        generators: Mapping[str, Generator],
+        learners: Mapping[str, Any],
+        schemes: Mapping[str, Any],
+        n: int | Iterable[int],
+        metrics: MetricSpec | Iterable[MetricSpec] | Mapping[str, MetricSpec] | None = None,
+        replicates: int = 1000,
+        seed: int = 0,
+        *,
+        test_points: int = 2000,
+        fold_truth: bool = False,
+        partitions: int = 1,
+        intervals: Iterable[str | Interval] = (),
+        level: float = 0.95,
+    ) -> None:
+        self.generators = arguments.generators(generators)
+        self.sizes = arguments.sizes(n)
+        self.learners = arguments.learners(learners)
+        self.schemes = arguments.schemes(schemes)
+        self.metrics = arguments.metrics(metrics, self.generators)
+        self.replicates = require_count("replicates", replicates, 2)
+        self.settings = Settings(
+            require_count("seed", seed, 0),
+            require_count("test_points", test_points, 20),
+            bool(fold_truth),
+            require_count("partitions", partitions, 1),
+            arguments.intervals(intervals),
+            arguments.level(level),
+        )
+        self.scenarios = _scenarios_of(self)
 
     @property
-    def order(self) -> dict[str, list[Any]]:
-        """The values of each key column, in the order that tables list them."""
+    def parts(self) -> dict[str, Mapping[Any, Any]]:
+        """For each key column, its values in the order that tables list them, and their objects."""
+        sizes, intervals = dict.fromkeys(self.sizes), {i.name: i for i in self.settings.intervals}
+        named = self.generators, sizes, self.learners, self.schemes, self.metrics, intervals
+        return dict(zip(Cell._fields, named, strict=True))
+
+    def fingerprints(self) -> Fingerprints:
+        unused = {"intervals"} if self.settings.intervals else {"intervals", "level"}
+        settings = {k: v for k, v in vars(self.settings).items() if k not in unused}
         return {
-            "generator": list(self.generators),
-            "n": list(self.sizes),
-            "learner": list(self.learners),
-            "scheme": list(self.schemes),
-            "metric": list(self.metrics),
-            "interval": [interval.name for interval in self.settings.intervals],
+            kind: {name: fingerprint(value) for name, value in named.items()}
+            for kind, named in (self.parts | {"setting": settings}).items()
+            if kind != "n"
         }
+
+    def side_tables(self, prepared: Sequence[Scenario]) -> dict[str, list[Row]]:
+        """Return the tables by which a `Recording` can be read without the study's code."""
+        traits = ("greater_is_better", "per_row", "bounded", "fold_mean")
+        settings = {k: v for k, v in vars(self.settings).items() if k != "intervals"}
+        return {
+            "scenarios": [scenario.row() for scenario in prepared],
+            "schemes": [
+                {"scheme": name, "family": scheme.family, "spec": spec(scheme)}
+                for name, scheme in self.schemes.items()
+            ],
+            "metrics": [
+                {"metric": s.name, "kind": s.kind or ""} | {t: getattr(s, t) for t in traits}
+                for s in prepared[0].scorers
+            ],
+            "settings": [{"seed": self.settings.seed, "replicates": self.replicates} | settings],
+        }
+
+
+@isolated(0)
+def _scenarios_of(design: Design) -> list[Scenario]:
+    """Cross the design's parts and check that each combination makes sense."""
+    scenarios = []
+    for name, generator in design.generators.items():
+        for n in design.sizes:
+            source = Source(name, generator, n, design.settings.seed)
+            sample = _first_sample(source)
+            _check_test_points(source, design.settings.test_points)
+            scorers = tuple(scorer_for(spec, sample, key) for key, spec in design.metrics.items())
+            for learner_name, learner in design.learners.items():
+                _check_task(learner_name, learner, source)
+                schemes = {key: s for key, s in design.schemes.items() if s.applies_to(learner)}
+                scenario = Scenario(
+                    source, learner_name, learner, schemes, scorers, design.settings
+                )
+                _check_scenario(scenario, sample)
+                scenarios.append(scenario)
+    for name in design.schemes:
+        if not any(name in scenario.schemes for scenario in scenarios):
+            raise InputError(
+                f"Scheme {name!r} applies to none of the learners; add one that it is meant for "
+                "(NotNested needs a GridSearchCV or RandomizedSearchCV), or remove it."
+            )
+    return [scenario for scenario in scenarios if scenario.schemes]
+
+
+def _first_sample(source: Source) -> Samples:
+    first = source.replicate(0).samples
+    if not _are_equal(first, source.replicate(0).samples):
+        raise InputError(
+            f"Generator {source.name!r} drew two different samples from the same random stream, "
+            "so its results could not be repeated or paired; draw only from the `rng` it is given."
+        )
+    if first.n_classes == 1:
+        raise InputError(
+            f"Generator {source.name!r} has one class, and classification needs two or more; "
+            "list them all in classes=[...]."
+        )
+    if not isinstance(source.generator, BatchGenerator) and all(
+        _are_equal(first, source.replicate(other).samples) for other in range(1, TRIAL_REPLICATES)
+    ):
+        raise InputError(
+            f"Generator {source.name!r} drew the same sample for each of {TRIAL_REPLICATES} "
+            "replicates, so there is no sampling variance to measure; draw from the `rng` it is "
+            "given, not from a seed of its own. For a fixed data set, use Table(X, y)."
+        )
+    return first
+
+
+def _are_equal(one: Samples, other: Samples) -> bool:
+    X, other_X = one.X[0], other.X[0]
+    if not np.array_equal(one.y, other.y):
+        return False
+    if hasattr(X, "nnz"):
+        X, other_X = X.tocsr().data, other_X.tocsr().data
+    return bool(pd.DataFrame(X).equals(pd.DataFrame(other_X)))
+
+
+def _check_test_points(source: Source, size: int) -> None:
+    """Refuse a user's draw that works at n but not at the size of the truth's test set."""
+    if not source.generator.is_black_box:
+        return
+    try:
+        test_points(source.generator, source.replicate(0), 0, size)
+    except InputError as error:
+        raise InputError(f"Generator {source.name!r}, drawing test points: {error}") from None
+
+
+def _check_task(name: str, learner: Any, source: Source) -> None:
+    if not hasattr(learner, "__sklearn_tags__"):
+        return
+    task, is_table = source.generator.task, source.generator.finite_population
+    found, wanted = (
+        ("classifier", "regressor") if task == "regression" else ("regressor", "classifier")
+    )
+    if (is_classifier if task == "regression" else is_regressor)(learner):
+        raise InputError(
+            f"Learner {name!r} is a {found}, but generator {source.name!r} is for {task}; "
+            f"use a {wanted}, or put the two in separate studies."
+            + (" To change a table's task, use Table(X, y, task=...)." if is_table else "")
+        )
+
+
+def _check_scenario(scenario: Scenario, sample: Samples) -> None:
+    for scorer in scenario.scorers:
+        if not can_supply(scenario.learner, scorer.needs):
+            raise InputError(
+                f"Metric {scorer.name!r} needs {scorer.needs}, which learner "
+                f"{scenario.learner_name!r} cannot give; choose another metric, or wrap the "
+                "learner in CalibratedClassifierCV."
+            )
+    for name, scheme in scenario.schemes.items():
+        if obstacle := scheme.obstacle(scenario.learner, sample, scenario.scorers):
+            raise InputError(f"Scheme {name!r} {obstacle}.")

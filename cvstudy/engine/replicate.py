@@ -6,8 +6,8 @@ from typing import Any
 
 from sklearn import clone
 
+from cvstudy.core.randomness import seeded
 from cvstudy.core.samples import Points
-from cvstudy.core.seeding import seeded
 from cvstudy.core.splits import IndexPair
 from cvstudy.engine.design import Design
 from cvstudy.engine.scenario import learner_seeds

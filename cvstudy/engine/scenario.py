@@ -1,20 +1,45 @@
 """One generator, size and learner, ready to run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
-from cvstudy.core.block import Block
-from cvstudy.core.samples import Samples
-from cvstudy.core.seeding import seeded
-from cvstudy.engine.design import Settings
+import numpy as np
+
+from cvstudy.core.black_box import attempt
+from cvstudy.core.randomness import seeded
+from cvstudy.core.samples import Block, Samples, take_rows
+from cvstudy.engine.fingerprint import has_black_box, spec
 from cvstudy.engine.source import Source
+from cvstudy.errors import InputError, cause_of
+from cvstudy.fitting.choice import routed
 from cvstudy.fitting.fitter import Fitter
-from cvstudy.fitting.recognise import Recipe
+from cvstudy.fitting.shortcut import Route
+from cvstudy.generators.table import Table
+from cvstudy.generators.truth import exact_risk
 from cvstudy.intervals import Interval
 from cvstudy.metrics import Scorer
+from cvstudy.records.batch import Row, Span
+from cvstudy.records.schema import SCENARIO, Cell, ScenarioKey
 from cvstudy.schemes.base import Scheme, Trial
 from cvstudy.schemes.cross_validation import CrossValidation
+
+# A learner that fails, or a generator that repeats itself, is refused after this many in a row.
+TRIAL_REPLICATES = 50
+TRIAL_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The choices that every scenario shares."""
+
+    seed: int
+    test_points: int
+    fold_truth: bool
+    partitions: int
+    intervals: tuple[Interval, ...]
+    level: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +50,19 @@ class Scenario:
     schemes: Mapping[str, Scheme]
     scorers: tuple[Scorer, ...]
     settings: Settings
+    # `prepared` fills in the rest. `fits` is what each scheme costs a replicate, with intervals.
     shortcuts: bool = False
-    recipe: Recipe | None = None
-    # The shortcut's name, or why there is none.
-    reason: str = ""
+    route: Route = "shortcuts are turned off"
+    cells: tuple[Cell, ...] = ()
+    fits: Mapping[str, int] = field(default_factory=dict)
 
     @property
-    def keys(self) -> dict[str, Any]:
-        return {"generator": self.source.name, "n": self.source.n, "learner": self.learner_name}
+    def key(self) -> ScenarioKey:
+        return self.source.name, self.source.n, self.learner_name
+
+    @property
+    def keys(self) -> Row:
+        return dict(zip(SCENARIO, self.key, strict=True))
 
     @property
     def label(self) -> str:
@@ -40,7 +70,43 @@ class Scenario:
 
     @property
     def path(self) -> str:
-        return "refit" if self.recipe is None else "shortcut"
+        return "refit" if isinstance(self.route, str) else "shortcut"
+
+    @property
+    def reason(self) -> str:
+        """The shortcut's name, or why there is none."""
+        return self.route if isinstance(self.route, str) else self.route.name
+
+    @cached_property
+    def has_black_box(self) -> bool:
+        """Whether any of its code comes from outside the trusted libraries."""
+        parts = self.source.generator, self.learner, self.schemes, self.settings
+        return not all(scorer.kind for scorer in self.scorers) or has_black_box(*parts)
+
+    def prepared(self, shortcuts: bool) -> "Scenario":
+        """Make sure that the learner fits at all, choose its path, and count its work."""
+        first = self.source.replicate(0)
+        self._check_learner_fits(first)
+        cells, fits = [], {}
+        for name, scheme in self.schemes.items():
+            intervals = self.intervals(scheme, first.samples)
+            fits[name] = scheme.count_fits(first.samples) * self.settings.partitions
+            fits[name] += sum(intervals.values())
+            cells += [
+                Cell._make((*self.key, name, scorer.name, interval))
+                for interval in ["", *intervals]
+                for scorer in self.scorers
+            ]
+        route = routed(self.trial(first).fitter).route if shortcuts else Scenario.route
+        return replace(self, shortcuts=shortcuts, route=route, cells=tuple(cells), fits=fits)
+
+    def span(self, replicates: range) -> Span:
+        return Span(self.cells, replicates, self.shortcuts)
+
+    def count_fits(self, span: Span) -> int:
+        """Return the fits of a span, with the one to each whole sample."""
+        schemes = {cell.scheme for cell in span.cells}
+        return len(span.replicates) * (1 + sum(self.fits[name] for name in schemes))
 
     def trial(self, block: Block) -> Trial:
         seeds = learner_seeds(block, self.learner_name)
@@ -50,24 +116,64 @@ class Scenario:
             frozenset(scorer.needs for scorer in self.scorers),
             seeds,
             lambda sample: seeded(self.learner, seeds[sample]),
-            self.recipe,
+            self.route,
         )
         return Trial(block, fitter, self.scorers, self.shortcuts)
 
-    def intervals(self, scheme: Scheme, sample: Samples) -> list[Interval]:
-        """Return the intervals that go with a scheme: only plain cross-validation has any."""
+    def intervals(self, scheme: Scheme, sample: Samples) -> dict[str, int]:
+        """Return a scheme's intervals and their further fits; only plain splitters have any."""
         if type(scheme) is not CrossValidation:
-            return []
-        return [one for one in self.settings.intervals if one.applies_to(scheme, sample)]
+            return {}
+        own = [one for one in self.settings.intervals if one.applies_to(scheme, sample)]
+        return {one.name: one.count_fits(scheme, sample) for one in own}
 
-    def count_fits(self, scheme: Scheme, sample: Samples) -> int:
-        """Return all the fits that a scheme costs a replicate, its intervals included."""
-        fits = scheme.count_fits(sample) * self.settings.partitions
-        if isinstance(scheme, CrossValidation):
-            fits += sum(one.count_fits(scheme, sample) for one in self.intervals(scheme, sample))
-        return fits
+    def row(self) -> Row:
+        """Return its row of a `Recording`'s scenarios."""
+        generator, block = self.source.generator, self.source.replicate(0)
+        full = self.trial(block).fitter.full
+        methods = {
+            scorer.name: generator.truth_method(
+                exact_risk(generator, full, block.samples, scorer) is not None,
+                self.settings.test_points,
+            )
+            for scorer in self.scorers
+        }
+        if len(set(methods.values())) == 1:
+            truth_method = next(iter(methods.values()))
+        else:
+            truth_method = "; ".join(f"{name}: {method}" for name, method in methods.items())
+        return self.keys | {
+            "task": generator.task,
+            "p": block.samples.p,
+            "iid": generator.iid,
+            "finite_population": generator.finite_population,
+            "generator_spec": spec(generator),
+            "learner_spec": spec(self.learner),
+            "path": self.path,
+            "reason": self.reason,
+            "truth_method": truth_method,
+            "population_rows": generator.rows if isinstance(generator, Table) else 0,
+        }
+
+    def _check_learner_fits(self, first: Block) -> None:
+        errors = []
+        for replicate in range(TRIAL_REPLICATES):
+            fitter = self.trial(self.source.replicate(replicate) if replicate else first).fitter
+            errors.append(attempt(partial(_fit_and_predict, fitter), fitter.seed_for(0)).error)
+            if errors[-1] is None:
+                return
+        assert errors[0] is not None
+        raise InputError(
+            f"The {self.label} failed on each of its first {TRIAL_REPLICATES} samples; fix the "
+            f"learner or change the scenario. The first error was {cause_of(errors[0])}"
+        ) from errors[0]
 
 
 def learner_seeds(block: Block, learner_name: str) -> list[int]:
     seeds: list[int] = block.stream.child("learner", learner_name).seeds(block.replicates).tolist()
     return seeds
+
+
+def _fit_and_predict(fitter: Fitter) -> None:
+    refit, rows = fitter.refit(0), np.arange(fitter.samples.n)
+    refit.predict(refit.fit(rows), take_rows(fitter.samples.X[0], rows[:TRIAL_ROWS]))

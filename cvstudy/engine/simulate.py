@@ -1,21 +1,28 @@
-"""Run some replicates of one scenario."""
+"""Compute a span of one scenario, so that its numbers are the same wherever that is done."""
 
-from collections.abc import Iterator, Sequence
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
+from threadpoolctl import ThreadpoolController
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray
 from cvstudy.core.black_box import global_random_state, is_trusted, isolated
-from cvstudy.core.block import Block
+from cvstudy.core.samples import Block
 from cvstudy.engine.columns import metric_columns, scheme_columns
 from cvstudy.engine.scenario import Scenario
 from cvstudy.engine.source import checksums
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.truth import Risk, risks
 from cvstudy.intervals.base import unless_failed
-from cvstudy.records.batch import Batch, Rows
+from cvstudy.records.batch import Batch, Rows, Span
 from cvstudy.records.schema import INTERVALS, RECORDS
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.cross_validation import CrossValidation
@@ -25,16 +32,36 @@ SLICE_VALUES = 5_000_000
 REFIT_SLICE = 16
 
 
-def simulate(scenario: Scenario, replicates: range, schemes: Sequence[str] | None = None) -> Batch:
-    """Return the rows of these replicates, for the named schemes or else all of them."""
-    _keep_freed_memory()
-    run = _Simulation(scenario, list(scenario.schemes if schemes is None else schemes))
+# Warnings are caught, and BLAS threads set, for a whole process: so one span at a time in each.
+_PROCESS = threading.RLock()
+
+
+def simulate(scenario: Scenario, span: Span) -> Batch:
+    """Return exactly the rows of a span, running only the schemes and intervals that it names."""
     # Undefined scores and failed fits travel as NaN, and are counted in the records.
-    with np.errstate(all="ignore"):
-        for block in scenario.source.blocks(replicates):
+    with one_thread(), np.errstate(all="ignore"):
+        start, run = time.perf_counter(), _Simulation(scenario, span)
+        _keep_freed_memory()
+        for block in scenario.source.blocks(span.replicates):
             for part in run.slices(block):
                 run.record(scenario.trial(part))
-    return Batch(run.records.table(), run.intervals.table(), run.refits)
+        tables = run.records.table(), run.intervals.table()
+        batch = Batch(span, *tables, run.refits, time.perf_counter() - start)
+    is_all = len(span.cells) == len(run.schemes) * len(scenario.scorers)
+    return batch if is_all and run.named == {""} else batch.only(span)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Compute on one thread, since a sum's last bits depend on how it is shared out."""
+    with _PROCESS, _thread_pools(len(sys.modules)).limit(limits=1), parallel_config("sequential"):
+        yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(imported_modules: int) -> ThreadpoolController:
+    """Finding the loaded libraries is slow, so it is done again only after an import."""
+    return ThreadpoolController()
 
 
 def _keep_freed_memory() -> None:
@@ -53,22 +80,28 @@ def _own_trial(scheme: Scheme, trial: Trial) -> Trial:
 
 
 class _Simulation:
-    def __init__(self, scenario: Scenario, schemes: list[str]) -> None:
+    def __init__(self, scenario: Scenario, span: Span) -> None:
         self.scenario, self.settings = scenario, scenario.settings
-        self.schemes = {name: scenario.schemes[name] for name in schemes}
+        self.schemes = {cell.scheme: scenario.schemes[cell.scheme] for cell in span.cells}
+        self.named = {cell.interval for cell in span.cells}
+        self._values_a_fit = 0
         self.records, self.intervals, self.refits = Rows(RECORDS), Rows(INTERVALS), 0
         self._pending: list[tuple[Rows, dict[str, Any], dict[str, Array]]] = []
 
     def slices(self, block: Block) -> Iterator[Block]:
         sample = block.samples[:1]
         fits = max(scheme.count_fits(sample) for scheme in self.schemes.values())
-        size = max(1, SLICE_VALUES // (fits * (sample.n + sample.p)))
-        size = size if self.scenario.recipe else min(size, REFIT_SLICE)
+        self._values_a_fit = (
+            self._values_a_fit or self.scenario.trial(block[:1]).fitter.values_a_fit
+        )
+        is_fast = self.scenario.path == "shortcut"
+        size = max(1, SLICE_VALUES // (fits * self._values_a_fit))
+        size = size if is_fast else min(size, REFIT_SLICE)
         takes_batches = all(
             one.takes_batches(self.scenario.learner) for one in self.schemes.values()
         )
         # One sample with a gap must not send the others in its batch to the refit path.
-        if not takes_batches or (self.scenario.recipe and block.samples.matrix is None):
+        if not takes_batches or (is_fast and block.samples.matrix is None):
             size = 1
         if size >= len(block):
             return iter([block])
@@ -166,13 +199,16 @@ class _Simulation:
         replicates: dict[str, IntArray],
     ) -> None:
         sample = trial.block.samples[:1]
-        for interval in self.scenario.intervals(scheme, sample):
+        counts = self.scenario.intervals(scheme, sample)
+        for interval in self.settings.intervals:
+            if interval.name not in self.named.intersection(counts):
+                continue
             keys = self.scenario.keys | {
                 "scheme": name,
                 "k": scheme.k(sample.n),
                 "interval": interval.name,
             }
-            fits = np.full(len(trial.block), interval.count_fits(scheme, sample))
+            fits = np.full(len(trial.block), counts[interval.name])
             for metric, ends in interval.ends(
                 trial, scheme, outcome.folds, self.settings.level
             ).items():

@@ -12,9 +12,8 @@ from scipy import sparse
 
 from cvstudy.core.arrays import FloatArray
 from cvstudy.core.black_box import isolated
-from cvstudy.core.block import Block
-from cvstudy.core.samples import Samples, take_rows
-from cvstudy.core.streams import Stream, seed_beside
+from cvstudy.core.randomness import Stream, seed_beside
+from cvstudy.core.samples import Block, Samples, take_rows
 from cvstudy.errors import InputError
 from cvstudy.generators.base import BatchGenerator, Generator
 from cvstudy.generators.collect import collect, require_same_columns

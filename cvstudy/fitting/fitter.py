@@ -1,22 +1,21 @@
 """One learner on a batch of samples, and the models that it gives."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
+from sklearn.utils.parallel import Parallel, delayed
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, Predictions
-from cvstudy.core.black_box import attempt
-from cvstudy.core.linear import LinearForm
+from cvstudy.core.black_box import Attempt, attempt
 from cvstudy.core.samples import Samples, as_matrix, is_plain, take_rows
 from cvstudy.core.splits import Splits
 from cvstudy.errors import cause_of
-from cvstudy.fitting.linearity import is_linear, linear_form, steps_of
-from cvstudy.fitting.recognise import Recipe
-from cvstudy.fitting.refit import Refit
-from cvstudy.fitting.shortcut import Shortcut
+from cvstudy.fitting.linear import LinearForm, is_linear, linear_form
+from cvstudy.fitting.refit import Refit, steps_of
+from cvstudy.fitting.shortcut import Problem, Route, Shortcut
 from cvstudy.fitting.ties import near_ties
 from cvstudy.metrics import Scorer
 
@@ -31,7 +30,7 @@ PREDICTIONS_AT_ONCE = 2**17
 
 @dataclass(frozen=True, eq=False)
 class Fitter:
-    """Fits a learner to any training sets of these samples, by its recipe if it has one."""
+    """Fits a learner to any training sets of these samples, by its shortcut if it has one."""
 
     learner: Any
     samples: Samples
@@ -40,8 +39,11 @@ class Fitter:
     seeds: Sequence[int] | None = None
     # Gives a sample's own seeded copy of the learner; without it the learner is used as it is.
     seeding: Callable[[int], Any] | None = None
-    recipe: Recipe | None = None
-    exact_labels: bool = False
+    route: Route = "no shortcut was asked for"
+    # See `Problem.exact`.
+    exact: bool = False
+    # Workers for the refits of held-out rows.
+    n_jobs: int | None = 1
 
     def fit(self, splits: Splits) -> "Models":
         return Models(self, splits)
@@ -53,14 +55,15 @@ class Fitter:
 
     @cached_property
     def shortcut(self) -> Shortcut | None:
-        if self.recipe is None or self.samples.matrix is None:
+        if isinstance(self.route, str) or self.samples.matrix is None:
             return None
-        problem = self.recipe.problem(self.samples, self.outputs)
-        if seeding := self.seeding:
-            problem = replace(problem, seeding=lambda sample: steps_of(seeding(sample))[-1])
-        return self.recipe.shortcut(
-            self.recipe.estimator, replace(problem, exact_labels=self.exact_labels)
-        )
+        seeding = self.seeding and (lambda sample: steps_of(self.learner_for(sample))[-1])
+        problem = Problem.of(self.samples, self.outputs, exact=self.exact, seeding=seeding)
+        return self.route.of(self.learner, problem)
+
+    @property
+    def values_a_fit(self) -> int:
+        return self.shortcut.values_a_fit if self.shortcut else self.samples.n + self.samples.p
 
     def learner_for(self, sample: int) -> Any:
         return self.learner if self.seeding is None else self.seeding(sample)
@@ -89,15 +92,22 @@ class Models:
     def __init__(self, fitter: Fitter, splits: Splits) -> None:
         self.fitter, self.splits = fitter, splits
         self.failures: dict[int, str] = {}
-        self.warnings: dict[int, str] = {}
+        self.warnings: dict[int, list[Warning]] = {}
         self.refitted: set[int] = set()
         # Whether a model was fitted but then failed to answer, as it may for one output alone.
         self.failed_after_fitting = False
         self._fast = None if fitter.shortcut is None else fitter.shortcut.fit(splits)
         self._kept: dict[int, Any] = {}
+        self._from_workers: dict[int, Attempt[Any]] = {}
 
     def __len__(self) -> int:
         return len(self.splits)
+
+    def warned(self) -> Iterator[tuple[int, str]]:
+        """Yield the sample and the first message of each splitting, then each fit, that warned."""
+        yield from self.splits.warnings.items()
+        for split in sorted(self.warnings):
+            yield int(self.splits.sample[split]), cause_of(self.warnings[split][0])
 
     @cached_property
     def held_out(self) -> Predictions:
@@ -140,9 +150,9 @@ class Models:
 
     def predict_in_parts(self, sample: int, X: Any) -> Iterator[tuple[slice, Predictions]]:
         """Yield runs of one sample's splits with their predictions, in bounded memory."""
-        own, recipe, count = self.splits.of_sample(sample), self.fitter.recipe, X.shape[0]
+        own, shortcut, count = self.splits.of_sample(sample), self.fitter.shortcut, X.shape[0]
         matrix = as_matrix(X) if self._fast and is_plain(X) else None
-        features = None if recipe is None or matrix is None else recipe.expand(matrix)
+        features = None if shortcut is None or matrix is None else shortcut.problem.expand(matrix)
         step = max(1, PREDICTIONS_AT_ONCE // max(1, count * max(1, self.fitter.samples.n_classes)))
         for start in own[::step]:
             part = slice(start, min(start + step, own.stop))
@@ -180,36 +190,49 @@ class Models:
         sample = int(self.splits.sample[split])
         if split in self.failures or sample in self.splits.failures:
             return None
-        fitted = self._kept.get(split)
-        if fitted is None:
+        if (fitted := self._kept.get(split)) is None:
             self.refitted.add(split)
-            fitted = self._try(
-                split, lambda: self.fitter.refit(sample).fit(self.splits.train(split))
-            )
-            if fitted is None:
+            made = self._from_workers.pop(split, None) or attempt(*self._fitting(split))
+            if (fitted := self._noted(split, made)) is None:
                 return None
             if len(self._kept) * self.splits.n < KEPT_ROWS:
                 self._kept[split] = fitted
-        answer = self._try(split, lambda: question(fitted))
+        answer = self._noted(split, attempt(lambda: question(fitted), self.fitter.seed_for(sample)))
         self.failed_after_fitting |= split in self.failures
         return answer
 
-    def _try(self, split: int, call: Callable[[], T]) -> T | None:
-        made = attempt(call, self.fitter.seed_for(int(self.splits.sample[split])))
+    def _fitting(self, split: int) -> tuple[Callable[[], Any], int]:
+        """Return the call that fits one split, and its seed."""
+        sample = int(self.splits.sample[split])
+        fit = partial(self.fitter.refit(sample).fit, self.splits.train(split))
+        return fit, self.fitter.seed_for(sample)
+
+    def _noted(self, split: int, made: Attempt[T]) -> T | None:
         if made.error:
             self.failures[split] = cause_of(made.error)
-        if made.warning:
-            self.warnings.setdefault(split, made.warning)
+        if made.warnings:
+            self.warnings.setdefault(split, made.warnings)
         return made.answer
 
     def _refit_tests(self, predictions: Predictions, places: IntArray) -> None:
         """Refit the splits that hold these places among the test rows."""
         test = self.splits.test
-        for split in np.unique(np.searchsorted(test.starts, places, side="right") - 1).tolist():
+        splits = np.unique(np.searchsorted(test.starts, places, side="right") - 1).tolist()
+        for split in self._shared_out(splits):
             # In the sample's order, as scikit-learn gives them: a product's last bit depends on it.
             order = np.argsort(test[split])
             X = take_rows(self.fitter.samples.X[self.splits.sample[split]], test[split][order])
             self._refit_into(predictions, test.starts[split] + order, split, X)
+
+    def _shared_out(self, splits: list[int]) -> Iterator[int]:
+        """Yield each split once a worker has fitted it. A few fits do not repay starting any."""
+        if self.fitter.n_jobs == 1 or len(splits) <= len(self) / 20:
+            yield from splits
+            return
+        calls = (delayed(attempt)(*self._fitting(split)) for split in splits)
+        for at, made in enumerate(Parallel(self.fitter.n_jobs, return_as="generator")(calls)):
+            self._from_workers = {splits[at]: made}
+            yield splits[at]
 
     def _refit_into(self, predictions: Predictions, at: int | IntArray, split: int, X: Any) -> None:
         refit = self.fitter.refit(int(self.splits.sample[split]))

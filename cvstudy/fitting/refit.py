@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import clone, config_context
+from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, NuSVC
 from sklearn.tree import (
     DecisionTreeClassifier,
@@ -97,8 +98,12 @@ class Refit:
             predictions["scores"] = self._margins(fitted, fitted.decision_function(copied(X)), rows)
         if "probabilities" in self._outputs or ("scores" in self._outputs and not has_margins):
             given = fitted.predict_proba(copied(X), **options)
-            chances = predictions["probabilities"] = self._over_all_classes(fitted, given, rows)
-            predictions.setdefault("scores", chances[:, 1] if chances.shape[1] == 2 else chances)
+            probabilities = predictions["probabilities"] = self._over_all_classes(
+                fitted, given, rows
+            )
+            predictions.setdefault(
+                "scores", probabilities[:, 1] if probabilities.shape[1] == 2 else probabilities
+            )
         if not all(np.isfinite(values).all() for values in predictions.values()):
             raise FloatingPointError("the learner predicted NaN or infinity")
         return {output: predictions[output] for output in self._outputs}
@@ -158,3 +163,13 @@ class _WithGroups:
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> Any:
         return self.splitter.get_n_splits(X, y, self.groups)
+
+
+def steps_of(estimator: Any, subclasses: bool = False) -> list[Any]:
+    """Return a pipeline's working steps in order, nested ones included; else the estimator.
+
+    A subclass may do more than its steps, so it is opened only if that is asked for.
+    """
+    if type(estimator) is not Pipeline and not (subclasses and isinstance(estimator, Pipeline)):
+        return [] if estimator is None or isinstance(estimator, str) else [estimator]
+    return [inner for _, step in estimator.steps for inner in steps_of(step, subclasses)]

@@ -1,13 +1,23 @@
 """What an exact shortcut is given, and what it must return."""
 
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from numbers import Real
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+from sklearn.preprocessing import Normalizer, PolynomialFeatures, StandardScaler
 
 from cvstudy.core.arrays import Array, FloatArray, Output, Predictions
-from cvstudy.core.linear import LinearForm
+from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
+from cvstudy.fitting.linear import LinearForm
+from cvstudy.fitting.refit import steps_of
+
+STATELESS = (PolynomialFeatures, Normalizer)
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,16 +29,42 @@ class Problem:
     y: Array
     n_classes: int
     outputs: frozenset[Output]
-    # What a StandardScaler in front does, with each training set's own means and deviations.
-    centre: bool = False
-    scale: bool = False
-    # Whether labels must be those of a refit at its own tolerance, not those of the optimum.
-    exact_labels: bool = False
     # The labels as the user wrote them, and the (B, n) groups.
     classes: Array | None = None
     groups: Array | None = None
+    # Whether every choice, such as a label near a boundary, must be the very one of a refit.
+    exact: bool = False
     # Gives the estimator as it is seeded for one sample.
     seeding: Callable[[int], Any] | None = None
+    # The fitted steps that made X.
+    stateless: tuple[Any, ...] = ()
+    # What a StandardScaler in front does, with each training set's own means and deviations.
+    centre: bool = False
+    scale: bool = False
+
+    @classmethod
+    def of(cls, samples: Samples, outputs: frozenset[Output], **more: Any) -> "Problem":
+        assert samples.matrix is not None
+        y = np.ascontiguousarray(samples.y, dtype=np.int64 if samples.n_classes else np.float64)
+        labels = samples.n_classes, outputs, samples.classes, samples.groups
+        return cls(samples.matrix, y, *labels, **more)
+
+    def after(self, steps: Sequence[Any]) -> "Problem":
+        """Return the problem that is left by stateless steps and then, perhaps, a scaler."""
+        X, fitted, scaler = self.X, [], {}
+        for step in steps:
+            if type(step) is StandardScaler:
+                scaler = {"centre": step.with_mean, "scale": step.with_std}
+            else:
+                fitted.append(_stateless(step.__class__, X.shape[2], **step.get_params()))
+                X = _transformed(fitted[-1], X)
+        return replace(self, X=X, stateless=tuple(fitted), **scaler)
+
+    def expand(self, X: FloatArray) -> FloatArray:
+        """Apply the stateless steps to other (..., p) features."""
+        for step in self.stateless:
+            X = _transformed(step, X)
+        return X
 
 
 class Predictor(ABC):
@@ -66,9 +102,60 @@ class Shortcut(ABC):
         self.problem = problem
 
     @classmethod
+    def of(cls, learner: Any, problem: Problem) -> "Shortcut":
+        """Return the shortcut of a learner that may have steps in front of its estimator."""
+        *steps, estimator = steps_of(learner)
+        return cls(estimator, problem.after(steps))
+
+    @property
+    def values_a_fit(self) -> int:
+        """The numbers held for each split, by which a study bounds the samples fitted at once."""
+        return sum(self.problem.X.shape[1:])
+
+    @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         """Say why these settings or this shape need refitting. Data values play no part."""
         return None
 
     @abstractmethod
     def fit(self, splits: Splits) -> Predictor: ...
+
+
+# A shortcut, or the reason why the learner must be refitted.
+Route: TypeAlias = type[Shortcut] | str
+
+
+def uncovered(estimator: Any, /, **is_covered: bool) -> str | None:
+    """Name the first of these parameters whose value is not covered."""
+    for name, covered in is_covered.items():
+        if not covered:
+            return f"the shortcut does not cover {name}={getattr(estimator, name)!r}"
+    return None
+
+
+def is_between(value: object, least: float, most: float = float("inf")) -> bool:
+    return isinstance(value, Real) and least <= float(value) <= most
+
+
+def is_penalty(value: object) -> bool:
+    return is_between(value, 0, sys.float_info.max)
+
+
+def _stateless(kind: type, p: int, **settings: Any) -> Any:
+    # The rows are shared by every fit, and may be the caller's.
+    settings |= {"copy": True} if "copy" in settings else {}
+    hashable = {
+        name: tuple(v) if isinstance(v, Collection) and not isinstance(v, str) else v
+        for name, v in settings.items()
+    }
+    return _fitted_to_width(kind, p, **hashable)
+
+
+@lru_cache(maxsize=64, typed=True)
+def _fitted_to_width(kind: Any, p: int, **settings: Any) -> Any:
+    return kind(**settings).set_output(transform="default").fit(np.zeros((1, p)))
+
+
+def _transformed(step: Any, X: FloatArray) -> FloatArray:
+    rows = step.transform(X.reshape(-1, X.shape[-1]))
+    return np.ascontiguousarray(rows).reshape(*X.shape[:-1], -1)

@@ -12,12 +12,17 @@ from cvstudy.core.black_box import is_trusted, isolated
 from cvstudy.core.samples import Points, Samples
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
-from cvstudy.fitting.linearity import is_linear, steps_of
+from cvstudy.fitting.linear import is_linear
+from cvstudy.fitting.refit import steps_of
 from cvstudy.generators.base import BatchGenerator, normal_response
-from cvstudy.generators.exact import from_mse
 from cvstudy.generators.features import dot
+from cvstudy.generators.integrals import (
+    from_mse,
+    gauss_panels,
+    sampling_method,
+    stratified_uniforms,
+)
 from cvstudy.generators.parameters import LARGEST, require_number
-from cvstudy.generators.quadrature import gauss_panels, sampling_method, stratified_uniforms
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.means import SQUARED
 

@@ -7,8 +7,8 @@ import numpy as np
 from cvstudy.core.arrays import FloatArray
 from cvstudy.core.samples import Points, Samples
 from cvstudy.fitting.fitter import Models
-from cvstudy.generators.exact import from_mse
 from cvstudy.generators.features import dot, squared_norm
+from cvstudy.generators.integrals import from_mse
 from cvstudy.generators.parameters import feature_count, require_number
 from cvstudy.generators.series import Series
 from cvstudy.metrics import Scorer

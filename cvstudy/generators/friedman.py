@@ -9,10 +9,9 @@ from cvstudy.core.arrays import FloatArray
 from cvstudy.core.samples import Points, Samples
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import BatchGenerator, normal_response
-from cvstudy.generators.exact import from_mse, of_linear
 from cvstudy.generators.features import squared_norm
+from cvstudy.generators.integrals import from_mse, gauss_panels, of_linear, sampling_method
 from cvstudy.generators.parameters import feature_count, require_number
-from cvstudy.generators.quadrature import gauss_panels, sampling_method
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.means import SQUARED
 

@@ -11,16 +11,18 @@ from cvstudy.core.arrays import FloatArray
 from cvstudy.core.samples import Points, Samples
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import BatchGenerator
-from cvstudy.generators.exact import REGRESSION, from_mse, of_linear
 from cvstudy.generators.features import GaussianFeatures, Structure, dot, squared_norm
-from cvstudy.generators.parameters import feature_count, require_flag, require_number
-from cvstudy.generators.quadrature import (
+from cvstudy.generators.integrals import (
+    REGRESSION,
     crossings,
+    from_mse,
     is_stratified,
     normal_panels,
     normal_points,
+    of_linear,
     sampling_method,
 )
+from cvstudy.generators.parameters import feature_count, require_flag, require_number
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.means import folded_normal_mean
 
@@ -35,7 +37,7 @@ class Linear(BatchGenerator):
     Only the first `informative` features count, or else β starts with `coefficients` and is 0
     after them. The features have this `mean` and `correlation`. The noise keeps its variance but
     is Student's t with `noise_df`, or scaled by exp(h·x₁ - h²) with `heteroscedasticity` h.
-    With chance `outliers`, a row's noise is multiplied by `outlier_scale`, and so are its
+    With probability `outliers`, a row's noise is multiplied by `outlier_scale`, and so are its
     features (about their mean) unless `outlier_features` is false.
     """
 
@@ -117,7 +119,7 @@ class Linear(BatchGenerator):
         return from_mse(metric, mse, self._variance(self.features.loadings(self.beta)))
 
     def _kinds_of_row(self) -> list[tuple[float, float, float]]:
-        """Return the chance, feature scale and noise deviation of ordinary rows and outliers."""
+        """Return the share, feature scale and noise deviation of ordinary rows and outliers."""
         spread = self.outlier_scale if self.outlier_features else 1.0
         outlier = (self.outliers, spread, self.noise * self.outlier_scale)
         return [(1 - self.outliers, 1.0, self.noise), *([outlier] if self.outliers else [])]
@@ -132,7 +134,7 @@ class Linear(BatchGenerator):
         first = self.features.loadings(np.eye(1, self.p)[0])
         slope = dot(loadings, first) if h else np.zeros(len(offset))
         rest = np.maximum(squared_norm(loadings) - slope**2, 0)[:, None]
-        for chance, spread, sd in self._kinds_of_row():
+        for probability, spread, sd in self._kinds_of_row():
             x, weights = np.zeros((1, 1)), np.ones((1, 1))
             if h:
                 corner = crossings([0.0], offset, spread * slope)
@@ -141,7 +143,7 @@ class Linear(BatchGenerator):
             noise_variance = sd**2 * np.exp(2 * (h * x - h**2))
             for share, factor in zip(*_normal_mixture(self.noise_df), strict=True):
                 variance = spread**2 * rest + factor * noise_variance
-                total += chance * share * dot(folded_normal_mean(mean, variance), weights)
+                total += probability * share * dot(folded_normal_mean(mean, variance), weights)
         return total
 
 

@@ -10,17 +10,17 @@ from scipy.special import expit, ndtr
 from cvstudy.core.arrays import FloatArray
 from cvstudy.core.samples import Points, Samples
 from cvstudy.fitting.fitter import Models
-from cvstudy.generators import exact
+from cvstudy.generators import integrals
 from cvstudy.generators.base import BatchGenerator
 from cvstudy.generators.features import GaussianFeatures, Structure, dot, squared_norm
-from cvstudy.generators.parameters import feature_count, require_number
-from cvstudy.generators.quadrature import (
+from cvstudy.generators.integrals import (
     crossings,
     is_stratified,
     normal_panels,
     normal_points,
     sampling_method,
 )
+from cvstudy.generators.parameters import feature_count, require_number
 from cvstudy.metrics import Scorer
 
 
@@ -73,9 +73,9 @@ class Logistic(BatchGenerator):
         return self._label(normal_points(size, self.p, rng), rng)
 
     def exact_risk(self, models: Models, samples: Samples, metric: Scorer) -> FloatArray | None:
-        if metric.kind is None and not exact.reads_confusion(metric):
+        if metric.kind is None and not integrals.reads_confusion(metric):
             return None
-        return exact.of_linear(models, partial(self._risk, metric))
+        return integrals.of_linear(models, partial(self._risk, metric))
 
     def truth_method(self, exact: bool, test_points: int) -> str:
         return "exact" if exact else sampling_method(self.p, test_points)
@@ -83,9 +83,11 @@ class Logistic(BatchGenerator):
     def _label(self, z: FloatArray, rng: np.random.Generator) -> Points:
         X = self.features.correlate(z) + self.mean
         hidden = self.noise * rng.standard_normal(X.shape[:-1]) if self.noise else 0.0
-        chance = expit(X @ self.beta + self.intercept + hidden)
-        y = (rng.random(chance.shape) < chance).astype(np.int64)
-        return Points(X, y, np.stack([1 - chance, chance], axis=-1), paired=is_stratified(self.p))
+        probability = expit(X @ self.beta + self.intercept + hidden)
+        y = (rng.random(probability.shape) < probability).astype(np.int64)
+        return Points(
+            X, y, np.stack([1 - probability, probability], axis=-1), paired=is_stratified(self.p)
+        )
 
     def _risk(self, metric: Scorer, coef: FloatArray, intercept: FloatArray) -> FloatArray:
         """Integrate over z, the standardised score; given z, the true log odds are normal."""
@@ -98,17 +100,19 @@ class Logistic(BatchGenerator):
         # Averaging over the rest of the log odds widens the sigmoid by about this factor.
         width = np.sqrt(1 + rest / 3)
         z, weights = normal_panels(
-            crossings(exact.LOSS_BENDS if metric.needs == "probabilities" else [0.0], centre, sd),
-            crossings(exact.SIGMOID_BENDS, offset / width, slope / width),
+            crossings(
+                integrals.LOSS_BENDS if metric.needs == "probabilities" else [0.0], centre, sd
+            ),
+            crossings(integrals.SIGMOID_BENDS, offset / width, slope / width),
         )
         positive = weights * _mean_sigmoid(offset + slope[:, None] * z, rest[:, None])
         if metric.kind == "auc":
-            # A positive outranks a random point with chance Φ(z), and another positive with ½.
+            # A positive outranks a random point with probability Φ(z), and another positive with ½.
             prior = positive.sum(axis=1)
             return np.asarray((dot(positive, ndtr(z)) - prior**2 / 2) / (prior * (1 - prior)))
         scores = centre[:, None] + sd[:, None] * z
-        chances = np.stack([weights - positive, positive], axis=1)
-        return exact.from_binary_scores(metric, scores[:, None], chances)
+        probabilities = np.stack([weights - positive, positive], axis=1)
+        return integrals.from_binary_scores(metric, scores[:, None], probabilities)
 
 
 def _mean_sigmoid(mean: FloatArray, variance: FloatArray) -> FloatArray:

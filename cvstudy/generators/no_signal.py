@@ -36,7 +36,7 @@ class NoSignal(Derived):
             self.p, 0.0, self.prior, n_classes=self.n_classes, fixed_counts=self.fixed_counts
         )
         is_regression = self.task == "regression"
-        if is_regression and (self.fixed_counts or labels.chances.tolist() != [0.5, 0.5]):
+        if is_regression and (self.fixed_counts or labels.probabilities.tolist() != [0.5, 0.5]):
             raise InputError(
                 "prior, n_classes and fixed_counts do not apply to task='regression'; "
                 "leave them out."

@@ -17,8 +17,8 @@ from cvstudy.core.samples import Points, Samples
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import BatchGenerator, normal_response
-from cvstudy.generators.exact import REGRESSION, from_mse, of_linear
 from cvstudy.generators.features import autoregress, dot
+from cvstudy.generators.integrals import REGRESSION, from_mse, of_linear
 from cvstudy.generators.parameters import count_up_to, numbers_in, require_flag, require_number
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.means import folded_normal_mean

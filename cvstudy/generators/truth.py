@@ -8,9 +8,8 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, Output
 from cvstudy.core.black_box import is_trusted, isolated
-from cvstudy.core.block import Block
-from cvstudy.core.samples import Points, Samples
-from cvstudy.core.streams import seed_beside
+from cvstudy.core.randomness import seed_beside
+from cvstudy.core.samples import Block, Points, Samples
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import Generator

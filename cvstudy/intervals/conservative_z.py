@@ -8,8 +8,7 @@ import numpy as np
 from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit
 
 from cvstudy.core.arrays import IntArray
-from cvstudy.core.block import Block
-from cvstudy.core.samples import Samples, take_rows
+from cvstudy.core.samples import Block, Samples, take_rows
 from cvstudy.errors import require_count
 from cvstudy.intervals.base import Ends, Interval, unless_failed
 from cvstudy.schemes.array_splits import shuffles, split_sizes

@@ -71,8 +71,8 @@ class SubsetRegression(RegressorMixin, BaseEstimator):
 
     def _search(self, X: FloatArray, y: FloatArray, largest: int) -> IntArray:
         # Imported here, so that numba loads at the first fit and not with the class.
-        from cvstudy.fitting.shortcuts.sparse.gram_rows import Columns
-        from cvstudy.fitting.shortcuts.sparse.subset_search import choose_subsets
+        from cvstudy.fitting.kernels.gram_rows import Columns
+        from cvstudy.fitting.kernels.subset_search import choose_subsets
 
         gram, _, _ = Columns(X[None], y[None]).gram(Splits.whole(1, len(y)))
         by_bic = self.size == "bic"

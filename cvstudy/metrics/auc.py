@@ -24,14 +24,14 @@ class AucScorer(Scorer):
         return np.asarray(sum(areas) / len(areas))
 
     def risk(self, points: Points, predicted: FloatArray) -> tuple[FloatArray, FloatArray]:
-        chances = points.probabilities
-        if chances is None:
-            chances = np.eye(self.n_classes)[points.y]
+        probabilities = points.probabilities
+        if probabilities is None:
+            probabilities = np.eye(self.n_classes)[points.y]
         units = unit_numbers(points)
         values, errors = np.empty((2, len(predicted)))
         for model, of_model in enumerate(predicted):
             contrasts = self._contrasts(of_model)
-            parts = [_area(s, chances[:, label], points.paired) for label, s in contrasts]
+            parts = [_area(s, probabilities[:, label], points.paired) for label, s in contrasts]
             influence = np.bincount(units, np.mean([part[1] for part in parts], axis=0))
             values[model] = np.mean([part[0] for part in parts])
             errors[model] = standard_error(influence, points.paired)
@@ -42,7 +42,7 @@ class AucScorer(Scorer):
 
 
 def _area(scores: FloatArray, positive: FloatArray, stratified: bool) -> tuple[float, FloatArray]:
-    """Return the AUC of points that are positive with these chances, and each one's influence."""
+    """Return the AUC of points with these probabilities of being positive, and their influence."""
     negative = 1 - positive
     beats, beaten_by = _weight_below(
         scores, np.stack([negative, positive]), np.array([0, len(scores)])

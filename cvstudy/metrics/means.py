@@ -71,8 +71,8 @@ class MeansScorer(Scorer):
     def _terms_at(self, points: Points, predicted: FloatArray) -> Array:
         if points.probabilities is not None:
             by_class = (
-                chance * self.terms(np.full(len(chance), label), predicted)
-                for label, chance in enumerate(points.probabilities.T)
+                probability * self.terms(np.full(len(probability), label), predicted)
+                for label, probability in enumerate(points.probabilities.T)
             )
             return np.asarray(sum(by_class))
         if points.mean is not None and self.expected_terms is not None:

@@ -41,7 +41,7 @@ class Scorer(ABC):
         raise NotImplementedError(f"{self.name} is not a mean over rows")
 
     def weighted(self, y: Array, predicted: FloatArray, weights: FloatArray) -> FloatArray:
-        """Return S models' true values when the Q responses `y` have the chances `weights`.
+        """Return S models' true values when the Q responses `y` have the probabilities `weights`.
 
         `predicted` is (S, Q, ...), and `weights` (Q,) or (S, Q). AUC and a user's function of
         whole sets cannot be weighted.

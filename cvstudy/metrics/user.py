@@ -256,5 +256,9 @@ def _confident(labels: IntArray, needs: Output) -> FloatArray:
     if needs == "labels":
         return labels.astype(np.float64)
     n_classes = labels.max() + 1
-    chances: FloatArray = 0.9 * np.eye(n_classes)[labels] + 0.1 / n_classes
-    return chances[:, 1] - chances[:, 0] if needs == "scores" and n_classes == 2 else chances
+    probabilities: FloatArray = 0.9 * np.eye(n_classes)[labels] + 0.1 / n_classes
+    return (
+        probabilities[:, 1] - probabilities[:, 0]
+        if needs == "scores" and n_classes == 2
+        else probabilities
+    )

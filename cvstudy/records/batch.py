@@ -1,8 +1,10 @@
-"""The rows that one piece of work produced."""
+"""A span of replicates, and the rows that computing it gives."""
 
+import os
+import platform
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cvstudy.core.arrays import Array
-from cvstudy.records.schema import INTERVALS, OK, RECORDS
+from cvstudy.records.schema import OK, WITHIN_SCENARIO, Cell, ScenarioKey
 
 Keys = tuple[tuple[str, Any], ...]
 Row = dict[str, Any]
@@ -20,20 +22,62 @@ Row = dict[str, Any]
 RELATIVE, ABSOLUTE, CHECKSUM_TOLERANCE = 1e-6, 1e-12, 1e-9
 
 
+@dataclass(frozen=True)
+class Span:
+    """Consecutive replicates of some of one scenario's cells, and whether shortcuts were on.
+
+    An interval that does not apply to a metric has a cell but no rows.
+    """
+
+    cells: tuple[Cell, ...]
+    replicates: range
+    shortcuts: bool
+
+    @property
+    def scenario(self) -> ScenarioKey:
+        return self.cells[0].scenario
+
+    def of_table(self, table: str) -> "Span":
+        return replace(self, cells=tuple(cell for cell in self.cells if cell.table == table))
+
+
+def rows_of(table: pa.Table, wanted: Mapping[Cell, range]) -> pa.Table:
+    """Return the rows of these cells and replicates, in no particular order."""
+    keys = [name for name in Cell._fields if name in table.column_names]
+    own = [cell for cell in wanted if bool(cell.interval) == ("interval" in keys)]
+    if not own or not len(table):
+        return table.schema.empty_table()
+    limits = pa.table(
+        {key: [getattr(cell, key) for cell in own] for key in keys}
+        | {end: [getattr(wanted[cell], end) for cell in own] for end in ("start", "stop")}
+    )
+    replicate = pc.field("replicate")
+    within = (replicate >= pc.field("start")) & (replicate < pc.field("stop"))
+    matched = table.join(limits, keys, join_type="inner", use_threads=False)
+    return matched.filter(within).select(table.column_names)
+
+
+def this_process() -> tuple[str, int]:
+    return platform.node(), os.getpid()
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
+    """The rows of a span, and what it took to compute them."""
+
+    span: Span
     records: pa.Table
     intervals: pa.Table
     # How many fits scikit-learn made itself; on a shortcut's path, those that its guards refused.
     refits: int = 0
+    seconds: float = 0.0
+    # The machine and the process that computed it.
+    process: tuple[str, int] = field(default_factory=this_process)
 
-    @classmethod
-    def joined(cls, batches: Sequence["Batch"]) -> "Batch":
-        return cls(
-            pa.concat_tables([RECORDS.empty_table(), *(batch.records for batch in batches)]),
-            pa.concat_tables([INTERVALS.empty_table(), *(batch.intervals for batch in batches)]),
-            sum(batch.refits for batch in batches),
-        )
+    def only(self, span: Span) -> "Batch":
+        wanted = dict.fromkeys(span.cells, span.replicates)
+        records, intervals = rows_of(self.records, wanted), rows_of(self.intervals, wanted)
+        return replace(self, span=span, records=records, intervals=intervals)
 
     def rows(self) -> list[Row]:
         return [*self.records.to_pylist(), *self.intervals.to_pylist()]
@@ -57,10 +101,10 @@ class Rows:
         sizes = [sum(len(p["replicate"]) for p in of_cell) for of_cell in self._cells.values()]
         cell = np.repeat(np.arange(len(keys)), sizes)
         columns = [
-            pa.array([key[field.name] for key in keys], field.type).take(cell)
-            if field.name in keys[0]
-            else pa.array(np.concatenate([part[field.name] for part in parts]), field.type)
-            for field in self._schema
+            pa.array([key[name] for key in keys], kind).take(cell)
+            if name in keys[0]
+            else pa.array(np.concatenate([part[name] for part in parts]), kind)
+            for name, kind in zip(self._schema.names, self._schema.types, strict=True)
         ]
         return pa.Table.from_arrays(columns, schema=self._schema)
 
@@ -78,11 +122,10 @@ def as_frame(table: pa.Table, order: Mapping[str, Sequence[Any]]) -> pd.DataFram
 
 def first_difference(before: Sequence[Row], now: Sequence[Row]) -> str | None:
     """Say how one replicate's rows differ from earlier ones. A new scheme has only its truth."""
-    keys = ("scheme", "metric", "interval")
-    earlier = {tuple(map(row.get, keys)): row for row in before}
+    earlier = {tuple(map(row.get, WITHIN_SCENARIO)): row for row in before}
     truths = {row["metric"]: {"truth": row["truth"]} for row in before if "truth" in row}
     for row in now:
-        old = earlier.get(tuple(map(row.get, keys))) or truths.get(row["metric"], {})
+        old = earlier.get(tuple(map(row.get, WITHIN_SCENARIO))) or truths.get(row["metric"], {})
         for column, was in old.items():
             if column in row and not _agree(column, was, row[column]):
                 where = f"(scheme {row['scheme']!r}, metric {row['metric']!r})"

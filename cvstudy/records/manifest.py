@@ -16,6 +16,7 @@ from uuid import uuid4
 import pandas as pd
 
 from cvstudy.errors import InputError, StaleRecordsError
+from cvstudy.records.batch import Row
 from cvstudy.records.folder import MANIFEST, write_atomically
 from cvstudy.records.schema import SCENARIO
 
@@ -26,7 +27,6 @@ START_AFRESH = (
     "pass fresh=True (--fresh on the command line) to set the saved records aside and start again"
 )
 
-Row: TypeAlias = dict[str, Any]
 # By kind ("learner", "setting", ...) and name: a readable "spec", and digests of its "parameters"
 # and of any "code" of the user's. Format 1 had neither digest.
 Fingerprints: TypeAlias = dict[str, dict[str, dict[str, str]]]

@@ -1,10 +1,13 @@
-"""One Parquet file of rows. It says which replicates it holds, and its name holds its checksum."""
+"""Parquet files of rows. Each says which replicates it holds, and has its checksum in its name."""
 
 import json
 import math
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,9 +15,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from cvstudy.errors import InputError
-from cvstudy.records.coverage import Cell, Span, rows_of
+from cvstudy.records.batch import Span, rows_of
 from cvstudy.records.folder import INTERVALS_FOLDER, PART, write_atomically
-from cvstudy.records.schema import INTERVALS, RECORDS
+from cvstudy.records.schema import INTERVALS, RECORDS, Cell
 
 SCHEMAS = {"records": RECORDS, "intervals": INTERVALS}
 SUBFOLDERS = {"records": "", "intervals": INTERVALS_FOLDER}
@@ -120,3 +123,49 @@ def _opened(path: Path) -> pq.ParquetFile | None:
 
 def _checksum(data: bytes) -> str:
     return f"{zlib.crc32(data):08x}"
+
+
+class SavedRanges:
+    """For each cell, the sorted starts and stops of its stretches of replicates."""
+
+    def __init__(self, spans: Iterable[Span] = ()) -> None:
+        self._edges: dict[Cell, list[int]] = defaultdict(list)
+        for span in spans:
+            self.add(span)
+
+    def add(self, span: Span) -> None:
+        start, stop = span.replicates.start, span.replicates.stop
+        for cell in span.cells:
+            edges = self._edges[cell]
+            low, high = bisect_left(edges, start), bisect_right(edges, stop)
+            edges[low:high] = [start] * (low % 2 == 0) + [stop] * (high % 2 == 0)
+
+    def overlaps(self, span: Span) -> bool:
+        start, stop = span.replicates.start, span.replicates.stop
+        return any(
+            self._holds(cell, start) or any(start < edge < stop for edge in self._edges[cell])
+            for cell in span.cells
+        )
+
+    def missing(self, cells: Sequence[Cell], stop: int) -> list[tuple[tuple[Cell, ...], range]]:
+        """Return the stretches of the replicates below `stop`, each with the cells that lack it."""
+        cuts = {0, stop, *(edge for cell in cells for edge in self._edges[cell] if edge < stop)}
+        stretches = [
+            (tuple(cell for cell in cells if not self._holds(cell, low)), range(low, high))
+            for low, high in pairwise(sorted(cuts))
+        ]
+        return [(lacking, replicates) for lacking, replicates in stretches if lacking]
+
+    def _holds(self, cell: Cell, replicate: int) -> bool:
+        return bisect_right(self._edges[cell], replicate) % 2 == 1
+
+
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """Join the spans that continue one another."""
+    groups: dict[tuple[tuple[Cell, ...], bool], list[range]] = defaultdict(list)
+    for span in sorted(spans, key=lambda span: span.replicates.start):
+        ranges, new = groups[span.cells, span.shortcuts], span.replicates
+        if ranges and ranges[-1].stop == new.start:
+            new = range(ranges.pop().start, new.stop)
+        ranges.append(new)
+    return [Span(cells, one, fast) for (cells, fast), ranges in groups.items() for one in ranges]

@@ -1,21 +1,41 @@
 """The columns of the records and of the interval ends."""
 
+from typing import Any, NamedTuple, TypeAlias
+
 import pyarrow as pa
 
-SCENARIO = ["generator", "n", "learner"]
+
+class Cell(NamedTuple):
+    """The keys of one row a replicate. Every other list of key columns is made from this one."""
+
+    generator: str
+    n: int
+    learner: str
+    scheme: str
+    metric: str
+    # "" for a row of the records, and otherwise the row holds this interval's ends.
+    interval: str = ""
+
+    @property
+    def scenario(self) -> "ScenarioKey":
+        return self[: len(SCENARIO)]
+
+    @property
+    def table(self) -> str:
+        return "intervals" if self.interval else "records"
+
+
+ScenarioKey: TypeAlias = tuple[Any, ...]
+SCENARIO = list(Cell._fields[: Cell._fields.index("scheme")])
+WITHIN_SCENARIO = list(Cell._fields[len(SCENARIO) :])
 # One row of the summary; stacked results have a "study" column in front.
 CELL = [*SCENARIO, "scheme", "k", "metric"]
 
 OK = "ok"
 
 _KEYS = [
-    ("generator", pa.string()),
-    ("n", pa.int64()),
-    ("learner", pa.string()),
-    ("scheme", pa.string()),
-    ("k", pa.int64()),
-    ("metric", pa.string()),
-    ("replicate", pa.int64()),
+    (name, pa.string() if Cell.__annotations__.get(name) is str else pa.int64())
+    for name in (*CELL, "replicate")
 ]
 
 RECORDS = pa.schema(

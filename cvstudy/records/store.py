@@ -18,14 +18,21 @@ import pyarrow.compute as pc
 from cvstudy.errors import InputError, StaleRecordsError, StudyWarning
 from cvstudy.records import folder as folders
 from cvstudy.records.batch import Batch, Row, as_frame
-from cvstudy.records.coverage import Cell, Coverage, Span, joined
 from cvstudy.records.manifest import START_AFRESH, Manifest, read_manifest, this_run, union
-from cvstudy.records.parts import SCHEMAS, Part, open_part, part_files, write_part
+from cvstudy.records.parts import (
+    SCHEMAS,
+    Part,
+    SavedRanges,
+    joined,
+    open_part,
+    part_files,
+    write_part,
+)
 from cvstudy.records.recording import Recording
-from cvstudy.records.schema import SCENARIO
+from cvstudy.records.schema import SCENARIO, Cell, ScenarioKey
 
 # A scenario's keys, and a replicate.
-Place = tuple[tuple[Any, ...], int]
+Place = tuple[ScenarioKey, int]
 
 # Rows wait to share a file for 1% of the time run so far, within these bounds in seconds.
 SHORTEST_WAIT, LONGEST_WAIT = 0.5, 30.0
@@ -41,7 +48,7 @@ class Store:
     def __init__(self) -> None:
         self.manifest = Manifest()
         self.parts: list[Part] = []
-        self.coverage = Coverage()
+        self.ranges = SavedRanges()
         # Saved with this run's entry in the manifest, if it adds rows.
         self.provenance: Mapping[str, Any] = {}
         self._is_everything = True
@@ -51,10 +58,10 @@ class Store:
         self.manifest = self.manifest.extended(manifest)
         self._is_everything = self.manifest.tables == manifest.tables
 
-    def add(self, span: Span, batch: Batch) -> None:
-        self.coverage.add(span)
+    def add(self, batch: Batch) -> None:
+        self.ranges.add(batch.span)
         for table in SCHEMAS:
-            if (own := span.of_table(table)).cells:
+            if (own := batch.span.of_table(table)).cells:
                 self.parts.append(Part(table, [own], getattr(batch, table)))
 
     def rows_at(self, wanted: Iterable[Place]) -> dict[Place, list[Row]]:
@@ -64,7 +71,7 @@ class Store:
         for scenario, replicate in found:
             by_scenario[scenario].append(replicate)
         for part in self.parts:
-            held = [r for s in part.spans for r in by_scenario[s.cells[0][:3]] if r in s.replicates]
+            held = [r for s in part.spans for r in by_scenario[s.scenario] if r in s.replicates]
             if held:
                 for row in part.rows(None).filter(pc.field("replicate").isin(held)).to_pylist():
                     place = tuple(row[name] for name in SCENARIO), row["replicate"]
@@ -87,7 +94,7 @@ class FolderStore(Store):
         super().__init__()
         self.folder = records
         self.manifest = _own_manifest(records, stacked=False)
-        self.parts, self.coverage, damaged = _intact_parts(records, self.manifest)
+        self.parts, self.ranges, damaged = _intact_parts(records, self.manifest)
         for path in damaged:
             if path.exists():
                 folders.quarantine(records, path)
@@ -97,12 +104,12 @@ class FolderStore(Store):
         self._opened = time.monotonic()
         self._due, self._waiting_rows = 0.0, 0
 
-    def add(self, span: Span, batch: Batch) -> None:
+    def add(self, batch: Batch) -> None:
         if not self._is_adding:
             run = {**this_run(), **self.provenance}
             self._write_manifest(finished=False, runs=[*self.manifest.runs, run])
             self._is_adding = True
-        super().add(span, batch)
+        super().add(batch)
         self._waiting_rows += len(batch.records) + len(batch.intervals)
         if time.monotonic() >= self._due or self._waiting_rows >= PART_ROWS:
             self.flush()
@@ -219,20 +226,20 @@ def _own_manifest(records: Path, stacked: bool) -> Manifest:
     raise StaleRecordsError(f"{records} {problem}; choose another folder, or {START_AFRESH}.")
 
 
-def _intact_parts(records: Path, manifest: Manifest) -> tuple[list[Part], Coverage, list[Path]]:
+def _intact_parts(records: Path, manifest: Manifest) -> tuple[list[Part], SavedRanges, list[Path]]:
     """Return the parts that can be used, what they cover, and the paths of the others."""
-    parts, coverage = [], Coverage()
+    parts, ranges = [], SavedRanges()
     damaged = [records / name for name in manifest.parts if not (records / name).exists()]
     for table in SCHEMAS:
         for path in part_files(records, table):
             part = open_part(path, table, manifest.id)
-            if part is None or any(map(coverage.overlaps, part.spans)):
+            if part is None or any(map(ranges.overlaps, part.spans)):
                 damaged.append(path)
                 continue
             parts.append(part)
             for span in part.spans:
-                coverage.add(span)
-    return parts, coverage, damaged
+                ranges.add(span)
+    return parts, ranges, damaged
 
 
 def _study_folder(records: Path, name: str) -> Path:

@@ -6,7 +6,7 @@ from cvstudy.schemes.bootstrap import Bootstrap
 from cvstudy.schemes.leaky import Leaky
 from cvstudy.schemes.not_nested import NotNested
 from cvstudy.schemes.resubstitution import Resubstitution
-from cvstudy.schemes.sweep import k_sweep
+from cvstudy.schemes.splitters import k_sweep
 
 __all__ = [
     "BiasCorrected",

@@ -12,9 +12,9 @@ import numpy as np
 from sklearn import model_selection as ms
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, starts_of
+from cvstudy.core.randomness import as_seeds
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import RowSets, Splits
-from cvstudy.core.streams import as_seeds
 from cvstudy.schemes.splitters import fold_count, repeat_count
 from cvstudy.schemes.stratified_groups import stratified_group_folds
 

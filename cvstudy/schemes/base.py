@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cvstudy.core.arrays import FloatArray
-from cvstudy.core.block import Block
-from cvstudy.core.samples import Samples
+from cvstudy.core.samples import Block, Samples
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.fitter import Fitter, Models
 from cvstudy.metrics import Scorer

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.arrays import Array, FloatArray, ratio, segment_means
-from cvstudy.core.block import Block
-from cvstudy.core.samples import Points, Samples
+from cvstudy.core.samples import Block, Points, Samples
 from cvstudy.core.splits import Splits
 from cvstudy.errors import require_choice, require_count
 from cvstudy.metrics import Scorer

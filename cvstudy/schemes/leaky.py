@@ -10,14 +10,12 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 
 from cvstudy.core.black_box import attempt
-from cvstudy.core.block import Block
 from cvstudy.core.describe import describe
-from cvstudy.core.samples import Samples
+from cvstudy.core.samples import Block, Samples
 from cvstudy.errors import cause_of
+from cvstudy.fitting.choice import recognise, routed
 from cvstudy.fitting.fitter import Fitter
-from cvstudy.fitting.recognise import Recipe, recognise
 from cvstudy.fitting.refit import uses_groups
-from cvstudy.fitting.spot_check import checked_recipe
 from cvstudy.metrics import Scorer
 from cvstudy.schemes import splitters
 from cvstudy.schemes.base import Outcome, Trial
@@ -50,8 +48,7 @@ class Leaky(CrossValidation):
         fitter = Fitter(last, block.samples, whole.outputs, whole.seeds, lambda b: _last(whole, b))
         if trial.shortcuts and all(map(_keeps_a_fixed_width, steps)) and len(failures) < len(made):
             shape = (whole.samples.p, whole.samples.n_classes)
-            recipe = _recipe(fitter, (block.stream, describe(whole.learner), shape))
-            fitter = replace(fitter, recipe=recipe)
+            fitter = _checked_once(fitter, (block.stream, describe(whole.learner), shape))
         splits = self.splits(block)
         warned = {at: one.warning for at, one in enumerate(made) if one.warning}
         models = fitter.fit(
@@ -115,16 +112,14 @@ def _of_leaked_samples(block: Block, leaked: list[Samples | None]) -> Block:
     return replace(block, samples=spare)
 
 
-def _recipe(fitter: Fitter, scenario: Hashable) -> Recipe | None:
-    """Return the last step's recipe, which is compared with real refits once a scenario."""
+def _checked_once(fitter: Fitter, scenario: Hashable) -> Fitter:
+    """Choose the last step's shortcut, which is compared with real refits once a scenario."""
     if scenario in _checked:
-        recipe = recognise(fitter.learner, fitter.samples[:1], fitter.outputs)
-    else:
-        recipe = checked_recipe(fitter)
-    if isinstance(recipe, str):
-        return None
-    _checked.add(scenario)
-    return recipe
+        return replace(fitter, route=recognise(fitter.learner, fitter.samples[:1], fitter.outputs))
+    fitter = routed(fitter)
+    if not isinstance(fitter.route, str):
+        _checked.add(scenario)
+    return fitter
 
 
 def _keeps_a_fixed_width(step: Any) -> bool:

@@ -16,9 +16,9 @@ from cvstudy.core.splits import Splits
 from cvstudy.fitting.fitter import Fitter, Models
 from cvstudy.metrics import Scorer
 from cvstudy.schemes.base import Outcome, Scheme, Trial
+from cvstudy.schemes.cross_validation import read_splits
 from cvstudy.schemes.preprocessing import more_than_its_steps, parts_of, preprocessed
 from cvstudy.schemes.scores import Scores
-from cvstudy.schemes.splitting import read_splits
 
 
 @runtime_checkable

@@ -7,10 +7,9 @@ from sklearn import clone
 from sklearn.pipeline import Pipeline
 
 from cvstudy.core.black_box import attempt
+from cvstudy.core.randomness import seeded
 from cvstudy.core.samples import Samples, class_positions, copied
-from cvstudy.core.seeding import seeded
-from cvstudy.fitting.linearity import steps_of
-from cvstudy.fitting.refit import Refit
+from cvstudy.fitting.refit import Refit, steps_of
 
 
 def parts_of(learner: Any) -> list[Any]:

@@ -17,7 +17,7 @@ from cvstudy.core.arrays import (
 )
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.fitter import Models
-from cvstudy.fitting.linearity import is_linear
+from cvstudy.fitting.linear import is_linear
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.means import SQUARED
 

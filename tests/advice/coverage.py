@@ -19,7 +19,6 @@ from cvstudy.advice.effort import FULL
 from cvstudy.advice.evidence import gather
 from cvstudy.advice.interval import interval_around
 from cvstudy.advice.structure import Choice, structure_of
-from cvstudy.engine.prepare import prepared, scenarios_of
 from cvstudy.generators.truth import risks
 from cvstudy.schemes.cross_validation import CrossValidation
 
@@ -48,7 +47,7 @@ def coverage(setting, replicates):
     in_time = isinstance(generator, g.Autoregressive | g.RandomWalk)
     scheme = Advised(time=in_time)
     study = cvstudy.Study({setting: generator}, {"learner": learner}, {"advised": scheme}, n)
-    scenario = prepared(scenarios_of(study.design)[0], shortcuts=True)
+    scenario = study.scenarios[0].prepared(shortcuts=True)
     (scorer,), found = scenario.scorers, []
     for block in scenario.source.blocks(range(replicates)):
         trial = scenario.trial(block)

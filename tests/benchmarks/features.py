@@ -22,7 +22,6 @@ from sklearn.preprocessing import StandardScaler
 
 from cvstudy import FoldMean, k_sweep
 from cvstudy import generators as g
-from cvstudy.engine.prepare import prepared, scenarios_of
 from cvstudy.engine.simulate import simulate
 from cvstudy.intervals import INTERVALS
 from cvstudy.schemes import BiasCorrected, Bootstrap, Leaky, NotNested, Resubstitution
@@ -145,12 +144,12 @@ def cases():
 @cache
 def replicate_seconds(name, n):
     one = replace(cases()[name], n=n)
-    scenario = prepared(scenarios_of(one.study(2).design)[0], shortcuts=True)
-    simulate(scenario, range(1))
-    replicates, taken = 1, seconds(simulate, scenario, range(1))
+    scenario = one.study(2).scenarios[0].prepared(shortcuts=True)
+    simulate(scenario, scenario.span(range(1)))
+    replicates, taken = 1, seconds(simulate, scenario, scenario.span(range(1)))
     while taken < ENOUGH_SECONDS:
         replicates *= min(64, 2 ** int(np.log2(4 * ENOUGH_SECONDS / max(taken, 1e-4))))
-        taken = seconds(simulate, scenario, range(replicates))
+        taken = seconds(simulate, scenario, scenario.span(range(replicates)))
     return taken / replicates
 
 

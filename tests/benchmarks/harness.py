@@ -15,8 +15,7 @@ import numpy as np
 from sklearn.model_selection import cross_val_score
 
 from cvstudy import Study, k_sweep
-from cvstudy.fitting.linearity import steps_of
-from cvstudy.fitting.refit import uses_groups
+from cvstudy.fitting.refit import steps_of, uses_groups
 from cvstudy.fitting.shortcuts import SHORTCUTS
 from cvstudy.schemes.cross_validation import as_scheme
 

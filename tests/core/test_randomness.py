@@ -6,8 +6,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import ExtraTreeRegressor
 
 from cvstudy.core.describe import describe
-from cvstudy.core.seeding import seeded
-from cvstudy.core.streams import Stream
+from cvstudy.core.randomness import Stream, seeded
 from tests.by_hand import records_of, small_study
 
 

@@ -7,7 +7,6 @@ from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import cvstudy
-from cvstudy.engine.prepare import prepared
 from cvstudy.engine.simulate import simulate
 from cvstudy.generators import Custom, GaussianClasses, Linear
 from cvstudy.schemes import Bootstrap
@@ -92,10 +91,10 @@ def test_rows_do_not_depend_on_how_replicates_are_batched():
         partitions=2,
         fold_truth=True,
     )
-    scenario = prepared(study._scenarios[0], shortcuts=True)
-    whole = simulate(scenario, range(300)).records.to_pandas()
+    scenario = study.scenarios[0].prepared(shortcuts=True)
+    whole = simulate(scenario, scenario.span(range(300))).records.to_pandas()
     for replicates in (range(7, 8), range(250, 263)):
-        part = simulate(scenario, replicates).records.to_pandas()
+        part = simulate(scenario, scenario.span(replicates)).records.to_pandas()
         expected = whole[whole.replicate.isin(replicates)].reset_index(drop=True)
         pd.testing.assert_frame_equal(part, expected, check_exact=True)
 

@@ -11,8 +11,7 @@ from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 
 import cvstudy
-from cvstudy.engine.prepare import prepared
-from cvstudy.engine.running.jobs import Subject
+from cvstudy.engine.simulate import simulate
 from tests.by_hand import fold_losses, pooled, records_of, small_study
 
 
@@ -36,7 +35,7 @@ def test_a_shortcut_that_differs_from_the_library_is_not_taken(monkeypatch):
 
 def test_the_variance_over_partitions_is_unbiased():
     study = small_study(partitions=3)
-    scenario = study._scenarios[0]
+    scenario = study.scenarios[0]
     trial = scenario.trial(scenario.source.replicate(0))
     blocks = [trial.block, *(trial.block.redrawn("partition", number) for number in (1, 2))]
     outcomes = [scenario.schemes["3-fold"].evaluate(replace(trial, block=one)) for one in blocks]
@@ -55,10 +54,10 @@ def test_jobs_on_a_workers_threads_take_turns():
             fitting.pop()
             return super().fit(X, y)
 
-    scenario = prepared(small_study(learners={"m": Watched()})._scenarios[0], shortcuts=False)
-    job = Subject.of(scenario).first(3)
+    scenario = small_study(learners={"m": Watched()}).scenarios[0].prepared(shortcuts=False)
+    job = scenario.span(range(3))
     with ThreadPoolExecutor(2) as threads:
-        assert len(list(threads.map(lambda one: one.run(), [job, job]))) == 2
+        assert len(list(threads.map(lambda one: simulate(scenario, one), [job, job]))) == 2
     assert set(together) == {1}
 
 

@@ -13,9 +13,9 @@ import numpy as np
 from sklearn import clone
 
 from cvstudy.core.splits import Splits
+from cvstudy.fitting.choice import recognise
 from cvstudy.fitting.fitter import Fitter
-from cvstudy.fitting.linearity import linear_form
-from cvstudy.fitting.recognise import recognise
+from cvstudy.fitting.linear import linear_form
 from cvstudy.fitting.refit import can_supply
 
 
@@ -70,14 +70,14 @@ def make_splits(kind, n, samples):
     return Splits.from_pairs(n, [KINDS[kind](n, np.random.default_rng(b), b) for b in samples])
 
 
-def fitter_for(learner, samples, outputs=None, exact_labels=False):
-    """Return a fitter with the learner's recipe, if it has one, and no spot check to hide it."""
+def fitter_for(learner, samples, outputs=None, exact=False):
+    """Return a fitter with the learner's shortcut, if it has one, and no spot check to hide it."""
     if outputs is None:
         outputs = ["labels", "scores", "probabilities"] if samples.n_classes else ["labels"]
     outputs = frozenset(output for output in outputs if can_supply(learner, output))
-    recipe = recognise(learner, samples, outputs)
-    recipe = None if isinstance(recipe, str) else recipe
-    return Fitter(learner, samples, outputs, recipe=recipe, exact_labels=exact_labels)
+    return Fitter(
+        learner, samples, outputs, route=recognise(learner, samples, outputs), exact=exact
+    )
 
 
 def check_shortcut(
@@ -92,7 +92,7 @@ def check_shortcut(
     """
     fitter = fitter_for(learner, samples, **options)
     if taken:
-        assert fitter.recipe is not None, recognise(learner, samples, fitter.outputs)
+        assert fitter.shortcut, fitter.route
     handed_back = total = 0
     for kind in kinds:
         models = fitter.fit(make_splits(kind, samples.n, range(len(samples))))
@@ -111,7 +111,7 @@ def check_batching(learner, samples, *, kinds=(*KINDS, "loo"), **options):
     """Demand the same bits from each sample alone as from the whole batch."""
     assert len(samples) > 1
     together = fitter_for(learner, samples, **options)
-    assert together.recipe is not None, recognise(learner, samples, together.outputs)
+    assert together.shortcut, together.route
     alone = [fitter_for(learner, samples[b : b + 1], **options) for b in range(len(samples))]
     for kind in kinds:
         batched = _answers(together.fit(make_splits(kind, samples.n, range(len(samples)))))

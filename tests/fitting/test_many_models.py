@@ -13,7 +13,6 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 from cvstudy import Study
-from cvstudy.engine.prepare import prepared, scenarios_of
 from cvstudy.engine.simulate import simulate
 from cvstudy.fitting import fitter
 from cvstudy.generators import Curve, GaussianClasses, Linear
@@ -26,8 +25,8 @@ NUMBERS = Linear(3, mean=50.0, intercept=1e4)
 
 def records(generator, learner, schemes, n, **settings):
     study = Study({"g": generator}, {"m": learner}, schemes, n, fold_truth=True, **settings)
-    scenario = prepared(scenarios_of(study.design)[0], shortcuts=True)
-    table = simulate(scenario, range(2)).records
+    scenario = study.scenarios[0].prepared(shortcuts=True)
+    table = simulate(scenario, scenario.span(range(2))).records
     return np.array([table[name].to_numpy() for name in ("estimate", "truth", "fold_truth")])
 
 

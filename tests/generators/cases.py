@@ -8,9 +8,9 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from cvstudy import generators as g
-from cvstudy.core.linear import LinearForm
 from cvstudy.engine.source import Source
 from cvstudy.fitting.fitter import Fitter
+from cvstudy.fitting.linear import LinearForm
 from cvstudy.generators.truth import risks
 from cvstudy.metrics import scorer_for
 

@@ -7,7 +7,7 @@ import pytest
 from sklearn.model_selection import KFold
 
 from cvstudy import generators
-from cvstudy.engine.running.fingerprint import fingerprint
+from cvstudy.engine.fingerprint import fingerprint
 from tests.by_hand import records_of, small_study
 from tests.generators.cases import ALL, block_of, linear_learner, metrics_for, tree_learner, truths
 
@@ -35,7 +35,7 @@ def test_a_truth_is_the_same_in_any_batch_and_beside_any_metric(generator, learn
     learner, block, before = (
         learner_for(generator),
         block_of(generator, size=3),
-        fingerprint("generator", generator),
+        fingerprint(generator),
     )
     together = truths(generator, learner, block, test_size=201)
     for metric in metrics_for(generator):
@@ -44,7 +44,7 @@ def test_a_truth_is_the_same_in_any_batch_and_beside_any_metric(generator, learn
         assert (alone.value[0], alone.se[0], alone.exact) == (risk.value[1], risk.se[1], risk.exact)
         assert np.isfinite(risk.value).all()
         assert (risk.se == 0).all() if risk.exact else (risk.se > 0).all()
-    assert fingerprint("generator", generator) == before
+    assert fingerprint(generator) == before
 
 
 @every_generator

@@ -17,8 +17,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from cvstudy import generators as g
-from cvstudy.core.linear import NEVER
-from cvstudy.generators.exact import bivariate_normal
+from cvstudy.fitting.linear import NEVER
+from cvstudy.generators.integrals import bivariate_normal
 from cvstudy.metrics import scorer_for
 from tests.generators import cases
 from tests.generators.cases import OF_FRESH_ROWS, SERIES, block_of, exact_risk, truths

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from cvstudy import InputError
-from cvstudy.engine.running.fingerprint import fingerprint
+from cvstudy.engine.fingerprint import fingerprint
 from cvstudy.generators import Table
 from tests.by_hand import records_of, small_study
 from tests.generators.cases import block_of
@@ -112,9 +112,9 @@ def test_a_regressor_on_a_target_of_few_values_is_told_how_to_set_the_task():
 
 def test_the_table_is_copied_and_its_content_is_in_its_fingerprint():
     frame = X.copy()
-    table, before = Table(frame, Y), fingerprint("generator", Table(X, Y))
+    table, before = Table(frame, Y), fingerprint(Table(X, Y))
     frame.iloc[200, 3] += 1
-    assert fingerprint("generator", table) == before != fingerprint("generator", Table(frame, Y))
+    assert fingerprint(table) == before != fingerprint(Table(frame, Y))
 
 
 @pytest.mark.parametrize(

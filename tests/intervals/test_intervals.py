@@ -27,7 +27,7 @@ def ends(study):
 
 
 def orders(study, replicate, labels, count):
-    stream = study._scenarios[0].source.stream.child(*labels)
+    stream = study.scenarios[0].source.stream.child(*labels)
     return shuffles(lambda c: stream.uniforms(range(replicate, replicate + 1), c), count, N)[0]
 
 

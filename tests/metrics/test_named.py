@@ -13,7 +13,7 @@ from sklearn.model_selection import KFold
 from cvstudy import FoldMean, InputError
 from cvstudy.core.samples import Points
 from cvstudy.generators import GaussianClasses, Linear
-from cvstudy.metrics.named import NAMES, named_scorer
+from cvstudy.metrics.resolve import NAMES, named_scorer
 from tests.by_hand import fold_models, records_of, small_study
 
 REGRESSION = {

@@ -1,7 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cvstudy.records.coverage import Cell, Coverage, Span, joined
+from cvstudy.records.batch import Span
+from cvstudy.records.parts import SavedRanges, joined
+from cvstudy.records.schema import Cell
 
 CELLS = tuple(Cell("g", 10, "l", scheme, "mse") for scheme in "abc")
 spans = st.builds(
@@ -18,7 +20,7 @@ def listed(some):
 
 @given(st.lists(spans, max_size=8), spans, st.integers(1, 20))
 def test_coverage_agrees_with_a_set_of_rows(held, other, stop):
-    coverage, rows = Coverage(held), set(listed(held))
+    coverage, rows = SavedRanges(held), set(listed(held))
     missing = [Span(cells, stretch, True) for cells, stretch in coverage.missing(CELLS, stop)]
     assert listed(missing) == sorted(set(listed([Span(CELLS, range(stop), True)])) - rows)
     assert coverage.overlaps(other) == bool(rows & set(listed([other])))

@@ -4,12 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.model_selection import GroupKFold, LeaveOneGroupOut, StratifiedGroupKFold
 
-from cvstudy.core.block import Block
-from cvstudy.core.samples import Samples
-from cvstudy.core.seeding import seeded
-from cvstudy.core.streams import Stream, as_seeds
+from cvstudy.core.randomness import Stream, as_seeds, seeded
+from cvstudy.core.samples import Block, Samples
 from cvstudy.schemes.array_splits import stratified_group_k_fold
-from cvstudy.schemes.splitting import Splitting
+from cvstudy.schemes.cross_validation import CrossValidation
 
 
 @pytest.mark.parametrize("cv", [GroupKFold(3), LeaveOneGroupOut()], ids=repr)
@@ -19,7 +17,7 @@ def test_unshuffled_group_folds_are_scikit_learns(cv, seed, most):
     groups = 7 * rng.integers(most, size=(3, 20))
     groups[1] = rng.permutation(groups[0])
     samples = Samples(np.zeros((3, 20, 1)), np.zeros((3, 20)), groups=groups)
-    splits = Splitting(cv).draw(Block(samples, range(3), Stream((0,))))
+    splits = CrossValidation(cv).splits(Block(samples, range(3), Stream((0,))))
     for sample, own in enumerate(groups):
         too_few = len(set(own)) < getattr(cv, "n_splits", 2)
         assert (sample in splits.failures) == too_few

@@ -65,8 +65,8 @@ def test_scheme_contract(name):
     records = records_of(study)
     assert (records.status == "ok").all()
     assert (records.gap == records.estimate - records.truth).all()
-    sample = study._scenarios[0].source.replicate(0).samples
-    assert (records.fits == study.design.schemes[name].count_fits(sample)).all()
+    sample = study.scenarios[0].source.replicate(0).samples
+    assert (records.fits == study.schemes[name].count_fits(sample)).all()
     refitted = records_of(study, shortcuts=False)
     pd.testing.assert_frame_equal(records, refitted, atol=1e-8, rtol=1e-8)
     larger = small_study(

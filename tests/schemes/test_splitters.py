@@ -6,12 +6,10 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import cvstudy
-from cvstudy.core.block import Block
-from cvstudy.core.samples import Samples
-from cvstudy.core.seeding import seeded
-from cvstudy.core.streams import Stream
+from cvstudy.core.randomness import Stream, seeded
+from cvstudy.core.samples import Block, Samples
 from cvstudy.generators import Custom, GaussianClasses
-from cvstudy.schemes.splitting import Splitting
+from cvstudy.schemes.cross_validation import CrossValidation
 from tests.by_hand import fold_losses, grouped_classes, pooled, records_of, small_study
 
 
@@ -98,7 +96,7 @@ def test_splits_drawn_as_arrays_are_distributed_as_scikit_learns(cv):
     groups = np.array([5, 5, 1, 1, 1, 2, 3, 3, 4, 4, 4, 4, 6, 6, 7, 7, 7, 2])
     size, X = 300, np.zeros((18, 1))
     samples = Samples([X] * size, np.tile(y, (size, 1)), np.arange(3), np.tile(groups, (size, 1)))
-    drawn = Splitting(cv).draw(Block(samples, range(size), Stream((0,))))
+    drawn = CrossValidation(cv).splits(Block(samples, range(size), Stream((0,))))
     ours = [list(drawn.pairs(sample)) for sample in range(size)]
     theirs = [list(seeded(cv, seed).split(X, y, groups)) for seed in range(size)]
 

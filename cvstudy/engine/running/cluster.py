@@ -11,10 +11,10 @@ from typing import Any, TypeAlias
 
 from joblib import parallel_config
 
-from cvstudy.engine.running.jobs import Done, Job
-from cvstudy.engine.running.schedule import GOES_ON, Schedule, worker_deaths
-from cvstudy.engine.running.shipping import run_packed
+from cvstudy.engine.running.remote import Answer, run_packed
+from cvstudy.engine.running.schedule import GOES_ON, Schedule
 from cvstudy.errors import InputError, WorkerError, cause_of
+from cvstudy.records.batch import Span
 
 CONNECT_SECONDS = 5
 # How often to count the workers, who may come and go.
@@ -22,8 +22,7 @@ RECOUNT_SECONDS = 2
 # Once there have been workers, this long is allowed for one to be restarted.
 RESTART_SECONDS = 60
 
-Answer: TypeAlias = tuple[int, Done | str]
-NextJob: TypeAlias = Callable[[], tuple[Job, tuple[Any, ...]] | None]
+NextJob: TypeAlias = Callable[[], tuple[Span, tuple[Any, ...]] | None]
 
 
 @contextmanager
@@ -49,10 +48,6 @@ def connected(address: str) -> Iterator[None]:
         yield
 
 
-def is_dask(backend: Any) -> bool:
-    return type(backend).__name__ == "DaskDistributedBackend"
-
-
 def answers(backend: Any, schedule: Schedule, next_job: NextJob) -> Iterator[Answer]:
     """Yield the answers of `run_packed`, keeping two jobs out for each of the cluster's threads.
 
@@ -65,7 +60,7 @@ def answers(backend: Any, schedule: Schedule, next_job: NextJob) -> Iterator[Ans
             schedule.workers = max(1, cluster.count_threads())
             while len(cluster.out) < 2 * schedule.workers and (taken := next_job()):
                 cluster.submit(*taken)
-            yield from cluster.finished()
+            yield from cluster.finished(schedule)
     except (OSError, CancelledError) as error:
         raise WorkerError(
             f"The Dask scheduler was lost ({type(error).__name__}); start it again. {GOES_ON}"
@@ -79,7 +74,7 @@ class _Cluster:
     """The jobs that are out on a cluster. Nothing here waits without a time limit."""
 
     def __init__(self, backend: Any) -> None:
-        self.out: dict[Any, Job] = {}
+        self.out: dict[Any, Span] = {}
         self._client, self._options = backend.client, backend.submit_kwargs
         self._patience = backend.wait_for_workers_timeout or math.inf
         self._last_seen = time.monotonic()
@@ -96,12 +91,12 @@ class _Cluster:
             )
         return threads
 
-    def submit(self, job: Job, arguments: tuple[Any, ...]) -> None:
+    def submit(self, job: Span, arguments: tuple[Any, ...]) -> None:
         # One opaque callable, since Dask searches tuples of arguments for tasks and keys.
         call = partial(run_packed, *arguments)
         self.out[self._client.submit(call, pure=False, **self._options)] = job
 
-    def finished(self) -> Iterator[Answer]:
+    def finished(self, schedule: Schedule) -> Iterator[Answer]:
         from distributed import KilledWorker, wait
 
         with suppress(TimeoutError):
@@ -110,7 +105,8 @@ class _Cluster:
             try:
                 answer = future.result(self._fetch_seconds)
             except KilledWorker as error:
-                raise worker_deaths([self.out[future]], error.allowed_failures + 1) from None
+                deaths = error.allowed_failures + 1
+                raise schedule.worker_deaths([self.out[future]], deaths) from None
             except TimeoutError:
                 # Its worker died before handing it over, or else the network is slow.
                 self._fetch_seconds = min(2 * self._fetch_seconds, RESTART_SECONDS)

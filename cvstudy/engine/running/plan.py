@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from cvstudy.core.splits import RowSets, Splits
-from cvstudy.engine.prepare import prepared
-from cvstudy.engine.running.jobs import Done, Subject, one_thread
 from cvstudy.engine.running.schedule import GROWTH
 from cvstudy.engine.scenario import Scenario
+from cvstudy.engine.simulate import one_thread, simulate
+from cvstudy.records.batch import Batch
 
 # A scenario is timed on ever more replicates until they take this many seconds.
 TRIAL_SECONDS = 0.1
@@ -25,24 +25,21 @@ FLOAT_BYTES, KEY_BYTES = 8, 5
 
 def plan(scenarios: Sequence[Scenario], replicates: int, shortcuts: bool) -> pd.DataFrame:
     with one_thread(), np.errstate(all="ignore"):
-        return pd.DataFrame(
-            [_row(Subject.of(prepared(one, shortcuts)), replicates) for one in scenarios]
-        )
+        return pd.DataFrame([_row(one.prepared(shortcuts), replicates) for one in scenarios])
 
 
-def _row(subject: Subject, replicates: int) -> dict[str, Any]:
-    scenario = subject.scenario
-    fits = subject.count_fits(subject.first(1).span)
+def _row(scenario: Scenario, replicates: int) -> dict[str, Any]:
+    fits = scenario.count_fits(scenario.span(range(1)))
     seconds = fits * _seconds_a_fit(scenario) if scenario.path == "refit" else 0.0
     # An estimate, a truth, a gap and three figures about the folds.
-    size = len(subject.cells) * (KEY_BYTES + 6.0 * FLOAT_BYTES)
+    size = len(scenario.cells) * (KEY_BYTES + 6.0 * FLOAT_BYTES)
     refitted = 1.0
     if seconds < LONGEST_REPLICATE:
-        done, tried = _trial(subject, replicates)
-        seconds = done.seconds / tried
-        size = (_bytes(done.batch.records) + _bytes(done.batch.intervals)) / tried
+        batch, tried = _trial(scenario, replicates)
+        seconds = batch.seconds / tried
+        size = (_bytes(batch.records) + _bytes(batch.intervals)) / tried
         if scenario.path == "shortcut":
-            refitted = min(1.0, done.batch.refits / (fits * tried))
+            refitted = min(1.0, batch.refits / (fits * tried))
     return scenario.keys | {
         "replicates": replicates,
         "fits": fits * replicates,
@@ -54,16 +51,16 @@ def _row(subject: Subject, replicates: int) -> dict[str, Any]:
     }
 
 
-def _trial(subject: Subject, replicates: int) -> tuple[Done, int]:
-    if subject.scenario.path == "shortcut":
+def _trial(scenario: Scenario, replicates: int) -> tuple[Batch, int]:
+    if scenario.path == "shortcut":
         # This loads, or compiles, the shortcut's kernels.
-        subject.first(1).run()
-    tried, done = 1, subject.first(1).run()
-    while tried < replicates and done.seconds < TRIAL_SECONDS * (1 if tried >= ENOUGH else 5):
-        growth = min(max(4, int(2 * TRIAL_SECONDS / done.seconds)), GROWTH)
+        simulate(scenario, scenario.span(range(1)))
+    tried, batch = 1, simulate(scenario, scenario.span(range(1)))
+    while tried < replicates and batch.seconds < TRIAL_SECONDS * (1 if tried >= ENOUGH else 5):
+        growth = min(max(4, int(2 * TRIAL_SECONDS / batch.seconds)), GROWTH)
         tried = min(replicates, tried * growth)
-        done = subject.first(tried).run()
-    return done, tried
+        batch = simulate(scenario, scenario.span(range(tried)))
+    return batch, tried
 
 
 def _seconds_a_fit(scenario: Scenario) -> float:

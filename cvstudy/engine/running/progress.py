@@ -1,17 +1,26 @@
-"""What a run says while it goes: a bar on a terminal or in a notebook, and otherwise a log."""
+"""What a run says: a bar on a terminal or in a notebook, otherwise a log; then its troubles."""
 
 import logging
 import shutil
 import sys
 import warnings
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Any
 
-from cvstudy.engine.running.schedule import Schedule
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cvstudy.engine.running.schedule import FIRST_REPLICATES, Schedule
+from cvstudy.engine.scenario import Scenario
 from cvstudy.errors import StudyWarning
+from cvstudy.records.batch import Batch
+from cvstudy.records.schema import OK
 
 LOG = logging.getLogger("cvstudy")
 BAR = "{desc}{percentage:3.0f}%|{bar}| {elapsed}{postfix}"
+LISTED = 8
 
 
 class Progress:
@@ -72,3 +81,80 @@ class Progress:
         self._bar.set_postfix_str(text, refresh=False)
         self._bar.n = share
         self._bar.update(0)
+
+
+@dataclass
+class _Counts:
+    replicates: int = 0
+    rows: int = 0
+    fits: int = 0
+    handed_back: int = 0
+    failed: Counter[str] = field(default_factory=Counter)
+    warned: Counter[str] = field(default_factory=Counter)
+
+
+class Tally:
+    """What went wrong, to be said once. It covers the rows that this run computed."""
+
+    def __init__(self) -> None:
+        self._counts: dict[Scenario, _Counts] = defaultdict(_Counts)
+
+    def add(self, scenario: Scenario, batch: Batch) -> str | None:
+        """Count a batch; return a message if it shows that a scenario's first replicates failed."""
+        counts = self._counts[scenario]
+        was_early = counts.replicates < FIRST_REPLICATES
+        counts.replicates += len(batch.span.replicates)
+        counts.rows += len(batch.records)
+        if scenario.path == "shortcut":
+            counts.fits += scenario.count_fits(batch.span)
+            counts.handed_back += batch.refits
+        counts.failed.update(_other_than(OK, batch.records["status"]))
+        counts.warned.update(_other_than("", batch.records["warning"]))
+        is_due = was_early and counts.replicates >= FIRST_REPLICATES
+        if not (is_due and counts.failed.total() == counts.rows > 0):
+            return None
+        return (
+            f"The {scenario.label} failed on all of its first {counts.replicates} "
+            f"replicates. The run goes on; stop it if that is not expected. {_cause(counts.failed)}"
+        )
+
+    def troubles(self) -> str | None:
+        lines = [
+            f"{scenario.label}: {causes.total():,} of {counts.rows:,} rows {verb}. "
+            + _cause(causes)
+            for verb in ("failed", "warned")
+            for scenario, counts in self._counts.items()
+            if (causes := getattr(counts, verb))
+        ]
+        heading = "Some rows failed or warned; see `status` and `warning` in the records"
+        return _listed(heading, lines)
+
+    def refits(self) -> str | None:
+        lines = [
+            f"{scenario.label}: {counts.handed_back:,} of {counts.fits:,} fits"
+            for scenario, counts in self._counts.items()
+            if counts.handed_back
+        ]
+        return _listed("Shortcuts handed some fits back to scikit-learn, which is slower", lines)
+
+    def handed_back(self) -> list[dict[str, object]]:
+        return [
+            scenario.keys | {"fits": counts.fits, "handed_back": counts.handed_back}
+            for scenario, counts in self._counts.items()
+            if counts.handed_back
+        ]
+
+
+def _other_than(usual: str, column: pa.ChunkedArray) -> dict[str, int]:
+    found = pc.value_counts(column).to_pylist()
+    return {one["values"]: one["counts"] for one in found if one["values"] != usual}
+
+
+def _cause(causes: Counter[str]) -> str:
+    return f"Most often: {min(causes, key=lambda cause: (-causes[cause], cause))}"
+
+
+def _listed(heading: str, lines: list[str]) -> str | None:
+    if len(lines) > LISTED:
+        lines = [*lines[:LISTED], f"and {len(lines) - LISTED} more"]
+    return "\n  - ".join([f"{heading}:", *lines]) if lines else None

@@ -1,5 +1,6 @@
 """Run a design: find what is missing, have it computed, and store it."""
 
+import shutil
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -12,27 +13,29 @@ import numpy as np
 
 from cvstudy.core.black_box import isolated
 from cvstudy.engine.design import Design
-from cvstudy.engine.prepare import prepared
-from cvstudy.engine.running import limits, stale
-from cvstudy.engine.running.fingerprint import cvstudys_code, fingerprints
-from cvstudy.engine.running.jobs import Done, Job, Subject, one_thread
+from cvstudy.engine.fingerprint import cvstudys_code
+from cvstudy.engine.running import stale
 from cvstudy.engine.running.precision import FIRST_LOOK, Precision
-from cvstudy.engine.running.progress import Progress
+from cvstudy.engine.running.progress import Progress, Tally
 from cvstudy.engine.running.schedule import Schedule
-from cvstudy.engine.running.tally import Tally
 from cvstudy.engine.running.workers import Workers, check_n_jobs
 from cvstudy.engine.scenario import Scenario
-from cvstudy.engine.side_tables import side_tables
-from cvstudy.errors import StudyWarning
-from cvstudy.records.coverage import Span
+from cvstudy.engine.simulate import one_thread
+from cvstudy.errors import InputError, StudyWarning
+from cvstudy.records.batch import Batch, Row, Span
 from cvstudy.records.folder import holds_rows
-from cvstudy.records.manifest import Manifest, Row, read_manifest
+from cvstudy.records.manifest import Manifest, read_manifest
 from cvstudy.records.recording import Recording
-from cvstudy.records.schema import SCENARIO
+from cvstudy.records.schema import SCENARIO, ScenarioKey
 from cvstudy.records.store import FolderStore, Store, recording_of
 
 # The number of replicates to reach, by generator and size.
 Stops: TypeAlias = Mapping[tuple[str, int], int]
+# Rows of records and of interval ends together.
+MAX_ROWS_IN_MEMORY = 10_000_000
+MAX_ROWS_SAVED = 100_000_000
+# Even rows that are nearly all alike take this much on disk.
+LEAST_ROW_BYTES = 10
 
 
 @dataclass(frozen=True)
@@ -49,45 +52,38 @@ class Options:
         return design.replicates if self.precision is None else min(design.replicates, FIRST_LOOK)
 
 
-def check_size(
-    design: Design, scenarios: Sequence[Scenario], options: Options, saved: bool
-) -> None:
-    cells = sum(len(one.schemes) * len(one.scorers) for one in scenarios)
-    limits.check_rows(cells * options.first_stop(design), saved)
+def check_size(design: Design, options: Options, saved: bool) -> None:
+    cells = sum(len(one.schemes) * len(one.scorers) for one in design.scenarios)
+    _check_rows(cells * options.first_stop(design), saved)
 
 
 def check_names(design: Design, records: Path) -> None:
     """Refuse changed names without running, so that no study waits hours for another's refusal."""
     if holds_rows(records) and (manifest := read_manifest(records)):
-        stale.refuse_changed_names(records, manifest, fingerprints(design))
+        stale.refuse_changed_names(records, manifest, design.fingerprints())
 
 
 def run(
-    design: Design,
-    scenarios: Sequence[Scenario],
-    options: Options,
-    records: Path | None = None,
-    title: str = "",
+    design: Design, options: Options, records: Path | None = None, title: str = ""
 ) -> Callable[[], Recording]:
     """Run in memory, or in a claimed records folder; return a reader of what was asked for."""
     store = Store() if records is None else FolderStore(records)
-    names = {} if records is None else fingerprints(design)
+    names = {} if records is None else design.fingerprints()
     stale.refuse_changed_names(records, store.manifest, names)
     with Progress(options.progress, title) as progress:
         with one_thread(), isolated(0), np.errstate(all="ignore"):
-            subjects = [Subject.of(prepared(one, options.shortcuts)) for one in scenarios]
-            stale.refuse_changed_numbers(store, design, names, subjects)
+            scenarios = [one.prepared(options.shortcuts) for one in design.scenarios]
+            stale.refuse_changed_numbers(store, design, names, scenarios)
             if records is not None:
                 store.provenance = {"code": {"cvstudy's code": cvstudys_code()}}
-            frames = side_tables(design, [subject.scenario for subject in subjects])
-        tables = {name: frame.to_dict("records") for name, frame in frames.items()}
-        session = _Run(Manifest(names, design.order, tables), subjects, store, progress)
-        stops = dict.fromkeys(map(_source, subjects), options.first_stop(design))
-        workers = Workers(options.n_jobs, session.receive, progress)
-        session.reach(stops, workers)
+            order = {column: list(named) for column, named in design.parts.items()}
+            manifest = Manifest(names, order, design.side_tables(scenarios))
+        session = _Run(manifest, scenarios, store, progress, options.n_jobs)
+        stops = dict.fromkeys(map(_source, scenarios), options.first_stop(design))
+        session.reach(stops)
         shortfall = None
-        if options.precision is not None:
-            shortfall = session.refine(stops, workers, options.precision, design.replicates)
+        if options.precision:
+            shortfall = session.refine(stops, options.precision, design.replicates)
         store.finish({"handed_back": session.tally.handed_back()})
     if refits := session.tally.refits():
         progress.note(refits)
@@ -98,37 +94,43 @@ def run(
 
 class _Run:
     def __init__(
-        self, manifest: Manifest, subjects: Sequence[Subject], store: Store, progress: Progress
+        self,
+        manifest: Manifest,
+        scenarios: Sequence[Scenario],
+        store: Store,
+        progress: Progress,
+        n_jobs: int,
     ) -> None:
-        self._manifest, self._subjects = manifest, subjects
+        self._manifest, self._scenarios = manifest, scenarios
         self._store, self._progress = store, progress
         self._earlier = {_key(row): row for row in store.manifest.tables.get("scenarios", [])}
-        self._schedule, self.tally = Schedule(), Tally()
+        self._schedule, self.tally = Schedule(scenarios), Tally()
+        self._workers = Workers(n_jobs, self._schedule, self._receive, progress)
 
-    def reach(self, stops: Stops, workers: Workers) -> None:
+    def reach(self, stops: Stops) -> None:
         """Compute whatever is missing below these numbers of replicates."""
         store = self._store
-        rows = sum(len(subject.cells) * stops[_source(subject)] for subject in self._subjects)
-        limits.check_rows(rows, saved=store.folder is not None)
+        rows = sum(len(scenario.cells) * stops[_source(scenario)] for scenario in self._scenarios)
+        _check_rows(rows, saved=store.folder is not None)
         missing = [
-            Job(subject, Span(cells, replicates, subject.scenario.shortcuts))
-            for subject in self._subjects
-            for cells, replicates in store.coverage.missing(subject.cells, stops[_source(subject)])
+            Span(cells, replicates, scenario.shortcuts)
+            for scenario in self._scenarios
+            for cells, replicates in store.ranges.missing(scenario.cells, stops[_source(scenario)])
         ]
-        new_rows = sum(len(job.span.cells) * len(job.span.replicates) for job in missing)
+        new_rows = sum(len(job.cells) * len(job.replicates) for job in missing)
         if store.folder is not None:
-            limits.check_disk(new_rows, store.folder)
+            _check_disk(new_rows, store.folder)
         if self._earlier and not self._progress.is_open_ended:
             self._progress.note(f"{rows - new_rows:,} of {rows:,} rows are already saved.")
         self._describe(missing)
         self._schedule.add(missing)
         try:
-            workers.complete(self._schedule)
+            self._workers.complete()
         finally:
             store.flush()
 
     def refine(
-        self, stops: dict[tuple[str, int], int], workers: Workers, precision: Precision, cap: int
+        self, stops: dict[tuple[str, int], int], precision: Precision, cap: int
     ) -> str | None:
         """Raise `stops` until each is precise enough or at the cap; say which are not."""
         self._progress.is_open_ended = True
@@ -140,30 +142,30 @@ class _Run:
                 if stop == stops[source]:
                     growing.remove(source)
                 stops[source] = stop
-            self.reach(stops, workers)
+            self.reach(stops)
         return precision.shortfall(reached, cap)
 
-    def receive(self, job: Job, done: Done) -> None:
-        self._store.add(job.span, done.batch)
-        if message := self.tally.add(job, done.batch):
+    def _receive(self, batch: Batch) -> None:
+        self._store.add(batch)
+        if message := self.tally.add(self._schedule.scenarios[batch.span.scenario], batch):
             self._progress.alert(message)
 
     def reader(self, stops: Stops) -> Callable[[], Recording]:
         wanted = {
-            cell: range(stops[_source(subject)])
-            for subject in self._subjects
-            if _source(subject) in stops
-            for cell in subject.cells
+            cell: range(stops[_source(scenario)])
+            for scenario in self._scenarios
+            if _source(scenario) in stops
+            for cell in scenario.cells
         }
         return partial(recording_of, self._manifest, tuple(self._store.parts), wanted)
 
-    def _describe(self, missing: Sequence[Job]) -> None:
+    def _describe(self, missing: Sequence[Span]) -> None:
         """Tell the store of this design, with each scenario's path as its rows really took it."""
-        modes: dict[tuple[object, ...], set[bool]] = defaultdict(set)
+        modes: dict[ScenarioKey, set[bool]] = defaultdict(set)
         saved = [span for part in self._store.parts for span in part.spans]
-        for span in [*saved, *(job.span for job in missing)]:
-            modes[span.cells[0][:3]].add(span.shortcuts)
-        tables, shortcuts = self._manifest.tables, self._subjects[0].scenario.shortcuts
+        for span in [*saved, *missing]:
+            modes[span.scenario].add(span.shortcuts)
+        tables, shortcuts = self._manifest.tables, self._scenarios[0].shortcuts
         scenarios = [
             self._as_taken(row, modes[_key(row)], shortcuts) for row in tables["scenarios"]
         ]
@@ -183,9 +185,31 @@ class _Run:
         return row | {"path": earlier["path"], "reason": earlier["reason"]}
 
 
-def _source(subject: Subject) -> tuple[str, int]:
-    return subject.scenario.source.name, subject.scenario.source.n
+def _source(scenario: Scenario) -> tuple[str, int]:
+    return scenario.source.name, scenario.source.n
 
 
-def _key(row: Row) -> tuple[object, ...]:
+def _key(row: Row) -> ScenarioKey:
     return tuple(row[name] for name in SCENARIO)
+
+
+def _check_rows(rows: int, saved: bool) -> None:
+    if rows > MAX_ROWS_SAVED:
+        raise InputError(
+            f"This study makes {rows:,} rows, and the limit is {MAX_ROWS_SAVED:,}; use fewer "
+            "replicates, or split it into several studies."
+        )
+    if rows > MAX_ROWS_IN_MEMORY and not saved:
+        raise InputError(
+            f"This study makes {rows:,} rows, and the limit in memory is {MAX_ROWS_IN_MEMORY:,}; "
+            "save it with out='a folder', or use fewer replicates."
+        )
+
+
+def _check_disk(rows: int, folder: Path) -> None:
+    needed, free = rows * LEAST_ROW_BYTES, shutil.disk_usage(folder.parent).free
+    if needed > free:
+        raise InputError(
+            f"This run needs more than {needed / 1e6:,.1f} MB, and {folder} has {free / 1e6:,.1f} "
+            "MB free; make room, or choose a folder on another disk."
+        )

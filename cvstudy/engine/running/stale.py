@@ -7,23 +7,22 @@ generator drew is drawn again, and a spread of the saved rows is computed again.
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
 from cvstudy.engine.design import Design
-from cvstudy.engine.prepare import prepared
-from cvstudy.engine.running.fingerprint import cvstudys_code
-from cvstudy.engine.running.jobs import Subject, compute
+from cvstudy.engine.fingerprint import cvstudys_code
+from cvstudy.engine.scenario import Scenario
+from cvstudy.engine.simulate import simulate
 from cvstudy.engine.source import Source, checksums
 from cvstudy.errors import StaleRecordsError
-from cvstudy.records.batch import CHECKSUM_TOLERANCE, first_difference
-from cvstudy.records.coverage import Cell, Span
+from cvstudy.records.batch import CHECKSUM_TOLERANCE, Span, first_difference
 from cvstudy.records.manifest import START_AFRESH, Fingerprints, Manifest, versions
-from cvstudy.records.schema import OK, SCENARIO
+from cvstudy.records.schema import OK, SCENARIO, Cell, ScenarioKey
 from cvstudy.records.store import Store
 
 # Of R replicates, √R are checked where there is a doubt, and this many times more after an edit.
@@ -50,7 +49,7 @@ def refuse_changed_names(folder: Path | None, saved: Manifest, design: Fingerpri
 
 
 def refuse_changed_numbers(
-    store: Store, design: Design, names: Fingerprints, subjects: Sequence[Subject]
+    store: Store, design: Design, names: Fingerprints, scenarios: Sequence[Scenario]
 ) -> None:
     if not store.parts:
         return
@@ -59,15 +58,15 @@ def refuse_changed_numbers(
     edited = {(kind, name) for kind, name, old, new in shared if old.get("code", "") != new["code"]}
     spans = defaultdict(list)
     for span in (span for part in store.parts for span in part.spans):
-        spans[span.cells[0][:3]].append(span)
+        spans[span.scenario].append(span)
     _redraw_samples(store, design)
-    extremes = _extremes(store, [one for one in subjects if one.has_black_box])
+    extremes = _extremes(store, [one for one in scenarios if one.has_black_box])
     checks = []
-    for subject in subjects:
-        key = subject.cells[0][:3]
-        doubt = AFTER_AN_EDIT if edited & _names(subject.cells) else bool(upgrades)
-        chosen = _spread(spans[key], doubt or subject.has_black_box) | extremes[key]
-        checks += [(subject, span) for span in _checks(subject, spans[key], chosen)]
+    for scenario in scenarios:
+        key = scenario.key
+        doubt = AFTER_AN_EDIT if edited & _names(scenario.cells) else bool(upgrades)
+        chosen = _spread(spans[key], doubt or scenario.has_black_box) | extremes[key]
+        checks += [(scenario, span) for span in _checks(scenario, spans[key], chosen)]
     _recompute(store, checks)
     saved = _names(cell for own in spans.values() for span in own for cell in span.cells)
     in_doubt = saved & {(kind, name) for kind, name, *_ in shared} if upgrades else saved & edited
@@ -102,7 +101,7 @@ def _redraw_samples(store: Store, design: Design) -> None:
                     _refuse(store.folder, store.manifest, [change], "Undo the change")
 
 
-def _extremes(store: Store, subjects: Sequence[Subject]) -> dict[tuple[Any, ...], set[int]]:
+def _extremes(store: Store, scenarios: Sequence[Scenario]) -> dict[ScenarioKey, set[int]]:
     """Find by scenario the replicates most likely to meet a rare branch: outermost, or failed."""
 
     def outermost(rows: pd.DataFrame) -> pd.DataFrame:
@@ -113,11 +112,11 @@ def _extremes(store: Store, subjects: Sequence[Subject]) -> dict[tuple[Any, ...]
             kept += [ranked.drop_duplicates(cells, keep=end) for end in ("first", "last")]
         return pd.concat(kept)
 
-    found: dict[tuple[Any, ...], set[int]] = defaultdict(set)
+    found: dict[ScenarioKey, set[int]] = defaultdict(set)
     columns = [*SCENARIO, "metric", "replicate", "estimate", "truth", "status"]
-    if parts := [outermost(frame) for frame in (_saved(store, columns) if subjects else ())]:
+    if parts := [outermost(frame) for frame in (_saved(store, columns) if scenarios else ())]:
         rows = outermost(pd.concat(parts)).groupby(SCENARIO)["replicate"].agg(set)
-        found.update({key: rows.get(key, set()) for key in (s.cells[0][:3] for s in subjects)})
+        found.update({key: rows.get(key, set()) for key in (s.key for s in scenarios)})
     return found
 
 
@@ -135,7 +134,7 @@ def _spread(spans: Sequence[Span], doubt: int) -> set[int]:
     return {*first.values(), *np.linspace(0, stop - 1, count).round().astype(int).tolist()}
 
 
-def _checks(subject: Subject, spans: Sequence[Span], replicates: set[int]) -> Iterator[Span]:
+def _checks(scenario: Scenario, spans: Sequence[Span], replicates: set[int]) -> Iterator[Span]:
     """Yield the saved cells that the study asks for, with shortcuts on or off as they were.
 
     Where it asks only for other schemes, the first of those still gives the truth to compare.
@@ -146,26 +145,21 @@ def _checks(subject: Subject, spans: Sequence[Span], replicates: set[int]) -> It
             if replicate in span.replicates:
                 saved[span.shortcuts].update(span.cells)
         for shortcuts, own in saved.items():
-            cells = [cell for cell in subject.cells if cell in own]
+            cells = [cell for cell in scenario.cells if cell in own]
             metrics = {cell.metric for cell in own} - {cell.metric for cell in cells}
-            cheapest = min(subject.fits, key=subject.fits.__getitem__)
-            cells += [Cell(*subject.cells[0][:3], cheapest, one) for one in metrics]
-            if cells := [cell for cell in subject.cells if cell in cells]:
+            cheapest = min(scenario.fits, key=scenario.fits.__getitem__)
+            cells += [scenario.cells[0]._replace(scheme=cheapest, metric=one) for one in metrics]
+            if cells := [cell for cell in scenario.cells if cell in cells]:
                 yield Span(tuple(cells), range(replicate, replicate + 1), shortcuts)
 
 
-def _recompute(store: Store, checks: Sequence[tuple[Subject, Span]]) -> None:
-    saved = store.rows_at((span.cells[0][:3], span.replicates.start) for _, span in checks)
-    other_way = {}
-    for subject, span in checks:
-        scenario = subject.scenario
-        if scenario.shortcuts != span.shortcuts:
-            if subject not in other_way:
-                plain = replace(scenario, recipe=None, shortcuts=False)
-                other_way[subject] = prepared(plain, span.shortcuts)
-            scenario = other_way[subject]
-        before = saved[span.cells[0][:3], span.replicates.start]
-        if difference := first_difference(before, compute(scenario, span).rows()):
+def _recompute(store: Store, checks: Sequence[tuple[Scenario, Span]]) -> None:
+    saved = store.rows_at((span.scenario, span.replicates.start) for _, span in checks)
+    prepared = cache(Scenario.prepared)
+    for asked, span in checks:
+        scenario = asked if asked.shortcuts == span.shortcuts else prepared(asked, span.shortcuts)
+        before = saved[span.scenario, span.replicates.start]
+        if difference := first_difference(before, simulate(scenario, span).rows()):
             change = (
                 f"replicate {span.replicates.start} of {scenario.label} {difference}, so some "
                 "code, data file or library has changed, or draws random numbers without a seed"

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from functools import lru_cache
-from itertools import count
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar
@@ -20,13 +19,12 @@ from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import LokyBackend, get_active_backend
 
 from cvstudy.engine.running import cluster
-from cvstudy.engine.running.jobs import Done, Job, this_process
 from cvstudy.engine.running.progress import Progress
+from cvstudy.engine.running.remote import Answer, follow, pack, run_packed
 from cvstudy.engine.running.schedule import Schedule
-from cvstudy.engine.running.shipping import follow, pack, run_packed
+from cvstudy.engine.simulate import simulate
 from cvstudy.errors import InputError, WorkerError
-from cvstudy.records.batch import Batch, first_difference
-from cvstudy.records.coverage import rows_of
+from cvstudy.records.batch import Batch, Span, first_difference, this_process
 
 # The seconds that it takes to start workers, or to turn to those of an earlier run.
 COLD_START, WARM_START = 2.5, 0.2
@@ -52,23 +50,21 @@ class Workers:
     _warm_until: ClassVar[float] = float("-inf")
 
     def __init__(
-        self, n_jobs: int, receive: Callable[[Job, Done], None], progress: Progress
+        self, n_jobs: int, schedule: Schedule, receive: Callable[[Batch], None], progress: Progress
     ) -> None:
-        self._receive, self._progress = receive, progress
+        self._schedule, self._receive, self._progress = schedule, receive, progress
         self._backend, configured = get_active_backend()
         self._n_jobs = int(configured or -1) if n_jobs == -1 else int(n_jobs)
         self._pack = lru_cache(maxsize=4)(pack)
-        self._sent: dict[int, Job] = {}
-        self._numbers, self._run = count(), uuid4().hex
+        self._run = uuid4().hex
         self._received: Counter[object] = Counter()
 
-    def complete(self, schedule: Schedule) -> None:
-        if not schedule:
+    def complete(self) -> None:
+        if not (schedule := self._schedule):
             return
-        self._schedule = schedule
-        if cluster.is_dask(self._backend):
+        if type(self._backend).__name__ == "DaskDistributedBackend":
             for answer in cluster.answers(self._backend, schedule, self._next):
-                self._accept(*answer)
+                self._accept(answer)
             return
         # Threads could only take turns, and a fit on one would catch the warnings of the others.
         uses_threads = getattr(self._backend, "uses_threads", False)
@@ -76,7 +72,7 @@ class Workers:
         while schedule and not self._are_worth_starting(workers):
             job = schedule.take()
             assert job is not None
-            self._deliver(job, job.run())
+            self._deliver(self._run_here(job))
         schedule.workers = workers
         while schedule:
             try:
@@ -111,7 +107,7 @@ class Workers:
                 # joblib replaces, between jobs, a worker that has grown by 300 MB. Nothing is lost.
                 warnings.filterwarnings("ignore", "A worker stopped while", UserWarning)
                 for answer in answers:
-                    self._accept(*answer)
+                    self._accept(answer)
         finally:
             # After an error or an interrupt this stops the workers, and joblib warns that it did.
             with warnings.catch_warnings(action="ignore"):
@@ -119,42 +115,42 @@ class Workers:
         if isinstance(self._backend, LokyBackend):
             Workers._warm_until = time.monotonic() + STAY_WARM
 
-    def _next(self) -> tuple[Job, tuple[Any, ...]] | None:
+    def _next(self) -> tuple[Span, tuple[Any, ...]] | None:
         """Return the next job, and the arguments with which `run_packed` does it."""
         if (job := self._schedule.take()) is None:
             return None
-        number, packed = next(self._numbers), self._pack(job.subject.scenario)
-        self._schedule.allow_for_sending(job.subject, len(packed))
-        self._sent[number] = job
-        return job, (number, packed, job.span, self._run, this_process())
+        packed = self._pack(self._schedule.scenarios[job.scenario])
+        self._schedule.allow_for_sending(job.scenario, len(packed))
+        return job, (packed, job, self._run, this_process())
 
-    def _accept(self, number: int, answer: Done | str) -> None:
-        job = self._sent.pop(number)
-        if isinstance(answer, str):
+    def _run_here(self, job: Span) -> Batch:
+        return simulate(self._schedule.scenarios[job.scenario], job)
+
+    def _accept(self, answer: Answer) -> None:
+        if not isinstance(answer, Batch):
+            job, traceback = answer
             # Jobs are repeatable, so this raises the worker's error with a traceback to debug.
-            job.run()
+            self._run_here(job)
             raise WorkerError(
-                f"The {job.subject.scenario.label} runs here but failed on a worker; give the "
-                f"workers the same packages and files, or run with n_jobs=1.\n\n{answer}"
+                f"The {self._schedule.scenarios[job.scenario].label} runs here but failed on a "
+                "worker; give the workers the same packages and files, or run with n_jobs=1."
+                f"\n\n{traceback}"
             )
-        if job.subject.has_black_box and self._is_due_a_check(job, answer):
-            self._check(job, answer.batch)
-        self._deliver(job, answer)
+        scenario = self._schedule.scenarios[answer.span.scenario]
+        # Each worker's first job is checked, and each scenario's 1st, 4th, 16th and so on.
+        if scenario.has_black_box:
+            self._received.update([scenario, answer.process])
+            if self._received[answer.process] == 1 or math.log2(self._received[scenario]) % 2 == 0:
+                self._check(answer, scenario.label)
+        self._deliver(answer)
 
-    def _is_due_a_check(self, job: Job, done: Done) -> bool:
-        """Check each worker's first job, and each scenario's 1st, 4th, 16th and so on."""
-        self._received.update([job.subject, done.process])
-        return self._received[done.process] == 1 or math.log2(self._received[job.subject]) % 2 == 0
-
-    def _check(self, job: Job, batch: Batch) -> None:
+    def _check(self, batch: Batch, label: str) -> None:
         """Compute a job's first replicate here too, since a worker may see other code or files."""
-        first = replace(job, span=replace(job.span, replicates=job.span.replicates[:1]))
-        wanted = dict.fromkeys(job.span.cells, first.span.replicates)
-        theirs = Batch(rows_of(batch.records, wanted), rows_of(batch.intervals, wanted)).rows()
-        ours, label = first.run().batch.rows(), job.subject.scenario.label
+        first = replace(batch.span, replicates=batch.span.replicates[:1])
+        ours, theirs = self._run_here(first).rows(), batch.only(first).rows()
         if not (difference := first_difference(ours, theirs)):
             return
-        if first_difference(ours, first.run().batch.rows()):
+        if first_difference(ours, self._run_here(first).rows()):
             self._progress.alert(
                 f"The {label} draws random numbers without a seed, so its results cannot be "
                 "repeated, resumed or checked; give it a random_state."
@@ -162,12 +158,12 @@ class Workers:
             return
         raise WorkerError(
             f"A worker got other numbers than this process for replicate "
-            f"{first.span.replicates.start} of {label}: it {difference}. The worker's were not "
+            f"{first.replicates.start} of {label}: it {difference}. The worker's were not "
             "saved. A module was changed in memory or edited since it was imported, or the worker "
             "has other files; restart Python, or run with n_jobs=1."
         )
 
-    def _deliver(self, job: Job, done: Done) -> None:
-        self._receive(job, done)
-        self._schedule.received(job, done.seconds)
-        self._progress.advance(done.seconds, self._schedule)
+    def _deliver(self, batch: Batch) -> None:
+        self._receive(batch)
+        self._schedule.received(batch.span, batch.seconds)
+        self._progress.advance(batch.seconds, self._schedule)

@@ -1,22 +1,49 @@
-"""The exact shortcuts. A module, and numba with it, is imported only when its learner is met."""
+"""The shortcuts and their costs, which can be weighed without importing them or numba."""
 
-# The estimator's exact class, and its shortcut as "module:Class".
-SHORTCUTS: dict[str, str] = {
-    "DummyClassifier": "dummy:Dummy",
-    "DummyRegressor": "dummy:Dummy",
-    "LinearRegression": "ridge.shortcut:Ridge",
-    "Ridge": "ridge.shortcut:Ridge",
-    "RidgeClassifier": "ridge.shortcut:Ridge",
-    "RidgeCV": "searches.ridge_cv:RidgeCV",
-    "RidgeClassifierCV": "searches.ridge_cv:RidgeCV",
-    "GridSearchCV": "searches.grid_search:GridSearch",
-    "BestSubset": "sparse.subsets:Subsets",
-    "ForwardStepwise": "sparse.subsets:Subsets",
-    "ElasticNet": "sparse.lasso:ElasticNet",
-    "Lasso": "sparse.lasso:ElasticNet",
-    "GaussianNB": "naive_bayes:NaiveBayes",
-    "KNeighborsClassifier": "neighbours.shortcut:Neighbours",
-    "KNeighborsRegressor": "neighbours.shortcut:Neighbours",
-    "LinearDiscriminantAnalysis": "discriminant:Discriminant",
-    "LogisticRegression": "logistic.shortcut:Logistic",
+from math import inf
+from typing import NamedTuple
+
+
+class Listing(NamedTuple):
+    """Costs are counted in small refits, so that they hold on a fast machine as on a slow one."""
+
+    # As "module:Class".
+    where: str
+    # One refit of the estimator to a small table.
+    refit_cost: float = 1.0
+    # Loading numba costs about 300, but only once a process, and calls tend to come in loops.
+    start_cost: float = 75
+    # Leaving out more rows than this, it does as much arithmetic as the refits.
+    largest_fold: float = inf
+    # Whether compiling it takes several times as long as all the refits of one table.
+    compiles_slowly: bool = False
+    # Whether it answers only at the one row that each split leaves out.
+    single_rows: bool = False
+
+
+_RIDGE = Listing("ridge.shortcut:Ridge")
+_RESIDUALS = Listing("ridge.without_numba:RidgeLeaveOneOut", start_cost=50, single_rows=True)
+_NEIGHBOURS = Listing("neighbours.shortcut:Neighbours", largest_fold=30)
+
+# By the estimator's exact class. The first that serves is taken; the last is the most general.
+SHORTCUTS: dict[str, list[Listing]] = {
+    "DummyClassifier": [Listing("dummy:Dummy")],
+    "DummyRegressor": [Listing("dummy:Dummy")],
+    "LinearRegression": [_RESIDUALS, _RIDGE],
+    "Ridge": [_RESIDUALS, _RIDGE],
+    "RidgeClassifier": [_RIDGE],
+    "RidgeCV": [Listing("searches.ridge_cv:RidgeCV")],
+    "RidgeClassifierCV": [Listing("searches.ridge_cv:RidgeCV")],
+    "GridSearchCV": [Listing("searches.grid_search:GridSearch")],
+    "BestSubset": [Listing("subsets:Subsets")],
+    "ForwardStepwise": [Listing("subsets:Subsets")],
+    "ElasticNet": [Listing("lasso.shortcut:ElasticNet")],
+    "Lasso": [Listing("lasso.shortcut:ElasticNet")],
+    "GaussianNB": [Listing("naive_bayes:NaiveBayes")],
+    "KNeighborsClassifier": [_NEIGHBOURS._replace(refit_cost=1.5)],
+    "KNeighborsRegressor": [_NEIGHBOURS],
+    "LinearDiscriminantAnalysis": [Listing("discriminant:Discriminant")],
+    "LogisticRegression": [
+        Listing("logistic.shortcut:Logistic", 3.0, largest_fold=50, compiles_slowly=True)
+    ],
 }

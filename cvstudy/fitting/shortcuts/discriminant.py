@@ -6,21 +6,20 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
-from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.shared.cholesky import factorise, solve
+from cvstudy.fitting.kernels.cholesky import factorise, solve
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.moments import LARGEST_OFFSET, Removals
+from cvstudy.fitting.kernels.products import subtract_products
+from cvstudy.fitting.linear import LinearForm
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut, uncovered
 from cvstudy.fitting.shortcuts.shared.class_moments import (
     Classes,
     are_priors,
     class_priors,
     class_shifts,
 )
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
-from cvstudy.fitting.shortcuts.shared.moments import LARGEST_OFFSET, Removals
-from cvstudy.fitting.shortcuts.shared.products import subtract_products
-from cvstudy.fitting.shortcuts.shared.settings import uncovered
 from cvstudy.fitting.shortcuts.shared.totals import class_counts
 
 # A refit drops directions whose eigenvalue is under 1e-8: of the correlations within classes,

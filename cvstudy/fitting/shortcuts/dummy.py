@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, Predictions
-from cvstudy.core.linear import NEVER, LinearForm
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.shared.settings import uncovered
+from cvstudy.fitting.linear import NEVER, LinearForm
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut, uncovered
 from cvstudy.fitting.shortcuts.shared.totals import class_counts, training_means
 
 STRATEGIES = ("mean", "most_frequent", "prior")
@@ -33,13 +32,13 @@ class Dummy(Shortcut):
         counts = class_counts(self.problem, splits)
         labels = counts.argmax(axis=1)
         if self.estimator.strategy == "prior":
-            chances = counts / splits.train_sizes[:, None]
+            probabilities = counts / splits.train_sizes[:, None]
         else:
-            chances = np.eye(self.problem.n_classes)[labels]
+            probabilities = np.eye(self.problem.n_classes)[labels]
         answers: Predictions = {
             "labels": labels.astype(np.float64),
-            "scores": chances[:, 1] if self.problem.n_classes == 2 else chances,
-            "probabilities": chances,
+            "scores": probabilities[:, 1] if self.problem.n_classes == 2 else probabilities,
+            "probabilities": probabilities,
         }
         return _Constants(self.problem, splits, answers)
 
@@ -62,8 +61,10 @@ class _Constants(Predictor):
 
     def linear(self) -> LinearForm:
         if self.problem.n_classes:
-            chances = self.answers["probabilities"]
-            logs = np.log(chances, out=np.full(chances.shape, NEVER), where=chances > 0)
+            probabilities = self.answers["probabilities"]
+            logs = np.log(
+                probabilities, out=np.full(probabilities.shape, NEVER), where=probabilities > 0
+            )
             intercept = np.diff(logs) if self.problem.n_classes == 2 else logs
         else:
             intercept = self.answers["labels"][:, None]

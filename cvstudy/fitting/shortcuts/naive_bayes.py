@@ -8,18 +8,18 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray, Predictions
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.shared.class_chances import from_chances
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.moments import Removals, training_counts
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut, is_between, uncovered
 from cvstudy.fitting.shortcuts.shared.class_moments import (
     Classes,
     are_priors,
     class_priors,
     class_shifts,
 )
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.shared.moments import Removals, scaler_moments, training_counts
-from cvstudy.fitting.shortcuts.shared.settings import is_between, uncovered
+from cvstudy.fitting.shortcuts.shared.probabilities import from_probabilities
 from cvstudy.fitting.shortcuts.shared.totals import class_counts
+from cvstudy.fitting.shortcuts.shared.training_sets import scaler_moments
 
 # A sum of squares that subtraction cuts to less than this share is summed afresh.
 LEAST_SPREAD_KEPT = 1e-3
@@ -93,7 +93,7 @@ class _NormalModels(Predictor):
         if outputs != {"labels"}:
             np.exp(logs, out=logs)
             logs /= logs.sum(axis=0)
-        return from_chances(np.moveaxis(logs, 0, -1), outputs, TIE)
+        return from_probabilities(np.moveaxis(logs, 0, -1), outputs, TIE)
 
 
 @kernel

@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 
 from cvstudy import StaleRecordsError
 from cvstudy.cli.study_file import load_study
-from cvstudy.engine.running.fingerprint import fingerprint
+from cvstudy.engine.fingerprint import fingerprint
 from cvstudy.generators import Table
 from tests.runs import assert_same, contents
 
@@ -152,5 +152,5 @@ def table(X):
     ],
 )
 def test_declared_data_and_parameters_are_known_by_their_content(make):
-    digests = [fingerprint("learner", make(last))["parameters"] for last in (3, 3, 4)]
+    digests = [fingerprint(make(last))["parameters"] for last in (3, 3, 4)]
     assert digests[0] == digests[1] != digests[2]

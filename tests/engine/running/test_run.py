@@ -188,7 +188,7 @@ def test_with_replicates_leaves_the_study_alone():
     study = small()
     first = study.with_replicates(3).run(1).records
     assert np.array_equal(first["gap"], study.run(1).records.query("replicate < 3")["gap"])
-    assert study.design.replicates == 40
+    assert study.replicates == 40
     with pytest.raises(InputError, match="replicates=1"):
         study.with_replicates(1)
 

@@ -6,8 +6,6 @@ from itertools import count
 import pytest
 from sklearn.linear_model import Ridge
 
-from cvstudy.engine.prepare import prepared, scenarios_of
-from cvstudy.engine.running.jobs import Subject
 from cvstudy.engine.running.schedule import LONGEST_JOB, PENDING_PER_WORKER, RETRIES, Schedule
 from cvstudy.errors import WorkerError
 from tests.runs import Mean, small
@@ -18,15 +16,15 @@ WORK = {"fast": (1e-4, 200_000), "medium": (0.01, 2000), "slow": (0.7, 60)}
 
 def schedule_for(workers):
     study = small(learners={"fast": Ridge(), "medium": Mean(), "slow": Mean()})
-    subjects = [Subject.of(prepared(one, True)) for one in scenarios_of(study.design)]
-    schedule = Schedule()
+    scenarios = [one.prepared(True) for one in study.scenarios]
+    schedule = Schedule(scenarios)
     schedule.workers = workers
-    schedule.add([one.first(WORK[one.scenario.learner_name][1]) for one in subjects])
+    schedule.add([one.span(range(WORK[one.learner_name][1])) for one in scenarios])
     return schedule
 
 
 def duration(job):
-    return 0.003 + WORK[job.subject.scenario.learner_name][0] * len(job.span.replicates)
+    return 0.003 + WORK[job.cells[0].learner][0] * len(job.replicates)
 
 
 def play(schedule):
@@ -46,15 +44,15 @@ def play(schedule):
 def test_every_replicate_runs_once_and_the_workers_finish_together(workers):
     ended = list(play(schedule_for(workers)))
     for name, (_, replicates) in WORK.items():
-        own = [job for _, job in ended if job.subject.scenario.learner_name == name]
-        assert sorted(r for job in own for r in job.span.replicates) == list(range(replicates))
+        own = [job for _, job in ended if job.cells[0].learner == name]
+        assert sorted(r for job in own for r in job.replicates) == list(range(replicates))
     assert ended[-1][0] < 1.15 * sum(each * many for each, many in WORK.values()) / workers
     assert max(duration(job) for _, job in ended) < 1.1 * LONGEST_JOB
 
 
 def test_large_jobs_end_with_a_block():
-    jobs = [job for _, job in play(schedule_for(2)) if len(job.span.replicates) > 256]
-    ends = {job.span.replicates.stop for job in jobs} - {200_000, 2000}
+    jobs = [job for _, job in play(schedule_for(2)) if len(job.replicates) > 256]
+    ends = {job.replicates.stop for job in jobs} - {200_000, 2000}
     assert ends
     assert all(end % 256 == 0 for end in ends)
 

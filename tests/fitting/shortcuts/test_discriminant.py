@@ -6,7 +6,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from cvstudy.fitting.recognise import recognise
+from cvstudy.fitting.choice import recognise
 from tests.fitting.contract import FEW, check_batching, check_shortcut
 from tests.fitting.problems import CLASS_TRAPS, TRAPS, classification, messy
 

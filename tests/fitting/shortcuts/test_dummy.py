@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from cvstudy.fitting.recognise import recognise
+from cvstudy.fitting.choice import recognise
 from tests.fitting.contract import FEW, check_batching, check_shortcut
 from tests.fitting.problems import classification, messy, regression
 

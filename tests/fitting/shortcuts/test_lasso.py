@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cvstudy.core.samples import Samples
-from cvstudy.fitting.shortcuts.sparse import gram_rows
+from cvstudy.fitting.shortcuts.lasso import gram_rows
 from tests.fitting.contract import FEW, check_batching, check_shortcut, fitter_for
 from tests.fitting.problems import ORDINARY, TRAPS, WIDE, messy, regression
 
@@ -87,7 +87,7 @@ def test_a_penalty_just_under_the_largest_is_refitted():
     ids=repr,
 )
 def test_uncovered_settings_have_no_shortcut(learner):
-    assert fitter_for(learner, regression("tall")).recipe is None
+    assert fitter_for(learner, regression("tall")).shortcut is None
 
 
 @pytest.mark.parametrize("name", ["tall", "wide"])

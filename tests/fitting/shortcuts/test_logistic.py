@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.recognise import recognise
+from cvstudy.fitting.choice import recognise
 from tests.fitting.contract import FEW, check_batching, check_shortcut, fitter_for, make_splits
 from tests.fitting.problems import CLASS_TRAPS, TRAPS, classification, messy
 
@@ -29,7 +29,7 @@ def check_optimum(learner, samples, **options):
 def worst_distance_from_default_refits(learner, samples, kind):
     fitter = fitter_for(learner, samples, ["probabilities"])
     splits = make_splits(kind, samples.n, range(len(samples)))
-    found, expected = fitter.fit(splits), replace(fitter, recipe=None).fit(splits)
+    found, expected = fitter.fit(splits), replace(fitter, route="").fit(splits)
     gaps = found.held_out["probabilities"] - expected.held_out["probabilities"]
     return np.abs(np.nan_to_num(gaps)).max()
 
@@ -122,9 +122,7 @@ def test_exact_labels_are_those_of_the_default_fit_even_on_the_boundary(n_classe
     line = start + np.linspace(0, 1, 200_001)[:, None] * (end - start)
     change = np.flatnonzero(np.diff(fitted.predict(line)))[0]
     points = line[change : change + 2]
-    optimal, exact = (
-        fitter_for(logistic(), samples, exact_labels=exact).full for exact in (False, True)
-    )
+    optimal, exact = (fitter_for(logistic(), samples, exact=exact).full for exact in (False, True))
     assert (optimal.predict(0, points)["labels"][0] != fitted.predict(points)).any()
     np.testing.assert_array_equal(exact.predict(0, points)["labels"][0], fitted.predict(points))
 
@@ -141,7 +139,7 @@ def test_a_tied_label_is_refitted_whichever_outputs_are_asked():
 def test_exact_labels_refit_few_folds():
     samples = classification("97 rows")
     fitter, splits = fitter_for(logistic(), samples, ["labels"], True), Splits.leave_one_out(1, 97)
-    models, refits = fitter.fit(splits), replace(fitter, recipe=None).fit(splits)
+    models, refits = fitter.fit(splits), replace(fitter, route="").fit(splits)
     np.testing.assert_array_equal(models.held_out["labels"], refits.held_out["labels"])
     assert len(models.refitted) < 5
 

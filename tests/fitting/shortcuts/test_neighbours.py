@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.recognise import recognise
+from cvstudy.fitting.choice import recognise
 from cvstudy.fitting.shortcuts.neighbours.nearest_rows import lifted, nearest_rows
 from tests.fitting.contract import FEW, check_batching, check_shortcut, fitter_for
 from tests.fitting.problems import ORDINARY, TRAPS, classification, messy, regression, with_labels

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.recognise import recognise
+from cvstudy.fitting.choice import recognise
 from tests.fitting.contract import FEW, check_batching, check_shortcut, fitter_for
 from tests.fitting.problems import (
     CLASS_TRAPS,

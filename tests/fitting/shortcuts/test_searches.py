@@ -12,9 +12,8 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from cvstudy import Study
 from cvstudy.core.splits import Splits
-from cvstudy.engine.prepare import prepared, scenarios_of
 from cvstudy.engine.simulate import simulate
-from cvstudy.fitting.recognise import recognise
+from cvstudy.fitting.choice import recognise
 from cvstudy.fitting.shortcuts.searches.loo_errors import by_spectrum, without_one_row
 from cvstudy.generators import Linear
 from cvstudy.schemes import NotNested
@@ -132,7 +131,7 @@ def test_groups_reach_the_inner_splitter():
     samples = replace(regression("tall"), groups=np.arange(60)[None] % 7)
     fast = fitter_for(search(grid={"alpha": ALPHAS[6:12]}, cv=ms.GroupKFold(2)), samples)
     splits = Splits.from_pairs(60, [list(ms.ShuffleSplit(3, random_state=0).split(samples.X[0]))])
-    found, expected = fast.fit(splits), replace(fast, recipe=None).fit(splits)
+    found, expected = fast.fit(splits), replace(fast, route="").fit(splits)
     np.testing.assert_allclose(found.held_out["labels"], expected.held_out["labels"], atol=1e-10)
     assert not found.refitted
 
@@ -161,7 +160,9 @@ def test_a_study_of_a_seeded_search_is_the_same_either_way():
     learner = make_pipeline(StandardScaler(), search(cv=ms.KFold(3, shuffle=True)))
     schemes = {"nested": ms.KFold(2, shuffle=True), "not nested": NotNested()}
     study = Study({"linear": Linear(8)}, {"search": learner}, schemes, 30, ["mse", "mae"])
-    (scenario,) = scenarios_of(study.design)
-    fast, slow = (simulate(prepared(scenario, on), range(5)) for on in (True, False))
+    (scenario,) = study.scenarios
+    fast, slow = (
+        simulate(one, one.span(range(5))) for one in map(scenario.prepared, (True, False))
+    )
     assert fast.refits == 0 < slow.refits
     pd.testing.assert_frame_equal(fast.records.to_pandas(), slow.records.to_pandas(), rtol=1e-9)

@@ -5,7 +5,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cvstudy.core.samples import Samples
-from cvstudy.fitting.recognise import recognise
+from cvstudy.fitting.choice import recognise
 from cvstudy.learners import BestSubset, ForwardStepwise
 from tests.fitting.contract import FEW, check_batching, check_shortcut
 from tests.fitting.problems import ORDINARY, TRAPS, WIDE, messy, regression

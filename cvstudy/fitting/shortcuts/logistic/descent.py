@@ -1,9 +1,9 @@
 """BFGS with a line search, run to convergence from a nearby fit and its inverse Hessian."""
 
 from cvstudy.core.arrays import FloatArray
+from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.products import add_multiple, dot, matrix_times
 from cvstudy.fitting.shortcuts.logistic.loss import Objective, move_to, write_gradient
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel
-from cvstudy.fitting.shortcuts.shared.products import add_multiple, dot, matrix_times
 
 # The last step is one with gᵀH⁻¹g below this, which leaves the scores within about 1e-7.
 CONVERGED = 1e-14

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.moments import Removals
 from cvstudy.fitting.shortcuts.logistic.descent import minimise
 from cvstudy.fitting.shortcuts.logistic.guard import (
     Shape,
@@ -13,8 +15,6 @@ from cvstudy.fitting.shortcuts.logistic.guard import (
     is_within,
 )
 from cvstudy.fitting.shortcuts.logistic.loss import Objective, move_to
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.shared.moments import Removals
 
 
 class Settings(NamedTuple):
@@ -27,7 +27,7 @@ class Settings(NamedTuple):
     enough: float
 
 
-class TrainingSets(NamedTuple):
+class WeightedSets(NamedTuple):
     """F training sets: (F, K) weights of a row of each class, and (F, p) scaler values.
 
     A set's weights sum to 1 over its rows, and `totals` (F,) is what they summed to before.
@@ -45,8 +45,8 @@ def fit_sets(
     columns: FloatArray,
     y: IntArray,
     starts: FloatArray,
-    wholes: TrainingSets,
-    sets: TrainingSets,
+    wholes: WeightedSets,
+    sets: WeightedSets,
     settings: Settings,
 ) -> tuple[FloatArray, FloatArray]:
     """Return (F, S·d) coefficients in each scaler's units, NaN to refit, and the (F,) reaches.
@@ -78,7 +78,7 @@ def fit_sets(
                 drift = _drift(wholes, sample, sets, split)
             else:
                 _copy(anchor.scores.ravel(), objective.scores.ravel())
-                _copy(anchor.chances.ravel(), objective.chances.ravel())
+                _copy(anchor.probabilities.ravel(), objective.probabilities.ravel())
             if not minimise(objective, own, inverse, work):
                 continue
             shape = inherited_shape(objective, anchor, drift)
@@ -118,7 +118,7 @@ def _set_features(
 
 @inner_kernel
 def _set_weights(
-    objective: Objective, y: IntArray, sets: TrainingSets, which: int, C: float, p: int
+    objective: Objective, y: IntArray, sets: WeightedSets, which: int, C: float, p: int
 ) -> None:
     weights, removals = objective.weights, sets.removals
     for i in range(len(y)):
@@ -130,7 +130,7 @@ def _set_weights(
 
 
 @inner_kernel
-def _drift(wholes: TrainingSets, sample: int, sets: TrainingSets, split: int) -> float:
+def _drift(wholes: WeightedSets, sample: int, sets: WeightedSets, split: int) -> float:
     """Bound ‖T - I‖, where T takes a row from the whole sample's units to the split's."""
     stretch, shift = 0.0, 0.0
     for j in range(sets.means.shape[1]):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray
+from cvstudy.fitting.kernels.cholesky import invert
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.logistic.loss import Objective, curvature, hessian
-from cvstudy.fitting.shortcuts.shared.cholesky import invert
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
 
 
 class Shape(NamedTuple):
@@ -30,7 +30,7 @@ class Anchor(NamedTuple):
     shape: Shape
     weights: FloatArray
     scores: FloatArray
-    chances: FloatArray
+    probabilities: FloatArray
     leverages: FloatArray
 
 
@@ -47,9 +47,9 @@ def anchor_at(objective: Objective, enough: float) -> Anchor:
     reach, leverages = np.inf, np.empty(0)
     if not flatness < enough:
         reach, leverages = _row_influence(objective, inverse)
-    weights, scores, chances = objective.weights, objective.scores, objective.chances
+    weights, scores, probabilities = objective.weights, objective.scores, objective.probabilities
     shape = Shape(flatness, reach, condition)
-    return Anchor(inverse, shape, weights.copy(), scores.copy(), chances.copy(), leverages)
+    return Anchor(inverse, shape, weights.copy(), scores.copy(), probabilities.copy(), leverages)
 
 
 @inner_kernel
@@ -101,8 +101,8 @@ def _norm_bound(matrix: FloatArray) -> float:
 @kernel
 def _row_influence(objective: Objective, inverse: FloatArray) -> tuple[float, FloatArray]:
     """Return the largest ‖H⁻¹z‖, and each row's leverage tr(H⁻¹ H_row)."""
-    Z, weights, chances = objective.Z, objective.weights, objective.chances
-    (d, n), S = Z.shape, len(chances)
+    Z, weights, probabilities = objective.Z, objective.weights, objective.probabilities
+    (d, n), S = Z.shape, len(probabilities)
     block, images, leverages, largest = np.empty((d, d)), np.empty((d, n)), np.zeros(n), 0.0
     for a in range(S):
         norms = np.zeros(n)
@@ -117,7 +117,7 @@ def _row_influence(objective: Objective, inverse: FloatArray) -> tuple[float, Fl
                     norms[i] += images[j, i] ** 2
                     forms[i] += images[j, i] * Z[j, i]
             for i in range(n):
-                leverages[i] += weights[i] * curvature(chances, a, b, i) * forms[i]
+                leverages[i] += weights[i] * curvature(probabilities, a, b, i) * forms[i]
         for i in range(n):
             largest = max(largest, norms[i])
     return np.sqrt(largest), leverages

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, Predictions
-from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.logistic.fits import Settings, TrainingSets, fit_sets
+from cvstudy.fitting.kernels.moments import Removals
+from cvstudy.fitting.linear import LinearForm
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut, is_between, uncovered
+from cvstudy.fitting.shortcuts.logistic.fits import Settings, WeightedSets, fit_sets
 from cvstudy.fitting.shortcuts.logistic.guard import Shape
-from cvstudy.fitting.shortcuts.shared.class_weights import are_positive, class_weights
 from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
-from cvstudy.fitting.shortcuts.shared.moments import Removals, scaler_moments
-from cvstudy.fitting.shortcuts.shared.settings import is_between, uncovered
-from cvstudy.fitting.shortcuts.shared.totals import class_counts
+from cvstudy.fitting.shortcuts.shared.totals import are_positive, class_counts, class_weights
+from cvstudy.fitting.shortcuts.shared.training_sets import scaler_moments
 
 DEFAULT_TOL, DEFAULT_MAX_ITER = 1e-4, 100
 # Within these limits a default fit's probabilities come within 0.01 of the optimum's.
@@ -137,10 +136,10 @@ class Logistic(Shortcut):
         return np.ascontiguousarray(self.problem.X.transpose(0, 2, 1))
 
     @cached_property
-    def _wholes(self) -> TrainingSets:
+    def _wholes(self) -> WeightedSets:
         return self._training_sets(Splits.whole(*self.problem.y.shape))
 
-    def _training_sets(self, splits: Splits) -> TrainingSets:
+    def _training_sets(self, splits: Splits) -> WeightedSets:
         sizes = class_counts(self.problem, splits)
         sizes[sizes == 0] = np.nan
         weights = class_weights(self.estimator.class_weight, self.problem, sizes)
@@ -150,11 +149,11 @@ class Logistic(Shortcut):
         else:
             means = np.zeros((len(splits), self.problem.X.shape[2]))
             scales = means + 1
-        return TrainingSets(Removals.of(splits), weights / totals[:, None], totals, means, scales)
+        return WeightedSets(Removals.of(splits), weights / totals[:, None], totals, means, scales)
 
     @property
     def _needs_exact_labels(self) -> bool:
-        return self.problem.exact_labels and "labels" in self.problem.outputs
+        return self.problem.exact and "labels" in self.problem.outputs
 
     @property
     def _rescaled(self) -> bool:

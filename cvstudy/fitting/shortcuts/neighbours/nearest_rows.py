@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.shortcuts.shared.compiled import kernel
+from cvstudy.fitting.kernels.compiled import kernel
 
 # Distances are formed this many at a time, for at least `FEWEST_POINTS` points.
 CHUNK_VALUES = 2**15

@@ -9,12 +9,12 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray, Predictions
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
+from cvstudy.fitting.kernels.moments import Removals
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut, is_between, uncovered
 from cvstudy.fitting.shortcuts.neighbours.nearest_rows import lifted, nearest_rows, rounding
 from cvstudy.fitting.shortcuts.neighbours.votes import Rule, Search, Voters, vote
-from cvstudy.fitting.shortcuts.shared.class_chances import from_chances
-from cvstudy.fitting.shortcuts.shared.moments import Removals, scaler_moments
-from cvstudy.fitting.shortcuts.shared.settings import is_between, uncovered
+from cvstudy.fitting.shortcuts.shared.probabilities import from_probabilities
+from cvstudy.fitting.shortcuts.shared.training_sets import scaler_moments
 
 # Squared distances that differ by less than this share of the squared norms are tied.
 TIE = 1e-13
@@ -168,7 +168,9 @@ class _NeighbourModels(Predictor):
         vote(search, voters, removals, rule, votes.reshape(-1, votes.shape[-1]))
         if not problem.n_classes:
             return {"labels": votes[..., 0]}
-        return from_chances(votes, problem.outputs, WEIGHTED_VOTE_TIE if rule.by_distance else None)
+        return from_probabilities(
+            votes, problem.outputs, WEIGHTED_VOTE_TIE if rule.by_distance else None
+        )
 
 
 def _depth(k: int, kept: float, scaled: bool) -> int:

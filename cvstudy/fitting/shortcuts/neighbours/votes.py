@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.shared.moments import Removals
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.moments import Removals
 
 # Rows tied with the k-th are kept up to this many; a longer tie is left to a refit.
 TIED_ROWS = 32

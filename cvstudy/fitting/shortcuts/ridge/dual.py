@@ -6,12 +6,11 @@ With rows centred, scaled and weighted, θ = Xᵀ(XXᵀ + α)⁻¹Y: at α = 0, 
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.fitting.kernels.cholesky import factorise, is_conditioned, solve
+from cvstudy.fitting.kernels.compiled import kernel
+from cvstudy.fitting.kernels.moments import training_counts
+from cvstudy.fitting.kernels.products import dot
 from cvstudy.fitting.shortcuts.ridge.system import Systems
-from cvstudy.fitting.shortcuts.shared.cholesky import factorise, solve
-from cvstudy.fitting.shortcuts.shared.compiled import kernel
-from cvstudy.fitting.shortcuts.shared.conditioning import is_conditioned
-from cvstudy.fitting.shortcuts.shared.moments import training_counts
-from cvstudy.fitting.shortcuts.shared.products import dot
 
 
 @kernel

@@ -3,10 +3,9 @@
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray
+from cvstudy.fitting.kernels.cholesky import factorise, is_conditioned, solve
+from cvstudy.fitting.kernels.compiled import kernel
 from cvstudy.fitting.shortcuts.ridge.system import Systems
-from cvstudy.fitting.shortcuts.shared.cholesky import factorise, solve
-from cvstudy.fitting.shortcuts.shared.compiled import kernel
-from cvstudy.fitting.shortcuts.shared.conditioning import is_conditioned
 
 # Removed rows are multiplied this many at a time, which keeps them in the processor's cache.
 PANEL = 128

@@ -18,6 +18,8 @@ SQUARED_OFFSET = 1e12
 SVD_CONDITION = 1e11
 CHOLESKY_CONDITION = 1e14
 SINGULAR_CONDITION = 1e7
+# A singular value under this share of the largest is rounding, and a refit drops it too.
+ROUNDING = 4 * float(np.finfo(np.float64).eps)
 
 
 def tall_limits(squares: FloatArray, offsets: FloatArray, alpha: float, by_svd: bool) -> FloatArray:
@@ -40,3 +42,19 @@ def penalty_is_felt(total: FloatArray, alpha: float, by_rows: BoolArray) -> Bool
     With fewer rows than features it works with the rows' products, and can take a far smaller α.
     """
     return total < alpha * np.where(by_rows, SVD_CONDITION, SINGULAR_CONDITION)
+
+
+def null_penalty(X: FloatArray) -> FloatArray:
+    """Return c·NNᵀ, where the orthonormal N spans the null space of the tall X.
+
+    Added to XᵀX it picks the shortest solution, and changes nothing else. So it does for a subset
+    of the rows, unless that has a larger null space and stays singular.
+    """
+    if not np.isfinite(squares := np.einsum("ij,ij->j", X, X)).all():
+        return np.zeros((len(squares), len(squares)))
+    _, lengths, directions = np.linalg.svd(X, full_matrices=False)
+    null = directions[lengths <= ROUNDING * lengths[0]]
+    projection = null.T @ null
+    # Any c would do; the size of the columns involved keeps the system well conditioned.
+    size = projection.diagonal() @ squares / max(len(null), 1)
+    return np.asarray(size * projection)

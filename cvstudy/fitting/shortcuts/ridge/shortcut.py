@@ -7,20 +7,28 @@ import numpy as np
 from sklearn.linear_model import LinearRegression
 
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray, segment_sums
-from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.ridge.dependence import null_penalty
+from cvstudy.fitting.kernels.moments import Removals
+from cvstudy.fitting.linear import LinearForm
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut, is_penalty, uncovered
 from cvstudy.fitting.shortcuts.ridge.dual import solve_rows
 from cvstudy.fitting.shortcuts.ridge.gram import downdate
-from cvstudy.fitting.shortcuts.ridge.limits import penalty_is_felt, tall_limits, wide_limits
+from cvstudy.fitting.shortcuts.ridge.limits import (
+    null_penalty,
+    penalty_is_felt,
+    tall_limits,
+    wide_limits,
+)
 from cvstudy.fitting.shortcuts.ridge.system import Systems, centred_table, uncentred
 from cvstudy.fitting.shortcuts.ridge.update import FullFit, tall_fit, update, wide_fit
-from cvstudy.fitting.shortcuts.shared.class_weights import are_positive, class_weights
 from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
-from cvstudy.fitting.shortcuts.shared.moments import Removals, scaler_moments
-from cvstudy.fitting.shortcuts.shared.settings import is_penalty, uncovered
-from cvstudy.fitting.shortcuts.shared.totals import class_counts, training_means
+from cvstudy.fitting.shortcuts.shared.totals import (
+    are_positive,
+    class_counts,
+    class_weights,
+    training_means,
+)
+from cvstudy.fitting.shortcuts.shared.training_sets import scaler_moments
 
 DIRECT_SOLVERS = ("auto", "cholesky", "svd")
 

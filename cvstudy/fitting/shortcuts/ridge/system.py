@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
-from cvstudy.fitting.shortcuts.shared.compiled import kernel
-from cvstudy.fitting.shortcuts.shared.moments import Removals, column_means
+from cvstudy.fitting.kernels.compiled import kernel
+from cvstudy.fitting.kernels.moments import Removals, column_means
 
 
 class Systems(NamedTuple):

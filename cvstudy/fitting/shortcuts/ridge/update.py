@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.fitting.kernels.cholesky import factorise, invert, is_conditioned, solve
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.ridge.system import Systems
-from cvstudy.fitting.shortcuts.shared.cholesky import factorise, invert, solve
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.shared.conditioning import is_conditioned
 
 
 class FullFit(NamedTuple):

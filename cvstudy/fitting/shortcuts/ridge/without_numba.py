@@ -7,10 +7,8 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, Predictions
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.ridge.dependence import null_penalty
-from cvstudy.fitting.shortcuts.ridge.limits import SVD_CONDITION, tall_limits
-from cvstudy.fitting.shortcuts.shared.settings import is_penalty, uncovered
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut, is_penalty, uncovered
+from cvstudy.fitting.shortcuts.ridge.limits import SVD_CONDITION, null_penalty, tall_limits
 
 
 class RidgeLeaveOneOut(Shortcut):

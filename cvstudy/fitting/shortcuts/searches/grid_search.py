@@ -1,6 +1,7 @@
 """A grid search whose candidates all have a direct shortcut: nested cross-validation."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,35 +11,17 @@ from sklearn.model_selection import ParameterGrid
 from cvstudy.core.arrays import Array, FloatArray, IntArray, segment_sums
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
+from cvstudy.fitting.choice import recognise
 from cvstudy.fitting.fitter import Fitter, Models
-from cvstudy.fitting.recognise import Recipe, recognise
-from cvstudy.fitting.refit import can_supply
-from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.searches.choice import (
-    UNDECIDED,
-    Chosen,
-    clear_winners,
-    shortcut_of,
-)
+from cvstudy.fitting.refit import can_supply, steps_of
+from cvstudy.fitting.shortcut import Predictor, Problem, Route, Shortcut
 from cvstudy.fitting.shortcuts.searches.inner_splits import InnerSplitting, is_covered
+from cvstudy.fitting.shortcuts.searches.winners import UNDECIDED, Chosen, clear_winners
 from cvstudy.fitting.shortcuts.shared.training_sets import TrainingSets, training_sets
 from cvstudy.fitting.ties import near_ties
 from cvstudy.metrics import Scorer
-from cvstudy.metrics.named import named_scorer
+from cvstudy.metrics.resolve import scorer_called
 
-REGRESSION_SCORINGS = {
-    None: "r2",
-    "r2": "r2",
-    "neg_mean_squared_error": "mse",
-    "neg_root_mean_squared_error": "rmse",
-    "neg_mean_absolute_error": "mae",
-}
-CLASS_SCORINGS = {
-    None: "accuracy",
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced_accuracy",
-}
-BINARY_SCORINGS = {**CLASS_SCORINGS, "roc_auc": "auc", "neg_brier_score": "brier"}
 # The share of the response's scale by which inner predictions may differ from a refit's.
 PREDICTION_ERROR = 1e-10
 
@@ -55,29 +38,29 @@ class GridSearch(Shortcut):
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         if not is_covered(estimator.cv):
             return f"the shortcut does not cover a search split by {type(estimator.cv).__name__}"
-        scorer = _scorer(estimator.scoring, problem.n_classes)
+        scorer = scorer_called(estimator.scoring, problem.n_classes)
         if scorer is None or not can_supply(estimator.estimator, scorer.needs):
             return f"the shortcut does not cover scoring={estimator.scoring!r}"
-        found = (_recipe(candidate, problem, scorer) for candidate in _candidates(estimator))
+        found = (_route(candidate, problem, scorer) for candidate in _candidates(estimator))
         return next((f"in the search, {one}" for one in found if isinstance(one, str)), None)
 
     def __init__(self, estimator: Any, problem: Problem) -> None:
         super().__init__(estimator, problem)
-        scorer = _scorer(estimator.scoring, problem.n_classes)
+        scorer = scorer_called(estimator.scoring, problem.n_classes)
         assert scorer is not None
         self._scorer, self._splitting = scorer, InnerSplitting(estimator, problem)
         self._candidates = list(_candidates(estimator))
-        found = [_recipe(candidate, problem, scorer) for candidate in self._candidates]
-        self._recipes = [recipe for recipe in found if isinstance(recipe, Recipe)]
+        found = [_route(candidate, problem, scorer) for candidate in self._candidates]
+        self._routes = [route for route in found if not isinstance(route, str)]
         if problem.n_classes:
-            ties = [shortcut_of(recipe, problem).score_tie for recipe in self._recipes]
+            ties = [self._shortcut(c, problem).score_tie for c in range(len(found))]
             self.score_tie = max(filter(None, ties), default=None)
 
     def fit(self, splits: Splits) -> Predictor:
         choices = np.full(len(splits), UNDECIDED)
         for sets, _, winners in self._searches(splits):
             choices[sets.splits] = winners
-        return Chosen(self.problem, splits, self._recipes, choices)
+        return Chosen(splits, choices, lambda c: self._shortcut(c, self.problem))
 
     def winners_on_own_folds(self) -> Iterator[tuple[IntArray, IntArray, Models]]:
         """Search the whole samples, and yield each winner's models on the search's own splits.
@@ -86,10 +69,15 @@ class GridSearch(Shortcut):
         """
         for sets, inner, winners in self._searches(Splits.whole(*self.problem.y.shape)):
             for winner in np.unique(winners[winners != UNDECIDED]):
-                candidate, recipe = self._candidates[winner], self._recipes[winner]
-                fitter = Fitter(candidate, sets.samples, self.problem.outputs, recipe=recipe)
+                candidate, route = self._candidates[winner], self._routes[winner]
+                fitter = Fitter(candidate, sets.samples, self.problem.outputs, route=route)
                 places = np.flatnonzero(winners == winner)
                 yield sets.owners[places], places, fitter.fit(inner)
+
+    def _shortcut(self, candidate: int, problem: Problem) -> Shortcut:
+        return self._routes[candidate].of(
+            self._candidates[candidate], replace(problem, seeding=None)
+        )
 
     def _searches(self, splits: Splits) -> Iterator[tuple[TrainingSets, Splits, IntArray]]:
         for sets in training_sets(self.problem, splits, splits.train_sizes > 1):
@@ -100,15 +88,11 @@ class GridSearch(Shortcut):
                 yield sets, inner, np.where(is_real, winners, UNDECIDED)
 
     def _winners(self, samples: Samples, inner: Splits) -> IntArray:
-        problem = Problem(
-            samples.X,
-            samples.y,
-            samples.n_classes,
-            frozenset([self._scorer.needs]),
-            classes=samples.classes,
-        )
+        outputs = frozenset([self._scorer.needs])
+        problem = Problem(samples.X, samples.y, samples.n_classes, outputs, samples.classes)
+        shortcuts = (self._shortcut(c, problem) for c in range(len(self._routes)))
         y = samples.y.take(inner.test_positions)
-        scores = np.column_stack([self._mean_scores(r, problem, inner, y) for r in self._recipes])
+        scores = np.column_stack([self._mean_scores(one, inner, y) for one in shortcuts])
         if self._scorer.kind == "accuracy":
             # These are scikit-learn's numbers to the last bit, and its ties go to the first.
             winners = scores.argmax(axis=1)
@@ -117,14 +101,14 @@ class GridSearch(Shortcut):
             winners = clear_winners(losses, _errors(self._scorer, losses, samples.y))
         return np.where(np.isfinite(scores).all(axis=1), winners, UNDECIDED)
 
-    def _mean_scores(self, recipe: Recipe, problem: Problem, inner: Splits, y: Array) -> FloatArray:
-        shortcut, scorer, starts = shortcut_of(recipe, problem), self._scorer, inner.test.starts
+    def _mean_scores(self, shortcut: Shortcut, inner: Splits, y: Array) -> FloatArray:
+        scorer, starts = self._scorer, inner.test.starts
         predicted = shortcut.fit(inner).held_out()[scorer.needs]
         by_fold = scorer.score(y, predicted, starts)
         is_unsure = np.isnan(predicted).reshape(len(y), -1).any(axis=1)
         is_unsure |= near_ties(shortcut, scorer, predicted, y, starts)
         by_fold[segment_sums(is_unsure, starts) > 0] = np.nan
-        return np.asarray(by_fold.reshape(len(problem.y), -1).mean(axis=1))
+        return np.asarray(by_fold.reshape(len(inner.per_sample), -1).mean(axis=1))
 
 
 def _errors(scorer: Scorer, losses: FloatArray, y: Array) -> FloatArray:
@@ -137,24 +121,19 @@ def _errors(scorer: Scorer, losses: FloatArray, y: Array) -> FloatArray:
     return np.asarray(PREDICTION_ERROR * (losses + 2 * np.sqrt(np.abs(losses)) + 1e-4))
 
 
-def _scorer(scoring: Any, n_classes: int) -> Scorer | None:
-    known = {0: REGRESSION_SCORINGS, 2: BINARY_SCORINGS}.get(n_classes, CLASS_SCORINGS)
-    name = known.get(scoring) if isinstance(scoring, str | None) else None
-    return None if name is None else named_scorer(name, n_classes)
-
-
 def _candidates(search: Any) -> Iterator[Any]:
     for parameters in ParameterGrid(search.param_grid):
         yield clone(search.estimator).set_params(**clone(parameters, safe=False))
 
 
-def _recipe(candidate: Any, problem: Problem, scorer: Scorer) -> Recipe | str:
+def _route(candidate: Any, problem: Problem, scorer: Scorer) -> Route:
     sample = Samples(problem.X[:1], problem.y[:1], problem.classes)
-    recipe = recognise(candidate, sample, problem.outputs | {scorer.needs})
-    if isinstance(recipe, str):
-        return recipe
-    if recipe.shortcut.tolerance > Shortcut.tolerance:
-        return f"{type(recipe.estimator).__name__} stops early, which could change the winner"
-    if (problem.centre or problem.scale) and (recipe.stateless or recipe.scaler):
+    route = recognise(candidate, sample, problem.outputs | {scorer.needs})
+    if isinstance(route, str):
+        return route
+    *steps, estimator = steps_of(candidate)
+    if route.tolerance > Shortcut.tolerance:
+        return f"{type(estimator).__name__} stops early, which could change the winner"
+    if (problem.centre or problem.scale) and steps:
         return "the steps follow a scaler outside it"
-    return recipe
+    return route

@@ -1,16 +1,15 @@
 """The very splits that a search's own splitter would make of each training set."""
 
 import warnings
-from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn import model_selection as ms
 
-from cvstudy.core.arrays import BoolArray, starts_of
+from cvstudy.core.arrays import BoolArray
 from cvstudy.core.samples import Samples
-from cvstudy.core.splits import RowSets, Splits
+from cvstudy.core.splits import Splits
 from cvstudy.fitting.refit import uses_groups
 from cvstudy.fitting.shortcut import Problem
 from cvstudy.fitting.shortcuts.shared.training_sets import TrainingSets
@@ -40,7 +39,7 @@ class InnerSplitting:
         parts = [self._of(owner, sets.samples, i) for i, owner in enumerate(sets.owners.tolist())]
         is_real = np.array([part is not None for part in parts])
         spare = parts[is_real.argmax()]
-        return spare and _joined([part or spare for part in parts]), is_real
+        return spare and Splits.joined([part or spare for part in parts]), is_real
 
     def _of(self, owner: int, samples: Samples, i: int) -> Splits | None:
         cv = self._splitter(owner)
@@ -75,18 +74,3 @@ def _called(cv: Any, samples: Samples, i: int) -> Splits | None:
         return None
     is_whole = all(len(train) and len(test) for train, test in pairs)
     return Splits.from_pairs(samples.n, [pairs]) if is_whole else None
-
-
-def _joined(parts: Sequence[Splits]) -> Splits:
-    return Splits(
-        parts[0].n,
-        np.arange(len(parts) + 1) * len(parts[0]),
-        _end_to_end([part.test for part in parts]),
-        _end_to_end([part.removed for part in parts]),
-        np.concatenate([part.removals for part in parts]),
-    )
-
-
-def _end_to_end(parts: Sequence[RowSets]) -> RowSets:
-    sizes = np.concatenate([part.sizes for part in parts])
-    return RowSets(np.concatenate([part.rows for part in parts]), starts_of(sizes))

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.fitting.kernels.compiled import kernel
 from cvstudy.fitting.shortcuts.ridge.system import centred_table
 from cvstudy.fitting.shortcuts.ridge.update import tall_fit
-from cvstudy.fitting.shortcuts.shared.compiled import kernel
 
 
 class LooErrors(NamedTuple):

@@ -10,12 +10,11 @@ from sklearn.model_selection import GridSearchCV
 
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.recognise import Recipe
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
 from cvstudy.fitting.shortcuts.ridge.shortcut import Ridge, targets_of
-from cvstudy.fitting.shortcuts.searches.choice import UNDECIDED, Chosen, clear_winners
 from cvstudy.fitting.shortcuts.searches.grid_search import GridSearch
 from cvstudy.fitting.shortcuts.searches.loo_errors import LooErrors, by_spectrum, without_one_row
+from cvstudy.fitting.shortcuts.searches.winners import UNDECIDED, Chosen, clear_winners
 from cvstudy.fitting.shortcuts.shared.training_sets import training_sets
 
 # Over pooled residuals, all of these rank penalties as the squared error does.
@@ -47,8 +46,8 @@ class RidgeCV(Shortcut):
             return self._search.fit(splits)
         with np.errstate(all="ignore"):
             choices = self._choose(splits)
-        recipes = [Recipe(Ridge, _plain(self.estimator, alpha)) for alpha in self._alphas]
-        return Chosen(self.problem, splits, recipes, choices)
+        candidates = [_plain(self.estimator, alpha) for alpha in self._alphas]
+        return Chosen(splits, choices, lambda c: Ridge.of(candidates[c], self.problem))
 
     def _choose(self, splits: Splits) -> IntArray:
         problem, centre = self.problem, bool(self.estimator.fit_intercept)

@@ -1,1 +1,1 @@
-"""Kernels and sums that several shortcuts use."""
+"""What several shortcuts need to know of each training set, and their predictors."""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.moments import Removals
 from cvstudy.fitting.shortcut import Problem
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel
-from cvstudy.fitting.shortcuts.shared.moments import Removals
 
 
 class Classes(NamedTuple):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray, Predictions
-from cvstudy.core.linear import LinearForm, from_scores
 from cvstudy.core.splits import Splits
+from cvstudy.fitting.kernels.compiled import kernel
+from cvstudy.fitting.linear import LinearForm, from_scores
 from cvstudy.fitting.shortcut import Predictor, Problem
-from cvstudy.fitting.shortcuts.shared.compiled import kernel
 
 
 @dataclass(frozen=True, eq=False)

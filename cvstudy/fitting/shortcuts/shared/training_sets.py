@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvstudy.core.arrays import BoolArray, IntArray, starts_of
+from cvstudy.core.arrays import BoolArray, FloatArray, IntArray, starts_of
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
+from cvstudy.fitting.kernels.moments import Removals, column_moments
 from cvstudy.fitting.shortcut import Problem
-from cvstudy.fitting.shortcuts.shared.moments import scaler_moments
 
 # Training sets are copied out about this many numbers at a time.
 VALUES_AT_ONCE = 2**18
@@ -56,3 +56,18 @@ def _training_rows(splits: Splits, part: IntArray) -> IntArray:
     counts = np.ones((len(part), splits.n), dtype=np.int64)
     counts[np.arange(len(part)).repeat(sizes), splits.removed.rows[at]] = 1 - splits.removals[at]
     return np.tile(np.arange(splits.n), len(part)).repeat(counts.ravel()).reshape(len(part), -1)
+
+
+def scaler_moments(problem: Problem, splits: Splits) -> tuple[FloatArray, FloatArray]:
+    """Return the (F, p) values that each split's scaler subtracts and divides by; NaN to refit."""
+    means, variances = column_moments(problem.X, Removals.of(splits))
+    return (
+        means if problem.centre else np.zeros_like(means),
+        scaler_scales(problem, variances),
+    )
+
+
+def scaler_scales(problem: Problem, variances: FloatArray) -> FloatArray:
+    if not problem.scale:
+        return np.ones_like(variances)
+    return np.sqrt(np.where(variances == 0, 1.0, variances))

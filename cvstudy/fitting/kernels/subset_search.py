@@ -3,11 +3,11 @@
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.sparse.exhaustive_search import Tree, improve
-from cvstudy.fitting.shortcuts.sparse.gram_rows import FIRST_ROW, Gram, is_accurate, write_rows
-from cvstudy.fitting.shortcuts.sparse.stepwise_search import Path, walk_forward
-from cvstudy.fitting.shortcuts.sparse.subset_criterion import beats, criterion
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.exhaustive_search import Tree, improve
+from cvstudy.fitting.kernels.gram_rows import FIRST_ROW, Gram, is_accurate, write_rows
+from cvstudy.fitting.kernels.stepwise_search import Path, walk_forward
+from cvstudy.fitting.kernels.subset_criterion import beats, criterion
 
 # The bounds cut deepest with the features in stepwise order, well past the size that is wanted.
 ORDERED_PER_CHOSEN = 4

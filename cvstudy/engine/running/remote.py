@@ -1,4 +1,4 @@
-"""Send a scenario to a worker that may have none of the user's files."""
+"""Run a job in another process, which may have none of the user's files."""
 
 import io
 import os
@@ -10,21 +10,23 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import invalidate_caches
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
 import cloudpickle
 import psutil
 from sklearn import config_context, get_config
 
-from cvstudy.engine.running.jobs import Done, this_process, timed
 from cvstudy.engine.running.own_code import is_own_module
 from cvstudy.engine.scenario import Scenario
+from cvstudy.engine.simulate import simulate
 from cvstudy.errors import InputError, cause_of
-from cvstudy.records.coverage import Span
+from cvstudy.records.batch import Batch, Span, this_process
 
 CACHED_FUNCTION = type(cache(abs))
 WATCH_SECONDS = 0.5
 
+# A job's rows, or the job and the traceback of its error.
+Answer: TypeAlias = Batch | tuple[Span, str]
 
 # The run that this process last worked for.
 _runs: list[str] = []
@@ -46,9 +48,7 @@ def pack(scenario: Scenario) -> bytes:
             ) from None
 
 
-def run_packed(
-    number: int, packed: bytes, span: Span, run: str, driver: tuple[str, int]
-) -> tuple[int, Done | str]:
+def run_packed(packed: bytes, span: Span, run: str, driver: tuple[str, int]) -> Answer:
     """Run a job on a worker. An error comes back as text, since not every one can be pickled."""
     try:
         if _runs != [run]:
@@ -58,9 +58,9 @@ def run_packed(
                 _forget_own_modules()
         scenario, config = _unpack(packed)
         with config_context(**config):
-            return number, timed(scenario, span)
+            return simulate(scenario, span)
     except Exception:
-        return number, traceback.format_exc()
+        return span, traceback.format_exc()
 
 
 def follow(driver: int, surroundings: object, start: Any, arguments: tuple[Any, ...]) -> None:

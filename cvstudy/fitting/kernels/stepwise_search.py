@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel
-from cvstudy.fitting.shortcuts.sparse.gram_rows import Gram, write_rows
-from cvstudy.fitting.shortcuts.sparse.subset_criterion import REDUNDANT, TIE
+from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.gram_rows import Gram, write_rows
+from cvstudy.fitting.kernels.subset_criterion import REDUNDANT, TIE
 
 
 class Path(NamedTuple):

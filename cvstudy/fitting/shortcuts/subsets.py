@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
 from cvstudy.errors import InputError
+from cvstudy.fitting.kernels.cholesky import factorise, solve
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.gram_rows import Columns, Gram, intercepts, write_rows
+from cvstudy.fitting.kernels.subset_search import choose_subsets
+from cvstudy.fitting.linear import LinearForm
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.shared.cholesky import factorise, solve
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
 from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
-from cvstudy.fitting.shortcuts.sparse.gram_rows import Columns, Gram, intercepts, write_rows
-from cvstudy.fitting.shortcuts.sparse.subset_search import choose_subsets
 
 # Shares of a column's sum of squares in the whole sample. Rounding breaks no tie while every
 # column keeps the first in a training set, and the normal equations give eight digits while each

@@ -1,18 +1,59 @@
-"""Make a fit repeatable: seed it and keep it to one thread, however deeply it is nested."""
+"""Make everything repeatable: streams keyed by identity, and seeds for nested estimators."""
 
 import copy
+import hashlib
 import inspect
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from typing import Any
 
+import numpy as np
+
+from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.core.black_box import is_trusted
 
 # Odd and large, so the seeds within one learner differ from those of its neighbours.
 SEED_STEP = 0x9E3779B1
 # LightGBM, XGBoost and CatBoost start threads by these, whatever limit the process has.
 THREAD_SETTINGS = ("n_jobs", "nthread", "nthreads", "num_thread", "num_threads", "thread_count")
+
+
+@dataclass(frozen=True)
+class Stream:
+    """A named source of randomness. Streams with different keys are independent."""
+
+    key: tuple[str | int, ...]
+
+    def child(self, *labels: str | int) -> "Stream":
+        return Stream((*self.key, *labels))
+
+    def rng(self) -> np.random.Generator:
+        return np.random.Generator(self._bits())
+
+    def uniforms(self, replicates: range, count: int) -> FloatArray:
+        """Return `count` uniform numbers a replicate: the same, however replicates are batched."""
+        bits = self._bits()
+        bits.advance(replicates.start * count)
+        return np.random.Generator(bits).random((len(replicates), count))
+
+    def seeds(self, replicates: range) -> IntArray:
+        """Return one scikit-learn `random_state` a replicate."""
+        return as_seeds(self.uniforms(replicates, 1))
+
+    def _bits(self) -> np.random.PCG64DXSM:
+        digest = hashlib.blake2b(ascii(self.key).encode(), digest_size=16).digest()
+        return np.random.PCG64DXSM(int.from_bytes(digest))
+
+
+def seed_beside(rng: np.random.Generator) -> int:
+    """Return a seed that goes with this generator, without drawing from it."""
+    return int(rng.bit_generator.state["state"]["state"] % 2**32)
+
+
+def as_seeds(uniforms: FloatArray) -> IntArray:
+    return (uniforms[:, 0] * 2**31).astype(np.int64)
 
 
 def seeded(value: Any, seed: int) -> Any:

@@ -13,21 +13,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray
-from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
-from cvstudy.fitting.shortcuts.shared.moments import scaler_scales
-from cvstudy.fitting.shortcuts.shared.settings import uncovered
-from cvstudy.fitting.shortcuts.sparse.coordinate_descent import (
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.gram_rows import Columns, Gram, intercepts, is_accurate
+from cvstudy.fitting.linear import LinearForm
+from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut, uncovered
+from cvstudy.fitting.shortcuts.lasso.coordinate_descent import (
     Descent,
     duality_gap,
     leap,
     start,
     sweep,
 )
-from cvstudy.fitting.shortcuts.sparse.gram_rows import Columns, Gram, intercepts, is_accurate
+from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
+from cvstudy.fitting.shortcuts.shared.training_sets import scaler_scales
 
 # The most that the estimator's own answer may differ at any row of the sample, as a share of the
 # fitted values' standard deviation.

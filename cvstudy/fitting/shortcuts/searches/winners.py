@@ -1,16 +1,14 @@
 """Models that each use the candidate which won on their own training set."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray, Predictions
-from cvstudy.core.linear import LinearForm
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.recognise import Recipe
-from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut
+from cvstudy.fitting.linear import LinearForm
+from cvstudy.fitting.shortcut import Predictor, Shortcut
 
 Key = TypeVar("Key")
 
@@ -26,21 +24,14 @@ def clear_winners(losses: FloatArray, errors: FloatArray) -> IntArray:
     return np.where(beaten.sum(axis=1) == losses.shape[1] - 1, winners, UNDECIDED)
 
 
-def shortcut_of(recipe: Recipe, problem: Problem) -> Shortcut:
-    own = replace(problem, X=recipe.expand(problem.X), seeding=None)
-    if recipe.scaler is not None:
-        own = replace(own, centre=recipe.scaler.with_mean, scale=recipe.scaler.with_std)
-    return recipe.shortcut(recipe.estimator, own)
-
-
 class Chosen(Predictor):
-    def __init__(
-        self, problem: Problem, splits: Splits, recipes: Sequence[Recipe], choices: IntArray
-    ) -> None:
-        self._splits, self._recipes, self._choices = splits, recipes, choices
+    def __init__(self, splits: Splits, choices: IntArray, make: Callable[[int], Shortcut]) -> None:
+        self._splits, self._choices = splits, choices
         # Even if no split is decided, some candidate must give the answers their shape.
         used = np.unique(choices[choices != UNDECIDED]).tolist() or [0]
-        self._fits = {c: shortcut_of(recipes[c], problem).fit(splits) for c in used}
+        shortcuts = {choice: make(choice) for choice in used}
+        self._expand = {choice: one.problem.expand for choice, one in shortcuts.items()}
+        self._fits = {choice: one.fit(splits) for choice, one in shortcuts.items()}
 
     def held_out(self) -> Predictions:
         choices = self._choices.repeat(self._splits.test.sizes)
@@ -49,7 +40,7 @@ class Chosen(Predictor):
     def predict(self, models: slice, X: FloatArray) -> Predictions:
         return self._merged(
             self._choices[models],
-            lambda c: self._fits[c].predict(models, self._recipes[c].expand(X)),
+            lambda c: self._fits[c].predict(models, self._expand[c](X)),
         )
 
     def linear(self) -> LinearForm:

@@ -1,25 +1,28 @@
-"""Which estimators are linear in their input, and a fitted one's coefficients.
+"""Linear models: which estimators are linear, their coefficients, and the predictions of those.
 
-The answer depends on the estimator alone, so a truth is the same with or without a shortcut.
+Being linear depends on the estimator alone, so a truth is the same with or without a shortcut.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, softmax
 from sklearn import linear_model as lm
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC, LinearSVR
 
-from cvstudy.core.arrays import Array, FloatArray
-from cvstudy.core.linear import NEVER
+from cvstudy.core.arrays import Array, FloatArray, Output, Predictions
 from cvstudy.core.samples import class_positions
+from cvstudy.fitting.refit import steps_of
 
+# The intercept of a class that a model can never predict; finite, so differences stay defined.
+NEVER = -1e30
 Affine = tuple[FloatArray, FloatArray]
 
 SEARCHES = (GridSearchCV, RandomizedSearchCV)
@@ -32,14 +35,49 @@ LINEAR = (
 )
 
 
-def steps_of(estimator: Any, subclasses: bool = False) -> list[Any]:
-    """Return a pipeline's working steps in order, nested ones included; else the estimator.
+@dataclass(frozen=True, eq=False)
+class LinearForm:
+    """F models with scores x·coef + intercept: `coef` is (F, S, p) and `intercept` (F, S).
 
-    A subclass may do more than its steps, so it is opened only if that is asked for.
+    S is 1 for regression, where the score is the prediction, and for two classes, where a
+    positive score picks the second. Otherwise S is the number of classes and the first largest
+    score wins. Probabilities are the scores' sigmoid or softmax. A failed model is NaN.
     """
-    if type(estimator) is not Pipeline and not (subclasses and isinstance(estimator, Pipeline)):
-        return [] if estimator is None or isinstance(estimator, str) else [estimator]
-    return [inner for _, step in estimator.steps for inner in steps_of(step, subclasses)]
+
+    coef: FloatArray
+    intercept: FloatArray
+
+
+def from_scores(
+    scores: FloatArray,
+    n_classes: int,
+    outputs: frozenset[Output],
+    tie: float | FloatArray | None = None,
+) -> Predictions:
+    """Turn (..., S) scores into predictions. A label within `tie` of a boundary is NaN."""
+    if n_classes == 0:
+        return {"labels": scores[..., 0]}
+    binary = n_classes == 2
+    predictions: Predictions = {}
+    if "labels" in outputs or tie is not None:
+        if binary:
+            labels, lead = scores[..., 0] > 0, np.abs(scores[..., 0])
+        else:
+            ranked = np.sort(scores)
+            labels, lead = scores.argmax(axis=-1), ranked[..., -1] - ranked[..., -2]
+        is_clear = lead > (-1.0 if tie is None else tie)
+        if "labels" in outputs:
+            predictions["labels"] = np.where(is_clear, labels, np.nan)
+        elif not is_clear.all():
+            # The same models are refitted whichever outputs the other metrics need.
+            scores = np.where(is_clear[..., None], scores, np.nan)
+    if "scores" in outputs:
+        predictions["scores"] = scores[..., 0] if binary else scores
+    if "probabilities" in outputs:
+        predictions["probabilities"] = (
+            expit(scores * np.array([-1.0, 1.0])) if binary else softmax(scores, axis=-1)
+        )
+    return predictions
 
 
 def is_linear(estimator: Any) -> bool:
@@ -90,8 +128,10 @@ def _own_form(fitted: Any, p: int) -> Affine:
     if type(fitted) is DummyRegressor:
         return np.zeros((1, p)), np.ravel(fitted.constant_).astype(np.float64)
     if type(fitted) is DummyClassifier:
-        chances = fitted.predict_proba(np.zeros((1, p)))[0]
-        logs = np.log(chances, out=np.full(len(chances), NEVER), where=chances > 0)
+        probabilities = fitted.predict_proba(np.zeros((1, p)))[0]
+        logs = np.log(
+            probabilities, out=np.full(len(probabilities), NEVER), where=probabilities > 0
+        )
         return np.zeros((len(logs), p)), logs
     coef = np.atleast_2d(fitted.coef_).astype(np.float64)
     return coef, np.zeros(len(coef)) + fitted.intercept_

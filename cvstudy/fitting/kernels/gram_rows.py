@@ -1,4 +1,4 @@
-"""Rows of each training set's Gram matrix of [X, y], made only when a sparse fit asks for them."""
+"""Rows of each training set's Gram matrix of [X, y], made only when a fit asks for them."""
 
 from typing import Any, NamedTuple
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.shared.moments import LARGEST_OFFSET, Removals, column_moments
-from cvstudy.fitting.shortcuts.shared.products import subtract_products
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.moments import LARGEST_OFFSET, Removals, column_moments
+from cvstudy.fitting.kernels.products import subtract_products
 
 # With up to this many columns, making all the rows at once beats making only those that are used.
 NARROW = 64

@@ -7,7 +7,6 @@ to tell from here, so its digest only decides how many saved rows are computed a
 import hashlib
 import inspect
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache, partial
@@ -21,10 +20,8 @@ from sklearn.pipeline import Pipeline
 import cvstudy
 from cvstudy.core.black_box import is_trusted
 from cvstudy.core.describe import describe
-from cvstudy.engine.design import Design
 from cvstudy.engine.running.own_code import is_own_module
-from cvstudy.engine.side_tables import scheme_spec, spec
-from cvstudy.records.manifest import Fingerprints
+from cvstudy.schemes.cross_validation import CrossValidation
 
 # The parts of cvstudy on which the records depend.
 COMPUTING = (
@@ -33,25 +30,6 @@ COMPUTING = (
 )
 # Settings of an estimator that change no number.
 HARMLESS = {"memory", "n_jobs", "pre_dispatch", "verbose"}
-
-
-def fingerprints(design: Design) -> Fingerprints:
-    settings = dict(vars(design.settings))
-    intervals = {interval.name: interval for interval in settings.pop("intervals")}
-    if not intervals:
-        del settings["level"]
-    kinds: dict[str, Mapping[str, Any]] = {
-        "generator": design.generators,
-        "learner": design.learners,
-        "scheme": design.schemes,
-        "metric": design.metrics,
-        "interval": intervals,
-        "setting": settings,
-    }
-    return {
-        kind: {name: fingerprint(kind, value) for name, value in named.items()}
-        for kind, named in kinds.items()
-    }
 
 
 def has_black_box(*parts: Any) -> bool:
@@ -69,12 +47,12 @@ def cvstudys_code() -> str:
     return _digest("".join(sorted(file.read_text(encoding="utf-8") for file in files)))[:12]
 
 
-def fingerprint(kind: str, value: Any) -> dict[str, str]:
+def fingerprint(value: Any) -> dict[str, str]:
     black_boxes: list[Any] = []
     parameters = describe(value, stand_in=partial(_declared, black_boxes, True))
     code = describe(black_boxes, stand_in=partial(_code, {}))
     return {
-        "spec": (scheme_spec if kind == "scheme" else spec)(value),
+        "spec": spec(value),
         "parameters": _digest(parameters),
         "code": _digest(code) if black_boxes else "",
     }
@@ -136,3 +114,12 @@ def _code(seen: dict[int, Any], value: Any) -> Any:
 
 def _digest(text: str) -> str:
     return hashlib.blake2b(ascii(text).encode(), digest_size=16).hexdigest()
+
+
+def spec(value: Any) -> str:
+    """Return an object's own one-line description, unless that holds a memory address."""
+    if isinstance(value, CrossValidation):
+        inner = spec(value.cv)
+        return inner if type(value) is CrossValidation else f"{type(value).__name__}({inner})"
+    text = " ".join(repr(value).split())
+    return describe(value) if " at 0x" in text else text

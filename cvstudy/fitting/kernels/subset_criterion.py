@@ -4,7 +4,7 @@ BIC = m log RSS + size · log m orders subsets as RSS · m^(size/m) does. A fixe
 penalty 1, and every other size an infinite one.
 """
 
-from cvstudy.fitting.shortcuts.shared.compiled import kernel
+from cvstudy.fitting.kernels.compiled import kernel
 
 # A later subset must win by this much, so that rounding never decides between equal ones.
 TIE = 1e-11

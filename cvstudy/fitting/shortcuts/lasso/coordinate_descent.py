@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.shortcuts.shared.cholesky import factorise, solve
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel, kernel
-from cvstudy.fitting.shortcuts.sparse.gram_rows import FIRST_ROW, NARROW, Gram, write_rows
+from cvstudy.fitting.kernels.cholesky import factorise, solve
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.gram_rows import FIRST_ROW, NARROW, Gram, write_rows
 
 # The active columns count as dependent when one keeps less than this share of its squares.
 LEAST_PIVOT = 1e-6

@@ -1,7 +1,7 @@
 """Small matrix products without BLAS's cost a call. Four lines at a time share each load."""
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel
+from cvstudy.fitting.kernels.compiled import inner_kernel
 
 
 @inner_kernel

@@ -6,8 +6,7 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.core.splits import Splits
-from cvstudy.fitting.shortcut import Problem
-from cvstudy.fitting.shortcuts.shared.compiled import kernel
+from cvstudy.fitting.kernels.compiled import kernel
 
 # Subtraction has lost too many digits once a training set keeps less than this share of a
 # column's spread, or the column's mean is this many deviations from zero.
@@ -26,21 +25,6 @@ class Removals(NamedTuple):
     @classmethod
     def of(cls, splits: Splits) -> "Removals":
         return cls(splits.first, splits.removed.starts, splits.removed.rows, splits.removals)
-
-
-def scaler_moments(problem: Problem, splits: Splits) -> tuple[FloatArray, FloatArray]:
-    """Return the (F, p) values that each split's scaler subtracts and divides by; NaN to refit."""
-    means, variances = column_moments(problem.X, Removals.of(splits))
-    return (
-        means if problem.centre else np.zeros_like(means),
-        scaler_scales(problem, variances),
-    )
-
-
-def scaler_scales(problem: Problem, variances: FloatArray) -> FloatArray:
-    if not problem.scale:
-        return np.ones_like(variances)
-    return np.sqrt(np.where(variances == 0, 1.0, variances))
 
 
 @kernel

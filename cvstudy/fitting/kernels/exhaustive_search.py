@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.shortcuts.shared.compiled import inner_kernel
-from cvstudy.fitting.shortcuts.sparse.subset_criterion import REDUNDANT, beats, criterion
+from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.subset_criterion import REDUNDANT, beats, criterion
 
 
 class Tree(NamedTuple):

@@ -1,0 +1,151 @@
+"""Whether a learner takes a shortcut, and which. Studies, drop-ins and the advice all ask here.
+
+The choice rests on the arguments and the data, never on a clock or on what is already loaded: a
+shortcut and a refit differ in their last digits, and a repeated call must give the same ones.
+"""
+
+import inspect
+from dataclasses import replace
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import GridSearchCV, ParameterGrid
+from sklearn.preprocessing import StandardScaler
+
+from cvstudy.core.arrays import Output
+from cvstudy.core.samples import Samples
+from cvstudy.core.splits import RowSets, Splits
+from cvstudy.errors import ExitError, cause_of
+from cvstudy.fitting.fitter import Fitter
+from cvstudy.fitting.refit import can_supply, steps_of
+from cvstudy.fitting.shortcut import STATELESS, Problem, Route, Shortcut, uncovered
+from cvstudy.fitting.shortcuts import SHORTCUTS, Listing
+
+# In small refits: each further step of a pipeline, and the feature values that double a refit.
+EXTRA_STEP = 0.7
+VALUES_A_REFIT = 50_000
+# Some refits predict slowly, and more rows would show nothing more.
+LARGEST_CHECKED_FOLD = 1000
+
+
+def routed(
+    fitter: Fitter, splits: Splits | None = None, also_saved: float = 0, once: bool = False
+) -> Fitter:
+    """Return the fitter with a shortcut that has passed a spot check, or with the reason for none.
+
+    If `splits` are all the work, the shortcut must repay its start on them; each saves a refit
+    and `also_saved`. Work that is done `once`, on one table, repays no long compilation.
+    """
+    route: Route = _unlisted(fitter.learner)
+    for listing in listings(fitter.learner):
+        try:
+            if (once and listing.compiles_slowly) or not _pays(listing, fitter, splits, also_saved):
+                route = "a shortcut would save no time"
+            else:
+                route = recognise(fitter.learner, fitter.samples[:1], fitter.outputs, listing)
+            if not isinstance(route, str):
+                route = _disagreement(replace(fitter, route=route), route.tolerance) or route
+                break
+        except (MemoryError, ExitError):
+            raise
+        except Exception as error:
+            route = f"the shortcut could not be used ({cause_of(error)})"
+    return replace(fitter, route=route)
+
+
+def listings(learner: Any) -> list[Listing]:
+    """Look at the learner's last step, which takes no import and no pass over the data."""
+    kind = type((steps_of(learner) or [None])[-1])
+    is_known = kind.__module__.startswith(("sklearn.", "cvstudy."))
+    return SHORTCUTS.get(kind.__name__, []) if is_known else []
+
+
+def recognise(
+    learner: Any, samples: Samples, outputs: frozenset[Output], listing: Listing | None = None
+) -> Route:
+    """Return the shortcut that covers these settings and this shape, whatever its cost."""
+    if not (listed := listings(learner)):
+        return _unlisted(learner)
+    *steps, estimator = steps_of(learner)
+    for step in steps[:-1] if steps and type(steps[-1]) is StandardScaler else steps:
+        if type(step) not in STATELESS:
+            return f"the {type(step).__name__} step must be refitted on each training set"
+    if samples.matrix is None:
+        return "the features are not all finite float64 or integer numbers"
+    where = (listing or listed[-1]).where
+    shortcut: type[Shortcut] = resolve_name(f"cvstudy.fitting.shortcuts.{where}")
+    return (
+        _unknown_setting(estimator, shortcut.settings)
+        or _invalid_setting(steps_of(learner))
+        or shortcut.obstacle(estimator, Problem.of(samples[:1], outputs).after(steps))
+        or shortcut
+    )
+
+
+def _unlisted(learner: Any) -> str:
+    return f"{type((steps_of(learner) or [learner])[-1]).__name__} has no shortcut"
+
+
+def _pays(listing: Listing, fitter: Fitter, splits: Splits | None, also_saved: float) -> bool:
+    if splits is None:
+        return not listing.single_rows
+    if listing.single_rows and (splits.removed is not splits.test or splits.test.sizes.max() > 1):
+        return False
+    *steps, last = steps_of(fitter.learner)
+    refit = listing.refit_cost + EXTRA_STEP * len(steps)
+    if type(last) is GridSearchCV:
+        refit *= 5 * len(ParameterGrid(last.param_grid))
+    refit *= 1 + fitter.samples.n * fitter.samples.p / VALUES_A_REFIT
+    is_repaid = len(splits) * (refit + also_saved) >= listing.start_cost
+    return bool(is_repaid and splits.removed.sizes.mean() <= listing.largest_fold)
+
+
+def _disagreement(fitter: Fitter, tolerance: float) -> str | None:
+    """Say how the shortcut differs from refitting on the first sample, if it does."""
+    sample = fitter.samples[:1]
+    output: Output = "labels"
+    if sample.n_classes:
+        output = "probabilities" if can_supply(fitter.learner, "probabilities") else "scores"
+    # One row and every third row: small and large folds take different routes.
+    tests = RowSets.of([np.array([0]), np.arange(1, sample.n, 3)[:LARGEST_CHECKED_FOLD]])
+    splits = Splits.holding_out(sample.n, tests, per_sample=2)
+    fast = replace(fitter, samples=sample, outputs=frozenset([output]), n_jobs=1)
+    found = fast.fit(splits).held_out[output]
+    expected = replace(fast, route="").fit(splits).held_out[output]
+    if (np.isnan(found) != np.isnan(expected)).any():
+        return "the shortcut answered where a refit fails"
+    scale = 1.0 if sample.n_classes else float(sample.y.std())
+    found, expected = np.nan_to_num(found), np.nan_to_num(expected)
+    if np.allclose(found, expected, rtol=1e-8, atol=tolerance * scale):
+        return None
+    return f"the shortcut was {np.abs(found - expected).max():.1e} from a refit in its spot check"
+
+
+def _unknown_setting(estimator: Any, known: frozenset[str]) -> str | None:
+    """Name a parameter that is neither among the known ones nor at its default."""
+    defaults = _defaults(estimator.__class__).items()
+    is_default = {n: _is_same(getattr(estimator, n), v) for n, v in defaults if n not in known}
+    return uncovered(estimator, **is_default)
+
+
+def _invalid_setting(steps: list[Any]) -> str | None:
+    """Nothing else validates a search's candidates, which a refit would score as failures."""
+    for step in steps:
+        try:
+            # Private, but the only way to have the settings checked without a fit.
+            if hasattr(step, "_parameter_constraints"):
+                step._validate_params()
+        except (TypeError, ValueError) as error:
+            return str(error).rstrip(".")
+    return None
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    return bool(value is default or (np.isscalar(value) and value == default))
+
+
+@cache
+def _defaults(kind: Any) -> dict[str, Any]:
+    return {name: value.default for name, value in inspect.signature(kind).parameters.items()}

@@ -1,0 +1,1 @@
+"""Compiled arithmetic on arrays, for the shortcuts and the learners. It knows no estimator."""

@@ -1,1 +1,0 @@
-"""Regressions that use a few of the features: the lasso, and subset selection."""
