@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import clone
 from sklearn.base import is_classifier
 from sklearn.linear_model import ElasticNet
 
@@ -72,20 +73,16 @@ def held_out(call: Call, method: str, numbered: bool = False, also_saved: float 
         raise Declined
     models = fitter.fit(splits)
     values = models.held_out[output]
-    # Real answers show the dtype, and how the estimator takes the logarithm of a tiny probability.
-    dtype = _own_answer(models, 0, method).dtype
     if method == "predict_log_proba":
         values = np.log(np.where(values > LEAST_PROBABILITY, values, np.nan))
         gaps = segment_sums(np.isnan(values.sum(axis=1)), splits.test.starts)
         for split in np.flatnonzero(gaps).tolist():
-            values[splits.test.span(split)] = _own_answer(models, split, method)
+            values[splits.test.span(split)] = _own_logarithms(models, split)
     if models.failures:
         raise Declined
     for warning in chain.from_iterable(models.warnings.values()):
         warnings.warn(warning, stacklevel=4)
-    if dtype.kind == "U" and samples.classes is not None:
-        # The first fold may have lacked the longest label.
-        dtype = np.promote_types(dtype, np.array(samples.classes.tolist()).dtype)
+    dtype = _dtype(call, method, samples, samples.y[0] if numbered else indexable(call.y), splits)
     return HeldOut(samples, splits, values, dtype, are_labels=method == "predict")
 
 
@@ -102,11 +99,23 @@ def _is_unseeded(cv: Any) -> bool:
     return getattr(cv, "random_state", 0) is None and bool(getattr(cv, "shuffle", True))
 
 
-def _own_answer(models: Models, split: int, method: str) -> Array:
+def _own_logarithms(models: Models, split: int) -> Array | None:
     X = take_rows(models.fitter.samples.X[0], models.splits.test[split])
-    if (answer := models.ask(split, lambda fitted: getattr(fitted, method)(X))) is None:
-        raise Declined
-    return np.asarray(answer)
+    return models.ask(split, lambda fitted: np.asarray(fitted.predict_log_proba(X)))
+
+
+def _dtype(call: Call, method: str, samples: Samples, y: Any, splits: Splits) -> np.dtype[Any]:
+    """Only a real fit to the labels as they were given shows the type of its answers."""
+    X, train = samples.X[0], splits.train(0)
+    try:
+        fitted = clone(call.estimator).fit(take_rows(X, train), take_rows(y, train))
+        dtype = np.asarray(getattr(fitted, method)(take_rows(X, splits.test[0]))).dtype
+    except Exception as error:
+        raise Declined from error
+    if dtype.kind == "U" and samples.classes is not None:
+        # The first fold may have lacked the longest label.
+        return np.promote_types(dtype, np.array(samples.classes.tolist()).dtype)
+    return dtype
 
 
 def indexable(data: Any) -> Any:

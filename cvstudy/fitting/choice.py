@@ -28,6 +28,8 @@ EXTRA_STEP = 0.7
 VALUES_A_REFIT = 50_000
 # Some refits predict slowly, and more rows would show nothing more.
 LARGEST_CHECKED_FOLD = 1000
+# How the reason begins if a shortcut covers the learner, but does not load or is wrong.
+FAILED = "the shortcut failed its check"
 
 
 def routed(
@@ -51,7 +53,7 @@ def routed(
         except (MemoryError, ExitError):
             raise
         except Exception as error:
-            route = f"the shortcut could not be used ({cause_of(error)})"
+            route = f"{FAILED}: {cause_of(error)}"
     return replace(fitter, route=route)
 
 
@@ -115,12 +117,12 @@ def _disagreement(fitter: Fitter, tolerance: float) -> str | None:
     found = fast.fit(splits).held_out[output]
     expected = replace(fast, route="").fit(splits).held_out[output]
     if (np.isnan(found) != np.isnan(expected)).any():
-        return "the shortcut answered where a refit fails"
+        return f"{FAILED}: it answered where a refit fails"
     scale = 1.0 if sample.n_classes else float(sample.y.std())
     found, expected = np.nan_to_num(found), np.nan_to_num(expected)
     if np.allclose(found, expected, rtol=1e-8, atol=tolerance * scale):
         return None
-    return f"the shortcut was {np.abs(found - expected).max():.1e} from a refit in its spot check"
+    return f"{FAILED}: it was {np.abs(found - expected).max():.1e} from a refit"
 
 
 def _unknown_setting(estimator: Any, known: frozenset[str]) -> str | None:

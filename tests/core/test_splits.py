@@ -44,3 +44,10 @@ def test_segment_statistics_match_numpy_and_allow_empty_segments(segments):
     ):
         expected = [function(s) if len(s) >= least else np.nan for s in segments]
         np.testing.assert_allclose(found(values, starts), expected, atol=1e-12)
+
+
+def test_joined_splits_keep_each_samples_rows_and_their_order():
+    pairs = [[([3, 0, 0], [1])], [([0, 1], [2, 3]), ([2, 3], [0])]]
+    arrays = [[tuple(map(np.array, pair)) for pair in own] for own in pairs]
+    joined = Splits.joined([Splits.from_pairs(4, [own]) for own in arrays])
+    assert [[(list(a), list(b)) for a, b in joined.pairs(sample)] for sample in (0, 1)] == pairs

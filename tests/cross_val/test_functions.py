@@ -25,7 +25,9 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 import cvstudy
-from cvstudy.cross_val import call, held_out, route
+from cvstudy.cross_val import call
+from cvstudy.fitting.refit import Refit
+from cvstudy.fitting.shortcuts import SHORTCUTS
 from cvstudy.learners import BestSubset
 from tests.fitting.problems import ORDINARY, TRAPS, regression
 
@@ -51,9 +53,9 @@ def outcome(function, arguments, options):
 @pytest.fixture
 def passed_on(monkeypatch):
     """Take shortcuts however small the job, and list the calls that reach scikit-learn."""
-    for module, name in [(call, "LEAST_SPLITS"), (route, "STARTING_NUMBA")]:
-        monkeypatch.setattr(module, name, 2)
-    monkeypatch.setattr(route, "STARTING_NUMPY", 1)
+    monkeypatch.setattr(call, "LEAST_SPLITS", 2)
+    for name, listed in SHORTCUTS.items():
+        monkeypatch.setitem(SHORTCUTS, name, [one._replace(start_cost=2) for one in listed])
     calls = []
 
     def watched(function):
@@ -341,8 +343,8 @@ def test_leave_one_out_on_many_rows_takes_linear_memory(monkeypatch):
 
 def test_few_labels_of_a_nearly_separable_problem_are_refitted(agree, monkeypatch):
     X, y = datasets.load_iris(return_X_y=True)
-    refits, refit = [], held_out._refit
-    monkeypatch.setattr(held_out, "_refit", lambda *given: refits.append(1) or refit(*given))
+    refits, refit = [], Refit.fit
+    monkeypatch.setattr(Refit, "fit", lambda *given: refits.append(1) or refit(*given))
     agree(PREDICT, make_pipeline(StandardScaler(), LogisticRegression()), X, y, cv=LOO)
     assert len(refits) < 20
 

@@ -30,7 +30,7 @@ def test_a_shortcut_that_differs_from_the_library_is_not_taken(monkeypatch):
     monkeypatch.setattr(Ridge, "predict", lambda self, X: predict(self, X) + 1e-5)
     (scenario,) = study.run(1).scenarios.itertuples()
     assert scenario.path == "refit"
-    assert "spot check" in scenario.reason
+    assert "failed its check" in scenario.reason
 
 
 def test_the_variance_over_partitions_is_unbiased():

@@ -10,6 +10,8 @@ A check costs one refit a split: about 25 a sample for all the `KINDS`, and 9 fo
 import warnings
 
 import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn import clone
 
 from cvstudy.core.splits import Splits
@@ -17,6 +19,7 @@ from cvstudy.fitting.choice import recognise
 from cvstudy.fitting.fitter import Fitter
 from cvstudy.fitting.linear import linear_form
 from cvstudy.fitting.refit import can_supply
+from tests.fitting.problems import ODD_ROW
 
 
 def _without(n, tests):
@@ -105,6 +108,35 @@ def check_shortcut(
         assert not (taken and models.refitted), f"{kind}: refitted {sorted(models.refitted)}"
         handed_back, total = handed_back + len(models.refitted), total + len(models)
     return handed_back / total
+
+
+def check_trap(learner, samples, name, beyond, **options):
+    """Compare with refits, and count: a trap that is not `beyond` the shortcut must be answered.
+
+    Where one row is odd, the splits without it may be handed back, which is at most half of them.
+    """
+    handed_back = check_shortcut(learner, samples, **options)
+    assert handed_back <= (1 if name in beyond else 0.5 if name in ODD_ROW else 0)
+
+
+def mostly_answered(*strategies, examples=25):
+    """Make a property-based test of a check, whose shortcut must answer most of the fits."""
+
+    def decorate(check):
+        def test():
+            shares = []
+
+            @settings(max_examples=examples)
+            @given(st.tuples(*strategies))
+            def on_each(arguments):
+                shares.append(check(*arguments))
+
+            on_each()
+            assert np.mean(shares) < 0.5
+
+        return test
+
+    return decorate
 
 
 def check_batching(learner, samples, *, kinds=(*KINDS, "loo"), **options):

@@ -89,6 +89,12 @@ TRAPS = {
     "tiny units": lambda rng: 1e-7 * _normal(rng),
     **WIDE,
 }
+ODD_ROW = {
+    *("level in one row", "indicator of one row", "columns equal but for one row"),
+    *("sentinel", "class in one row"),
+}
+# No shortcut has the digits for these.
+TOO_FEW_DIGITS = {"float32", "offset of 1e6", "offset of 1e7", "nearly constant column"}
 
 
 def _rows_of(load):

@@ -144,7 +144,7 @@ def test_clusters_leak_through_ungrouped_folds_only():
         (lambda: g.Logistic(2, structure="band"), "Unknown structure"),
         (lambda: g.GaussianClasses(2, 1, prior=1), "prior=1"),
         (lambda: g.GaussianClasses(2, 1, prior=[0.5, 0.6]), "sum to 1"),
-        (lambda: g.GaussianClasses(2, 1, 0.2, n_classes=3), "one chance for each"),
+        (lambda: g.GaussianClasses(2, 1, 0.2, n_classes=3), "one probability for each"),
         (lambda: g.GaussianClasses(2, 1, n_classes=4), "at least 3"),
         (lambda: g.GaussianClasses(2, 1, fixed_counts="yes"), "True or False"),
         (lambda: g.NoSignal(2, prior=0.01, fixed_counts=True).check_size(20), "n=100 or more"),

@@ -22,6 +22,7 @@ from cvstudy.engine.running.workers import Workers, check_n_jobs
 from cvstudy.engine.scenario import Scenario
 from cvstudy.engine.simulate import one_thread
 from cvstudy.errors import InputError, StudyWarning
+from cvstudy.fitting.choice import FAILED
 from cvstudy.records.batch import Batch, Row, Span
 from cvstudy.records.folder import holds_rows
 from cvstudy.records.manifest import Manifest, read_manifest
@@ -78,6 +79,9 @@ def run(
                 store.provenance = {"code": {"cvstudy's code": cvstudys_code()}}
             order = {column: list(named) for column, named in design.parts.items()}
             manifest = Manifest(names, order, design.side_tables(scenarios))
+        for one in scenarios:
+            if one.reason.startswith(FAILED):
+                progress.note(f"The {one.label} is refitted, since {one.reason}.")
         session = _Run(manifest, scenarios, store, progress, options.n_jobs)
         stops = dict.fromkeys(map(_source, scenarios), options.first_stop(design))
         session.reach(stops)

@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cvstudy.core.samples import Samples
-from cvstudy.fitting.shortcuts.lasso import gram_rows
+from cvstudy.fitting.kernels import gram_rows
 from tests.fitting.contract import FEW, check_batching, check_shortcut, fitter_for
 from tests.fitting.problems import ORDINARY, TRAPS, WIDE, messy, regression
 

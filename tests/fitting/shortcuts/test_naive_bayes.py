@@ -1,13 +1,12 @@
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cvstudy.fitting.choice import recognise
-from tests.fitting.contract import FEW, check_batching, check_shortcut
-from tests.fitting.problems import CLASS_TRAPS, TRAPS, classification, messy
+from tests.fitting.contract import FEW, check_batching, check_shortcut, check_trap, mostly_answered
+from tests.fitting.problems import CLASS_TRAPS, TOO_FEW_DIGITS, TRAPS, classification, messy
 
 SCALED = make_pipeline(StandardScaler(), GaussianNB())
 
@@ -39,14 +38,16 @@ def test_each_output_alone_is_the_same(output):
 
 @pytest.mark.parametrize("name", [*TRAPS, *CLASS_TRAPS])
 def test_traps_equal_refitting(name):
-    check_shortcut(GaussianNB(), classification(name), kinds=["single rows", "bootstrap"])
-    check_shortcut(SCALED, classification(name, 3), kinds=["2-fold"])
+    kinds = ["single rows", "bootstrap"]
+    check_trap(GaussianNB(), classification(name), name, TOO_FEW_DIGITS, kinds=kinds)
+    check_trap(SCALED, classification(name, 3), name, TOO_FEW_DIGITS, kinds=["2-fold"])
 
 
-@settings(max_examples=12)
-@given(st.sampled_from([2, 3]).flatmap(messy), st.sampled_from([GaussianNB(), SCALED]))
+@mostly_answered(
+    st.sampled_from([2, 3]).flatmap(messy), st.sampled_from([GaussianNB(), SCALED]), examples=12
+)
 def test_messy_inputs_equal_refitting(samples, learner):
-    check_shortcut(learner, samples, kinds=FEW)
+    return check_shortcut(learner, samples, kinds=FEW)
 
 
 def test_batching_changes_no_bit():

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -11,8 +10,24 @@ from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.choice import recognise
 from cvstudy.fitting.shortcuts.neighbours.nearest_rows import lifted, nearest_rows
-from tests.fitting.contract import FEW, check_batching, check_shortcut, fitter_for
-from tests.fitting.problems import ORDINARY, TRAPS, classification, messy, regression, with_labels
+from tests.fitting.contract import (
+    FEW,
+    check_batching,
+    check_shortcut,
+    check_trap,
+    fitter_for,
+    mostly_answered,
+)
+from tests.fitting.problems import (
+    ORDINARY,
+    TOO_FEW_DIGITS,
+    TRAPS,
+    WIDE,
+    classification,
+    messy,
+    regression,
+    with_labels,
+)
 
 SHORT = ("single rows", "bootstrap")
 
@@ -45,17 +60,20 @@ def test_ordinary_inputs_take_the_shortcut(learner, name, n_classes):
 
 @pytest.mark.parametrize("name", TRAPS)
 def test_traps_equal_refitting(name):
-    check_shortcut(KNeighborsClassifier(4), classification(name, 3), kinds=SHORT)
-    weighted = KNeighborsRegressor(3, weights="distance")
-    check_shortcut(weighted, regression(name), kinds=["2-fold", "whole"])
-    check_shortcut(scaled(KNeighborsRegressor(3)), regression(name), kinds=["single rows"])
+    tied = {*TOO_FEW_DIGITS, "integer features", "duplicated rows"}
+    lopsided = {*tied, "raw polynomial", "year and its square", "sentinel"}
+    check_trap(KNeighborsClassifier(4), classification(name, 3), name, lopsided, kinds=SHORT)
+    weighted, kinds = KNeighborsRegressor(3, weights="distance"), ["2-fold", "whole"]
+    check_trap(weighted, regression(name), name, {*lopsided, *WIDE}, kinds=kinds)
+    check_trap(scaled(KNeighborsRegressor(3)), regression(name), name, tied, kinds=["single rows"])
 
 
-@settings(max_examples=12)
-@given(messy(), st.integers(1, 9), st.sampled_from(["uniform", "distance"]), st.booleans())
+@mostly_answered(
+    messy(), st.integers(1, 9), st.sampled_from(["uniform", "distance"]), st.booleans(), examples=12
+)
 def test_messy_inputs_equal_refitting(samples, k, weights, scale):
     learner = KNeighborsRegressor(k, weights=weights)
-    check_shortcut(scaled(learner) if scale else learner, samples, kinds=FEW)
+    return check_shortcut(scaled(learner) if scale else learner, samples, kinds=FEW)
 
 
 def test_rows_that_tie_with_different_labels_are_refitted():

@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
@@ -11,10 +10,18 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.choice import recognise
-from tests.fitting.contract import FEW, check_batching, check_shortcut, fitter_for
+from tests.fitting.contract import (
+    FEW,
+    check_batching,
+    check_shortcut,
+    check_trap,
+    fitter_for,
+    mostly_answered,
+)
 from tests.fitting.problems import (
     CLASS_TRAPS,
     ORDINARY,
+    TOO_FEW_DIGITS,
     TRAPS,
     WIDE,
     classification,
@@ -74,15 +81,27 @@ def test_a_polynomials_constant_column_takes_the_shortcut(last):
     check_shortcut(learner, regression("one feature"), kinds=FEW, taken=True)
 
 
-@pytest.mark.parametrize("learner", [LinearRegression(), Ridge(1e-6), scaled(Ridge())], ids=repr)
+ILL_CONDITIONED = {
+    *TOO_FEW_DIGITS,
+    *("timestamp", "mixed scales", "raw polynomial", "year and its square", "nearly copied column"),
+}
+BEYOND = {
+    LinearRegression(): {*ILL_CONDITIONED, "sentinel"},
+    Ridge(1e-6): {*ILL_CONDITIONED, "full one-hot", "copied column", "as wide as a training set"},
+    scaled(Ridge()): TOO_FEW_DIGITS,
+}
+
+
+@pytest.mark.parametrize("learner", BEYOND, ids=repr)
 @pytest.mark.parametrize("name", TRAPS)
 def test_traps_equal_refitting(learner, name):
-    check_shortcut(learner, regression(name), kinds=FEW)
+    check_trap(learner, regression(name), name, BEYOND[learner], kinds=FEW)
 
 
 @pytest.mark.parametrize("name", CLASS_TRAPS)
 def test_class_traps_equal_refitting(name):
-    check_shortcut(RidgeClassifier(class_weight="balanced"), classification(name, 3), kinds=FEW)
+    learner = RidgeClassifier(class_weight="balanced")
+    check_trap(learner, classification(name, 3), name, (), kinds=FEW)
 
 
 def test_only_the_fold_that_loses_a_level_is_refitted():
@@ -92,9 +111,9 @@ def test_only_the_fold_that_loses_a_level_is_refitted():
     assert models.refitted == {0}
 
 
-@given(messy(), st.sampled_from([*REGRESSORS, *VARIANTS, Ridge(0.0), Ridge(1e-4)]))
+@mostly_answered(messy(), st.sampled_from([*REGRESSORS, *VARIANTS, Ridge(0.0), Ridge(1e-4)]))
 def test_messy_inputs_equal_refitting(samples, learner):
-    check_shortcut(learner, samples, kinds=FEW)
+    return check_shortcut(learner, samples, kinds=FEW)
 
 
 @pytest.mark.parametrize("name", ["97 rows", *WIDE])
