@@ -30,12 +30,14 @@ print(*found.scenarios[["path", "reason"]].iloc[0])
 """
 WITHOUT_PRIVATE_NAMES = """
 import numba.core.caching, numba.core.cpu
-del numba.core.caching.FunctionCache
+hidden = vars(numba.core.caching).pop("FunctionCache")
 for kind in numba.core.cpu.CPUTargetOptions.__mro__:
     if "_nrt" in vars(kind):
         del kind._nrt
 import numpy as np
 from cvstudy.fitting.kernels.products import dot
+# numba's own code still needs it.
+numba.core.caching.FunctionCache = hidden
 print(dot(np.ones(3), np.arange(3.0)), len(dot.signatures), "_nrt" in dot.targetoptions)
 """
 
