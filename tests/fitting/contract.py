@@ -10,13 +10,16 @@ A check costs one refit a split: about 25 a sample for all the `KINDS`, and 9 fo
 import warnings
 
 import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn import clone
 
 from cvstudy.core.splits import Splits
+from cvstudy.fitting.choice import recognise
 from cvstudy.fitting.fitter import Fitter
-from cvstudy.fitting.linearity import linear_form
-from cvstudy.fitting.recognise import recognise
+from cvstudy.fitting.linear import linear_form
 from cvstudy.fitting.refit import can_supply
+from tests.fitting.problems import ODD_ROW
 
 
 def _without(n, tests):
@@ -70,14 +73,14 @@ def make_splits(kind, n, samples):
     return Splits.from_pairs(n, [KINDS[kind](n, np.random.default_rng(b), b) for b in samples])
 
 
-def fitter_for(learner, samples, outputs=None, exact_labels=False):
-    """Return a fitter with the learner's recipe, if it has one, and no spot check to hide it."""
+def fitter_for(learner, samples, outputs=None, exact=False):
+    """Return a fitter with the learner's shortcut, if it has one, and no spot check to hide it."""
     if outputs is None:
         outputs = ["labels", "scores", "probabilities"] if samples.n_classes else ["labels"]
     outputs = frozenset(output for output in outputs if can_supply(learner, output))
-    recipe = recognise(learner, samples, outputs)
-    recipe = None if isinstance(recipe, str) else recipe
-    return Fitter(learner, samples, outputs, recipe=recipe, exact_labels=exact_labels)
+    return Fitter(
+        learner, samples, outputs, route=recognise(learner, samples, outputs), exact=exact
+    )
 
 
 def check_shortcut(
@@ -92,7 +95,7 @@ def check_shortcut(
     """
     fitter = fitter_for(learner, samples, **options)
     if taken:
-        assert fitter.recipe is not None, recognise(learner, samples, fitter.outputs)
+        assert fitter.shortcut, fitter.route
     handed_back = total = 0
     for kind in kinds:
         models = fitter.fit(make_splits(kind, samples.n, range(len(samples))))
@@ -107,11 +110,40 @@ def check_shortcut(
     return handed_back / total
 
 
+def check_trap(learner, samples, name, beyond, **options):
+    """Compare with refits, and count: a trap that is not `beyond` the shortcut must be answered.
+
+    Where one row is odd, the splits without it may be handed back, which is at most half of them.
+    """
+    handed_back = check_shortcut(learner, samples, **options)
+    assert handed_back <= (1 if name in beyond else 0.5 if name in ODD_ROW else 0)
+
+
+def mostly_answered(*strategies, examples=25):
+    """Make a property-based test of a check, whose shortcut must answer most of the fits."""
+
+    def decorate(check):
+        def test():
+            shares = []
+
+            @settings(max_examples=examples)
+            @given(st.tuples(*strategies))
+            def on_each(arguments):
+                shares.append(check(*arguments))
+
+            on_each()
+            assert np.mean(shares) < 0.5
+
+        return test
+
+    return decorate
+
+
 def check_batching(learner, samples, *, kinds=(*KINDS, "loo"), **options):
     """Demand the same bits from each sample alone as from the whole batch."""
     assert len(samples) > 1
     together = fitter_for(learner, samples, **options)
-    assert together.recipe is not None, recognise(learner, samples, together.outputs)
+    assert together.shortcut, together.route
     alone = [fitter_for(learner, samples[b : b + 1], **options) for b in range(len(samples))]
     for kind in kinds:
         batched = _answers(together.fit(make_splits(kind, samples.n, range(len(samples)))))
