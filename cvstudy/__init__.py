@@ -4,8 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cvstudy.analysis.export import to_csv as to_csv
-    from cvstudy.analysis.export import to_latex as to_latex
     from cvstudy.cross_val import cross_val_predict as cross_val_predict
     from cvstudy.cross_val import cross_val_score as cross_val_score
     from cvstudy.errors import InputError as InputError
@@ -13,6 +11,8 @@ if TYPE_CHECKING:
     from cvstudy.errors import StudyWarning as StudyWarning
     from cvstudy.metrics import FoldMean as FoldMean
     from cvstudy.metrics import Metric as Metric
+    from cvstudy.report.export import to_csv as to_csv
+    from cvstudy.report.export import to_latex as to_latex
     from cvstudy.results import Results as Results
     from cvstudy.results import load as load
     from cvstudy.schemes import k_sweep as k_sweep
@@ -33,11 +33,11 @@ _HOMES = {
     "cross_val_score": "cross_val",
     "k_sweep": "schemes",
     "load": "results",
-    "to_csv": "analysis.export",
-    "to_latex": "analysis.export",
+    "to_csv": "report.export",
+    "to_latex": "report.export",
     "run_studies": "study",
 }
-_SUBPACKAGES = ("generators", "intervals", "learners", "schemes")
+_SUBPACKAGES = ("generators", "intervals", "learners", "report", "schemes")
 
 __all__ = list(_HOMES)
 

@@ -3,22 +3,24 @@
 import math
 import os
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from cvstudy.analysis import display
-from cvstudy.analysis.best import MARGIN, best
+from cvstudy.analysis.accuracy import MARGIN, best
+from cvstudy.analysis.catalogue import ANALYSES
+from cvstudy.analysis.cells import Cells, cells_of
 from cvstudy.analysis.compare import compare
 from cvstudy.analysis.decompose import decompose
-from cvstudy.analysis.tables import Inputs, Tables
 from cvstudy.errors import InputError
 from cvstudy.records.recording import Recording
+from cvstudy.report.display import results_html, results_text
+from cvstudy.report.tables import Tables
 
 if TYPE_CHECKING:
-    from cvstudy.report import Plots
+    from cvstudy.report.plots import Plots
 
 # Merely being displayed does not load more records than this.
 MOST_ROWS_UNASKED = 1_000_000
@@ -33,9 +35,9 @@ class Results:
     def __init__(
         self, recording: Recording | Callable[[], Recording], rows: float = math.inf
     ) -> None:
-        self._rows = rows
-        self._inputs = Inputs(recording)
-        self.tables = Tables.of(self._inputs)
+        self._source = recording
+        self._rows_to_load = 0 if isinstance(recording, Recording) else rows
+        self._made: dict[str, pd.DataFrame | str] = {}
 
     @classmethod
     def stacked(cls, results: Mapping[str, "Results"]) -> "Results":
@@ -52,7 +54,14 @@ class Results:
 
     @property
     def recording(self) -> Recording:
-        return self._inputs.recording
+        if not isinstance(self._source, Recording):
+            self._source, self._rows_to_load = self._source(), 0
+        return self._source
+
+    @property
+    def tables(self) -> Tables:
+        """Every small table by name, each computed on first use."""
+        return Tables(self._analyse, self._made)
 
     @property
     def records(self) -> pd.DataFrame:
@@ -67,7 +76,7 @@ class Results:
     @property
     def scenarios(self) -> pd.DataFrame:
         """Each scenario's parameters, the path it took and how its truth was computed."""
-        return self.tables["scenarios"]
+        return self.recording.scenarios.copy()
 
     def summary(self) -> pd.DataFrame:
         """Return the bias, variance and RMSE of each scenario, scheme and metric."""
@@ -75,18 +84,18 @@ class Results:
 
     def compare(self, a: str, b: str) -> pd.DataFrame:
         """Compare two schemes, or two learners, on the same samples: a − b and a / b."""
-        return compare(self._inputs.cells, a, b)
+        return compare(self._cells, a, b)
 
     def best(self, target: str = "conditional", margin: float = MARGIN) -> pd.DataFrame:
         """Return the schemes that may have the lowest RMSE against this truth, or are near it.
 
         `near_best` marks those shown to be within the margin, and `cheapest` one of them.
         """
-        return best(self._inputs.cells, target, margin)
+        return best(self._cells, target, margin)
 
     def decompose(self, part: str | None = None) -> pd.DataFrame:
         """Split the variance and bias. Naming "folds", "partition" or "bias" insists on that."""
-        return decompose(self._inputs.cells, part)
+        return decompose(self._cells, part)
 
     def coverage(self) -> pd.DataFrame:
         """Return how often each interval covers each truth."""
@@ -107,7 +116,7 @@ class Results:
     @property
     def plot(self) -> "Plots":
         """The figures, as in `results.plot.tradeoff()`."""
-        from cvstudy.report import Plots
+        from cvstudy.report.plots import Plots
 
         return Plots(self.tables)
 
@@ -122,17 +131,25 @@ class Results:
             )
         return write_report(self.tables, folder)
 
-    @property
-    def _rows_to_load(self) -> float:
-        return 0 if self._inputs.loaded else self._rows
+    @cached_property
+    def _cells(self) -> Cells:
+        return cells_of(self.recording)
+
+    def _analyse(self, name: str) -> pd.DataFrame | str:
+        # Records that cannot be loaded are an error, not a reason for one table to be absent.
+        cells = self._cells
+        try:
+            return ANALYSES[name](cells)
+        except InputError as reason:
+            return str(reason)
 
     def __repr__(self) -> str:
         if self._rows_to_load > MOST_ROWS_UNASKED:
             return "Results, not yet loaded; call summary() to read the records."
-        return display.as_text(self.tables)
+        return results_text(self.tables)
 
     def _repr_html_(self) -> str | None:
-        return None if self._rows_to_load > MOST_ROWS_UNASKED else display.as_html(self.tables)
+        return None if self._rows_to_load > MOST_ROWS_UNASKED else results_html(self.tables)
 
 
 def load(folder: str | os.PathLike[str]) -> Results:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from cvstudy.advice.wording import as_page, as_text, coverage
 from cvstudy.errors import InputError
 from cvstudy.records.outputs import require_replaceable
 
@@ -56,14 +57,10 @@ class Advice:
     subject: str = "these data"
 
     def __repr__(self) -> str:
-        from cvstudy.advice.wording import as_text
-
         return as_text(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Return values that JSON can hold: `recommended` is a name, and NaN is None."""
-        from cvstudy.advice.wording import coverage
-
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         values["recommended"] = values.pop("scheme")
         values |= {"schemes": self.schemes.to_dict("records"), "coverage": coverage(self)}
@@ -79,12 +76,10 @@ class Advice:
 
     def report(self, path: str | PathLike[str]) -> Path:
         """Write the advice as one HTML file that needs no other, and return its path."""
-        from cvstudy.advice.page import page_of
-
         path = Path(path)
         check_page_path(path)
         try:
-            page_of(self).write_html(path)
+            as_page(self).write_html(path)
         except OSError as error:
             raise InputError(f"The page cannot be written ({error}); name another.") from None
         return path

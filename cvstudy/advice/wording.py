@@ -1,7 +1,10 @@
-"""The advice in words, shared by the terminal and the page."""
+"""The advice in words, for the terminal and for the page."""
+
+from __future__ import annotations
 
 import math
 import textwrap
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -9,8 +12,12 @@ from cvstudy.advice.evidence import LEVEL
 from cvstudy.advice.group_splits import DealtGroups, HeldGroups
 from cvstudy.advice.interval import COVERAGE
 from cvstudy.advice.reading.names import listed
-from cvstudy.advice.result import Advice
 from cvstudy.advice.rule import TOLERANCE
+from cvstudy.report.display import counted
+
+if TYPE_CHECKING:
+    from cvstudy.advice.result import Advice
+    from cvstudy.report import Page
 
 WIDTH = 96
 # The most features named in a terminal, and on the page. The JSON has them all.
@@ -35,9 +42,9 @@ def number(advice: Advice, value: float, more_digits: int = 0) -> str:
 
 def setting(advice: Advice) -> str:
     return (
-        f"{advice.task.capitalize()} on {_count(advice.rows, 'row')}"
+        f"{advice.task.capitalize()} on {counted(advice.rows, 'row')}"
         + (f" in {advice.units:,} groups" if advice.structure == "groups" else "")
-        + f" and {_count(len(advice.features), 'feature')}, with {advice.model} and seed "
+        + f" and {counted(len(advice.features), 'feature')}, with {advice.model} and seed "
         f"{advice.seed}."
     )
 
@@ -48,7 +55,7 @@ def features(advice: Advice, most: int) -> str:
 
 def verdict(advice: Advice) -> str:
     return (
-        f"Use {advice.scheme}: K = {advice.k}, {_count(advice.repeats, 'repeat')}, "
+        f"Use {advice.scheme}: K = {advice.k}, {counted(advice.repeats, 'repeat')}, "
         f"{advice.k * advice.repeats} fits."
     )
 
@@ -127,6 +134,28 @@ def as_text(advice: Advice) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def as_page(advice: Advice) -> Page:
+    from cvstudy.report import Bold, Bullets, Heading, Listing, Page, Paragraph, Picture, Table
+
+    figure = advice.plot()
+    page = Page(f"Which cross-validation for {advice.subject}?")
+    page.add(
+        Paragraph(Bold(verdict(advice)), " ", finding(advice)),
+        *(Paragraph(Bold("Caution."), " ", text) for text in advice.cautions),
+        Listing(advice.code),
+        Paragraph(setting(advice)),
+        Paragraph(features(advice, MOST_ON_PAGE)),
+        Heading("Measured on these data"),
+        Picture(figure, "evidence", figure.note),
+        Table(evidence_table(advice), table_key(advice)),
+        Heading("Assumed or simulated"),
+        Bullets(assumptions(advice)),
+    )
+    if advice.notes:
+        page.add(Heading("Notes"), Bullets(advice.notes))
+    return page
+
+
 def _meaning(advice: Advice) -> str:
     if advice.structure == "independent":
         return (
@@ -146,10 +175,6 @@ def _meaning(advice: Advice) -> str:
         f"{'one' if block == 1 else block}, and assumes that the future is like them. "
         "To forecast further ahead, make test_size that horizon."
     )
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _bullets(title: str, items: list[str]) -> str:

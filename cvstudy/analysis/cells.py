@@ -1,5 +1,6 @@
 """The records, grouped into cells: one for each scenario, scheme and metric."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -7,11 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cvstudy.analysis.groups import Groups, Statistic
-from cvstudy.analysis.tails import NO_MEAN, NO_VARIANCE, ORDINARY, Tails, upper_tails
+from cvstudy.analysis.statistics import (
+    NO_MEAN,
+    NO_VARIANCE,
+    ORDINARY,
+    Segments,
+    Statistic,
+    upper_tails,
+)
 from cvstudy.core.arrays import Array, BoolArray, FloatArray, IntArray
 from cvstudy.records.recording import Recording
-from cvstudy.records.schema import CELL, OK, SCENARIO
+from cvstudy.records.schema import CELL, OK
 
 REFERENCE_K = 10
 # Counts in the records that are totalled over all of a cell's replicates.
@@ -25,21 +32,23 @@ class Cells:
     `table` has a row for each cell, even one with no rows left: its `keys`, then its traits.
     """
 
+    recording: Recording
     source: pd.DataFrame
     keys: list[str]
     table: pd.DataFrame
     rows: IntArray
-    groups: Groups
+    segments: Segments
 
     @classmethod
-    def grouped(cls, source: pd.DataFrame, keys: list[str]) -> "Cells":
-        """Group all the rows, with cells in order of first appearance."""
+    def grouped(cls, recording: Recording, source: pd.DataFrame, *more_keys: str) -> "Cells":
+        """Group all the rows of one of its tables, with cells in order of first appearance."""
+        keys = [*recording.keys(CELL), *more_keys]
         cell = numbered(source, keys)
         replicate = source["replicate"].to_numpy()
         rows = np.argsort(row_ids(cell, replicate), kind="stable")
-        groups = Groups(np.bincount(cell))
-        table = source[keys].take(rows[groups.starts[:-1]]).reset_index(drop=True)
-        return cls(source, keys, table, rows, groups)
+        segments = Segments(np.bincount(cell))
+        table = source[keys].take(rows[segments.starts[:-1]]).reset_index(drop=True)
+        return cls(recording, source, keys, table, rows, segments)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -54,31 +63,36 @@ class Cells:
         values: Array = self.table[column].to_numpy()
         return values
 
+    def k(self, missing: float) -> FloatArray:
+        """Return each cell's K, and `missing` for a scheme that has none."""
+        values: FloatArray = self.table["k"].to_numpy(dtype=np.float64, na_value=missing)
+        return values
+
     def keys_without(self, *columns: str) -> list[str]:
         return [key for key in self.keys if key not in columns]
 
     @cached_property
-    def contest(self) -> IntArray:
+    def case(self) -> IntArray:
         """A number shared by the cells that differ only in their scheme."""
-        return numbered(self.table, self.keys_without("scheme", "k"))
+        return numbered(self.table, case_keys(self.keys))
 
     def frame(self, **columns: Any) -> pd.DataFrame:
         """Return the keys, followed by these columns of one value a cell."""
         return pd.concat([self.table[self.keys], pd.DataFrame(columns)], axis=1)
 
-    def knowing(self, **traits: Any) -> "Cells":
+    def with_traits(self, **traits: Any) -> "Cells":
         return replace(self, table=self.table.assign(**traits))
 
     def where(self, keep: BoolArray) -> "Cells":
         """Keep every cell, but only these rows."""
-        return replace(self, rows=self.rows[keep], groups=self.groups.where(keep))
+        return replace(self, rows=self.rows[keep], segments=self.segments.where(keep))
 
     def take(self, cells: IntArray) -> "Cells":
         """Keep these cells, in this order; one may appear several times."""
-        groups = Groups(self.groups.sizes[cells])
-        rows = self.rows[groups.each(self.groups.starts[cells]) + groups.position]
+        segments = Segments(self.segments.sizes[cells])
+        rows = self.rows[segments.each(self.segments.starts[cells]) + segments.position]
         table = self.table.take(cells).reset_index(drop=True)
-        return replace(self, table=table, rows=rows, groups=groups)
+        return replace(self, table=table, rows=rows, segments=segments)
 
     def find(self, table: pd.DataFrame) -> IntArray:
         """Return the cell that each row of a table of keys names."""
@@ -89,7 +103,7 @@ class Cells:
     def mean(self, values: Array, *of: str) -> Statistic:
         """Average values whose tail is that of the "estimate", the "truth" or both."""
         moments = self.moments(*of)
-        return self.groups.mean(values).only(moments > NO_MEAN, moments == ORDINARY)
+        return self.segments.mean(values).only(moments > NO_MEAN, moments == ORDINARY)
 
     def second_moment(self, statistic: Statistic, *of: str) -> Statistic:
         """Blank a variance or mean square where the tail says that it is infinite."""
@@ -107,59 +121,61 @@ class Cells:
         """Turn a metric's values so that larger is worse: 1 − R², and minus any other score."""
         origin = (self.trait("kind") == "r2").astype(np.float64)
         sign = np.where(self.trait("greater_is_better"), -1.0, 1.0)
-        losses: FloatArray = self.groups.each(origin) + self.groups.each(sign) * values
+        losses: FloatArray = self.segments.each(origin) + self.segments.each(sign) * values
         return losses
 
-    def tails(self, values: FloatArray) -> Tails:
-        return upper_tails(self.groups, self.as_losses(values), ~self.trait("bounded"))
+    def tails(self, column: str) -> tuple[FloatArray, IntArray]:
+        """Return the tail index of the "estimate" or the "truth", and how many moments it has."""
+        # A truth often sits just above its floor with a few values a step higher, as when a wrong
+        # variable is chosen. That has the shape of a heavy tail, but not its size.
+        losses, unbounded = self.as_losses(self[column]), ~self.trait("bounded")
+        return upper_tails(self.segments, losses, unbounded, by_shape_alone=column != "truth")
 
 
 def _succeeded(every: Cells) -> Cells:
     """Keep the rows that are "ok", noting what each cell costs and how often it failed."""
     ok = (every.source["status"] == OK).to_numpy(dtype=bool)[every.rows]
-    costs = {name: every.groups.mean(every[name]).value for name in ("fits", "rows_fitted")}
-    events = {name: every.groups.sum(every[name]).astype(np.int64) for name in EVENTS}
-    return every.knowing(failed=every.groups.count(~ok), **costs, **events).where(ok)
+    costs = {name: every.segments.mean(every[name]).value for name in ("fits", "rows_fitted")}
+    events = {name: every.segments.sum(every[name]).astype(np.int64) for name in EVENTS}
+    return every.with_traits(failed=every.segments.count(~ok), **costs, **events).where(ok)
 
 
 def cells_of(recording: Recording) -> Cells:
     """Return the successful rows, with each cell's traits and the weight of its tails."""
-    cells = _succeeded(Cells.grouped(recording.records, recording.keys(CELL)))
+    cells = _succeeded(Cells.grouped(recording, recording.records))
     table = cells.table
-    for side, keys in (
-        (recording.scenarios, SCENARIO),
-        (recording.schemes, ["scheme"]),
-        (recording.metrics, ["metric"]),
-    ):
-        table = table.merge(side, on=recording.keys(keys), how="left", validate="many_to_one")
+    for side in recording.scenarios, recording.schemes, recording.metrics:
+        shared = [key for key in cells.keys if key in side]
+        table = table.merge(side, on=shared, how="left", validate="many_to_one")
     cells = replace(cells, table=table)
-    tails = cells.tails(cells["estimate"])
-    return cells.knowing(
-        tail_index=tails.index,
-        estimate_moments=tails.moments(),
-        truth_moments=truth_moments(cells, cells["truth"]),
+    index, moments = cells.tails("estimate")
+    return cells.with_traits(
+        tail_index=index, estimate_moments=moments, truth_moments=cells.tails("truth")[1]
     )
 
 
-def truth_moments(cells: Cells, truths: FloatArray) -> IntArray:
-    # A truth often sits just above its floor with a few values a step higher, as when a wrong
-    # variable is chosen. That has the shape of a heavy tail, but not its size.
-    return cells.tails(truths).moments(by_shape_alone=False)
+def keys_of(summary: pd.DataFrame) -> list[str]:
+    """Return a study's key columns from its summary, which `Cells.frame` began with them."""
+    return list(summary.columns[: summary.columns.get_loc("replicates")])
+
+
+def case_keys(keys: Sequence[str]) -> list[str]:
+    """Return the keys of a case: one scenario under one metric, in which schemes compete."""
+    return [key for key in keys if key not in ("scheme", "k")]
 
 
 def paired(a: Cells, b: Cells) -> tuple[Cells, Cells]:
     """Keep, in the i-th cell of each, the replicates that both of them have."""
-    ids_a, ids_b = (row_ids(cells.groups.owner, cells["replicate"]) for cells in (a, b))
+    ids_a, ids_b = (row_ids(cells.segments.owner, cells["replicate"]) for cells in (a, b))
     return a.where(_among(ids_a, ids_b)), b.where(_among(ids_b, ids_a))
 
 
 def references(cells: Cells) -> IntArray:
     """Return the cell that each is measured against: plain 10-fold, or the nearest thing to it."""
-    k = cells.table["k"].to_numpy(dtype=np.float64, na_value=np.inf)
     return first_by(
-        cells.contest,
-        cells.groups.sizes == 0,
-        np.abs(np.log(k / REFERENCE_K)),
+        cells.case,
+        cells.segments.sizes == 0,
+        np.abs(np.log(cells.k(np.inf) / REFERENCE_K)),
         cells.trait("scheme") != f"{REFERENCE_K}-fold",
         cells.trait("family") != "K-fold",
     )

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from cvstudy.analysis.cells import Cells, numbered, paired, references
-from cvstudy.analysis.groups import Statistic, with_errors
-from cvstudy.analysis.summary import bias, mse, variance
+from cvstudy.analysis.accuracy import bias, mse, variance
+from cvstudy.analysis.cells import Cells, case_keys, numbered, paired, references
+from cvstudy.analysis.statistics import Statistic, with_errors
 from cvstudy.core.arrays import IntArray
 from cvstudy.errors import InputError, require_choice
 
@@ -17,7 +17,7 @@ def compare(cells: Cells, a: str, b: str) -> pd.DataFrame:
     factor = "learner" if of_learners else "scheme"
     for name in (a, b):
         require_choice(factor, name, learners if of_learners else schemes)
-    shared = cells.keys_without(*(["learner"] if of_learners else ["scheme", "k"]))
+    shared = cells.keys_without("learner") if of_learners else case_keys(cells.keys)
     group = numbered(cells.table, shared)
     first, second = (np.flatnonzero(cells.trait(factor) == name) for name in (a, b))
     _, in_first, in_second = np.intersect1d(group[first], group[second], return_indices=True)
@@ -37,15 +37,15 @@ def comparisons(cells: Cells) -> pd.DataFrame:
     a, b = np.concatenate([others, larger]), np.concatenate([reference[others], smaller])
     if not len(a):
         raise InputError("There is only one scheme to compare; add another to Study(schemes=...).")
-    shared = cells.keys_without("scheme", "k")
+    shared = case_keys(cells.keys)
     table = _compared(cells, a, b, "scheme", shared)
     table.insert(len(shared), "kind", ["reference"] * len(others) + ["next K"] * len(larger))
     return table
 
 
 def _neighbours_in_k(cells: Cells) -> tuple[IntArray, IntArray]:
-    family = numbered(cells.table, [*cells.keys_without("scheme", "k"), "family"])
-    k = cells.table["k"].to_numpy(dtype=np.float64, na_value=np.nan)
+    family = numbered(cells.table, [*case_keys(cells.keys), "family"])
+    k = cells.k(np.nan)
     order = np.lexsort([k, family])
     steps = (np.diff(family[order]) == 0) & (np.diff(k[order]) > 0)
     return order[1:][steps], order[:-1][steps]
@@ -60,7 +60,7 @@ def _compared(
         b=b.table[factor],
         k_a=a.table["k"],
         k_b=b.table["k"],
-        replicates=a.groups.sizes,
+        replicates=a.segments.sizes,
         **with_errors(
             bias_diff=_bias_difference(a, b, same_truth=factor == "scheme"),
             variance_ratio=variance(a) / variance(b),

@@ -1,17 +1,16 @@
 """How often each interval covers each truth."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from cvstudy.analysis.accuracy import finite_table_variance
 from cvstudy.analysis.cells import Cells, paired
-from cvstudy.analysis.groups import Groups, Statistic, with_errors
-from cvstudy.analysis.table_variance import between_tables
+from cvstudy.analysis.statistics import Segments, Statistic, with_errors
 from cvstudy.core.arrays import BoolArray, FloatArray, ratio
 from cvstudy.errors import InputError
-from cvstudy.records.recording import Recording
 
 # The half-width, in standard deviations of an interval's end, over which its density is taken.
 BANDWIDTH = 0.3
@@ -19,48 +18,42 @@ BANDWIDTH = 0.3
 MOST_NOISE = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Intervals:
-    """The intervals that have both ends, row for row beside the records of their replicates."""
-
-    ends: Cells
-    records: Cells
-
-
-def intervals_of(recording: Recording, cells: Cells) -> Intervals:
+def intervals_of(cells: Cells) -> tuple[Cells, Cells]:
+    """Return the intervals that have both ends, and row for row the records of their replicates."""
+    recording = cells.recording
     if recording.intervals.empty:
         raise InputError(
             "No intervals were recorded; add Study(intervals=['fold_t', 'pointwise']) "
             "and a cross-validation scheme."
         )
-    every = Cells.grouped(recording.intervals, [*cells.keys, "interval"])
+    every = Cells.grouped(recording, recording.intervals, "interval")
     settings = recording.settings
     level = (
         every.table.merge(settings, on="study", how="left")["level"]
         if "study" in settings
         else settings["level"].item()
     )
-    every = every.knowing(
-        attempted=every.groups.sizes, fits=every.groups.mean(every["fits"]).value, level=level
+    every = every.with_traits(
+        attempted=every.segments.sizes, fits=every.segments.mean(every["fits"]).value, level=level
     )
     defined = every.where(~np.isnan(every["lower"] + every["upper"]))
-    return Intervals(*paired(defined, cells.take(cells.find(every.table))))
+    return paired(defined, cells.take(cells.find(every.table)))
 
 
-def coverage(intervals: Intervals) -> pd.DataFrame:
-    ends, records = intervals.ends, intervals.records
-    groups, lower, upper = ends.groups, ends["lower"], ends["upper"]
+def coverage(cells: Cells) -> pd.DataFrame:
+    ends, records = intervals_of(cells)
+    segments, lower, upper = ends.segments, ends["lower"], ends["upper"]
     width = with_errors(
-        width=records.mean(upper - lower, "estimate"), median_width=groups.median(upper - lower)
+        width=records.mean(upper - lower, "estimate"), median_width=segments.median(upper - lower)
     )
     tables = []
     for target, (below, above) in _misses(records, lower, upper).items():
-        covered = groups.mean(np.ones(len(lower))) - below - above
+        covered = segments.mean(np.ones(len(lower))) - below - above
         table = ends.frame(
             target=target,
             level=ends.trait("level"),
-            replicates=groups.sizes,
-            failed=ends.trait("attempted") - groups.sizes,
+            replicates=segments.sizes,
+            failed=ends.trait("attempted") - segments.sizes,
             fits=ends.trait("fits") + records.trait("fits"),
             **with_errors(
                 coverage=covered.as_share(),
@@ -74,32 +67,32 @@ def coverage(intervals: Intervals) -> pd.DataFrame:
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
 
 
-def swamped(cells: Cells) -> BoolArray:
+def truth_too_noisy(cells: Cells) -> BoolArray:
     """Say where the sampled truth is noisier than the estimate that it is meant to judge."""
-    noise = cells.groups.mean(cells["truth_se"] ** 2).value
-    return noise > MOST_NOISE * cells.groups.variance(cells["gap"]).value
+    noise = cells.segments.mean(cells["truth_se"] ** 2).value
+    return noise > MOST_NOISE * cells.segments.variance(cells["gap"]).value
 
 
 def _misses(
     records: Cells, lower: FloatArray, upper: FloatArray
 ) -> dict[str, tuple[Statistic, Statistic]]:
     """Return, by target, how often it lies below the lower end and above the upper one."""
-    groups, noise = records.groups, records["truth_se"]
-    usable = ~swamped(records)
+    segments, noise = records.segments, records["truth_se"]
+    usable = ~truth_too_noisy(records)
 
     def around(truth: FloatArray) -> tuple[Statistic, Statistic]:
         below, above = (
-            _positive(groups, margin, noise) for margin in (lower - truth, truth - upper)
+            _positive(segments, margin, noise) for margin in (lower - truth, truth - upper)
         )
         return below.only(usable), above.only(usable)
 
     expected = records.mean(records["truth"], "truth")
-    negated = expected.scaled(-np.ones(len(groups)))
-    spread = between_tables(records, groups.variance(records["estimate"])).sqrt()
+    negated = expected.scaled(-np.ones(len(segments)))
+    spread = finite_table_variance(records, segments.variance(records["estimate"])).sqrt()
 
     def beyond(ends: FloatArray, target: Statistic) -> Statistic:
-        of_source = _beyond_source(groups, ends, target, spread)
-        return of_source.where(spread.value > 0, _beyond(groups, ends, target))
+        of_source = _beyond_source(segments, ends, target, spread)
+        return of_source.where(spread.value > 0, _beyond(segments, ends, target))
 
     return {
         "conditional": around(records["truth"]),
@@ -109,7 +102,7 @@ def _misses(
     }
 
 
-def _positive(groups: Groups, margin: FloatArray, noise: FloatArray) -> Statistic:
+def _positive(segments: Segments, margin: FloatArray, noise: FloatArray) -> Statistic:
     """Return how often a margin would be positive if it were measured without its normal noise.
 
     With λ times the noise's variance added, the share is g(λ) = mean Φ(margin / (noise·√λ)).
@@ -117,29 +110,31 @@ def _positive(groups: Groups, margin: FloatArray, noise: FloatArray) -> Statisti
     """
     seen = np.heaviside(margin, 0)
     z = ratio(margin, noise)
-    return groups.mean(np.where(noise > 0, 3 * seen - 3 * ndtr(z) + ndtr(z / np.sqrt(2)), seen))
+    return segments.mean(np.where(noise > 0, 3 * seen - 3 * ndtr(z) + ndtr(z / np.sqrt(2)), seen))
 
 
-def _beyond(groups: Groups, ends: FloatArray, target: Statistic) -> Statistic:
+def _beyond(segments: Segments, ends: FloatArray, target: Statistic) -> Statistic:
     """Return how often an end exceeds a target that was itself estimated from these replicates."""
-    margin = ends - groups.each(target.value)
-    share = groups.mean(np.heaviside(margin, 0))
-    low, high = groups.quantiles(ends, [0.16, 0.84])
+    margin = ends - segments.each(target.value)
+    share = segments.mean(np.heaviside(margin, 0))
+    low, high = segments.quantiles(ends, [0.16, 0.84])
     reach = BANDWIDTH * (high - low) / 2
-    near = groups.mean(np.abs(margin) < groups.each(reach)).value
+    near = segments.mean(np.abs(margin) < segments.each(reach)).value
     density = np.nan_to_num(ratio(near, 2 * reach))
     return replace(share, influence=share.influence - target.scaled(density).influence)
 
 
 def _beyond_source(
-    groups: Groups, ends: FloatArray, target: Statistic, spread: Statistic
+    segments: Segments, ends: FloatArray, target: Statistic, spread: Statistic
 ) -> Statistic:
     """Return how often an end exceeds the expected truth of a table's source.
 
     That lies about the table's own, `target`, with a normal error whose SD is `spread`.
     """
-    z = ratio(ends - groups.each(target.value), groups.each(spread.value))
-    slope = ratio(np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), groups.each(spread.value))
-    moved = target.scaled(groups.mean(slope).value) + spread.scaled(groups.mean(slope * z).value)
-    share = groups.mean(ndtr(z))
+    z = ratio(ends - segments.each(target.value), segments.each(spread.value))
+    slope = ratio(np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), segments.each(spread.value))
+    moved = target.scaled(segments.mean(slope).value) + spread.scaled(
+        segments.mean(slope * z).value
+    )
+    share = segments.mean(ndtr(z))
     return replace(share, influence=share.influence - moved.influence)

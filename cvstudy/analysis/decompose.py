@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from cvstudy.analysis.accuracy import bias, finite_table_variance, variance
 from cvstudy.analysis.cells import Cells
-from cvstudy.analysis.groups import Statistic, with_errors
-from cvstudy.analysis.summary import bias, variance
-from cvstudy.analysis.table_variance import between_tables
+from cvstudy.analysis.statistics import Statistic, with_errors
 from cvstudy.core.arrays import BoolArray, ratio
 from cvstudy.errors import InputError, require_choice
 
@@ -41,7 +40,7 @@ def decompose(cells: Cells, part: str | None = None) -> pd.DataFrame:
     cells = cells.take(np.flatnonzero(applies))
     total, offset = variance(cells), bias(cells)
     return cells.frame(
-        replicates=cells.groups.sizes,
+        replicates=cells.segments.sizes,
         **with_errors(
             variance=total,
             **_fold_parts(cells, total),
@@ -54,7 +53,7 @@ def decompose(cells: Cells, part: str | None = None) -> pd.DataFrame:
 
 
 def has_part(cells: Cells, part: str) -> BoolArray:
-    recorded = cells.groups.count(~np.isnan(cells[PARTS[part][0]])) > 0
+    recorded = cells.segments.count(~np.isnan(cells[PARTS[part][0]])) > 0
     # With dependent rows a fold model differs from the full one by more than its number of rows.
     return recorded & cells.trait("iid") if part == "bias" else recorded
 
@@ -65,17 +64,17 @@ def _fold_parts(cells: Cells, total: Statistic) -> dict[str, Statistic]:
     A row with itself gives the σ² part, two in one fold the ω part, and the rest the γ part. The
     first two sum to E Σₖ (nₖ/n)²·(fold mean − μ)², for folds of any sizes.
     """
-    groups, estimate, weight = cells.groups, cells["estimate"], cells["fold_weight"]
+    segments, estimate, weight = cells.segments, cells["estimate"], cells["fold_weight"]
     # Each is spread within a sample plus spread between samples, which needs no estimate of μ².
-    of_loss = groups.mean(cells["mean_sq_loss"] - estimate**2) + total
+    of_loss = segments.mean(cells["mean_sq_loss"] - estimate**2) + total
     tilt = cells["mean_fold"] - estimate
     scatter = cells["mean_sq_fold"] - estimate**2 - 2 * estimate * tilt
-    between = groups.covariance(weight * (2 * tilt + groups.deviations(estimate)), estimate)
-    between += between_tables(cells, groups.variance(estimate)) * groups.mean(weight)
-    within_folds = groups.mean(weight * scatter) + cells.second_moment(between, "estimate")
+    between = segments.covariance(weight * (2 * tilt + segments.deviations(estimate)), estimate)
+    between += finite_table_variance(cells, segments.variance(estimate)) * segments.mean(weight)
+    within_folds = segments.mean(weight * scatter) + cells.second_moment(between, "estimate")
     sigma, gamma = of_loss.scaled(1 / cells.trait("n")), total - within_folds
-    has_pairs = groups.mean(cells["folds"]).value < cells.trait("n")
-    same_fold = groups.mean(weight).value
+    has_pairs = segments.mean(cells["folds"]).value < cells.trait("n")
+    same_fold = segments.mean(weight).value
     return {
         "sigma_part": sigma,
         "omega_part": (within_folds - sigma).scaled(has_pairs.astype(np.float64)),
@@ -86,7 +85,7 @@ def _fold_parts(cells: Cells, total: Statistic) -> dict[str, Statistic]:
 
 def _partition_parts(cells: Cells, total: Statistic) -> dict[str, Statistic]:
     """Split Var[CV] into E Var[CV | sample] and Var E[CV | sample]."""
-    partition = cells.second_moment(cells.groups.mean(cells["partition_var"]), "estimate")
+    partition = cells.second_moment(cells.segments.mean(cells["partition_var"]), "estimate")
     return {
         "sample_part": total - partition,
         "partition_part": partition,

@@ -4,17 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from cvstudy.analysis.cells import (
-    Cells,
-    first_by,
-    numbered,
-    paired,
-    references,
-    row_ids,
-    truth_moments,
-)
-from cvstudy.analysis.groups import Groups, with_errors
-from cvstudy.analysis.tails import ORDINARY
+from cvstudy.analysis.cells import Cells, first_by, numbered, paired, references, row_ids
+from cvstudy.analysis.statistics import ORDINARY, Segments, with_errors
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
 from cvstudy.errors import InputError
 
@@ -30,26 +21,26 @@ CLEAR_LEAD = 3
 def selection(cells: Cells) -> pd.DataFrame:
     """Pick the learner with the best estimate on each sample, and judge the pick by its truth."""
     picks = _picks(cells)
-    picks = picks.knowing(truth_moments=truth_moments(picks, picks["truth"]))
-    groups, reference = picks.groups, picks.take(references(picks))
+    picks = picks.with_traits(truth_moments=picks.tails("truth")[1])
+    segments, reference = picks.segments, picks.take(references(picks))
     a, b = paired(picks, reference)
     loss_a, loss_b = (one.mean(one.as_losses(one["truth"]), "truth") for one in (a, b))
     return picks.frame(
         learners=picks.trait("learners"),
-        replicates=groups.sizes,
-        failed=picks.trait("attempted") - groups.sizes,
+        replicates=segments.sizes,
+        failed=picks.trait("attempted") - segments.sizes,
         **with_errors(
-            correct=groups.mean(picks["correct"]).as_share(),
+            correct=segments.mean(picks["correct"]).as_share(),
             regret=picks.mean(picks["regret"], "truth"),
             picked_truth=picks.mean(picks["truth"], "truth"),
         ),
         best_learner=picks.trait("best_learner"),
-        **with_errors(correct_expected=groups.mean(picks["correct_expected"]).as_share()),
+        **with_errors(correct_expected=segments.mean(picks["correct_expected"]).as_share()),
         reference=reference.table["scheme"],
         **with_errors(
             regret_diff=(loss_a - loss_b).only(a.trait("learners") == b.trait("learners")),
-            tied=groups.mean(picks["tied"]).as_share(),
-            unresolved=groups.mean(picks["unresolved"]),
+            tied=segments.mean(picks["tied"]).as_share(),
+            unresolved=segments.mean(picks["unresolved"]),
         ),
         heavy_tail=picks.moments("truth") < ORDINARY,
     )
@@ -61,12 +52,12 @@ def _picks(cells: Cells) -> Cells:
     leader, leads = _leaders(cells, choice)
     source = _judge_picks(cells, choice, leads)
     leaders = leader[np.unique(choice, return_index=True)[1]]
-    table, sizes = cells.table.take(leaders).reset_index(drop=True), cells.groups.sizes[leaders]
+    table, sizes = cells.table.take(leaders).reset_index(drop=True), cells.segments.sizes[leaders]
     table = table.assign(
         learners=np.bincount(choice), best_learner=table["learner"].astype(str).where(sizes > 0, "")
     )
     keys = cells.keys_without("learner")
-    return Cells(source, keys, table, np.arange(len(source)), Groups(sizes))
+    return Cells(cells.recording, source, keys, table, np.arange(len(source)), Segments(sizes))
 
 
 def _leaders(cells: Cells, choice: IntArray) -> tuple[IntArray, FloatArray]:
@@ -75,11 +66,11 @@ def _leaders(cells: Cells, choice: IntArray) -> tuple[IntArray, FloatArray]:
     The second is NaN for all the rivals if another run could well find another leader.
     """
     truth = cells.as_losses(cells["truth"])
-    expected = cells.groups.mean(truth).value
+    expected = cells.segments.mean(truth).value
     leader = first_by(choice, expected)
-    behind = cells.groups.mean(truth - cells.as_losses(cells.take(leader)["truth"]))
+    behind = cells.segments.mean(truth - cells.as_losses(cells.take(leader)["truth"]))
     leads = _ties(expected, expected[leader])
-    lead = stdtrit(cells.groups.sizes - 1, ndtr(CLEAR_LEAD))
+    lead = stdtrit(cells.segments.sizes - 1, ndtr(CLEAR_LEAD))
     in_doubt = ~leads & ~(behind.value > lead * behind.mcse)
     return leader, np.where(np.bincount(choice, weights=in_doubt)[choice] > 0, np.nan, leads)
 
@@ -104,7 +95,7 @@ def _judge_picks(cells: Cells, choice: IntArray, leads: FloatArray) -> pd.DataFr
             "truth": of_pick(cells["truth"][order]),
             "regret": of_pick(regret),
             "correct": of_pick(truly_best),
-            "correct_expected": of_pick(cells.groups.each(leads)[order]),
+            "correct_expected": of_pick(cells.segments.each(leads)[order]),
             "tied": samples.count(picked) > 1,
             "unresolved": samples.count(close) > 0,
         }
@@ -117,26 +108,26 @@ def _candidates(cells: Cells) -> tuple[Cells, IntArray]:
     Also return a number for each cell, shared by the learners among which one is chosen.
     """
     keys = cells.keys_without("learner")
-    choice, alive = numbered(cells.table, keys), cells.groups.sizes > 0
-    contested = alive & (np.bincount(choice, weights=alive)[choice] > 1)
-    if not contested.any():
+    choice, alive = numbered(cells.table, keys), cells.segments.sizes > 0
+    has_rivals = alive & (np.bincount(choice, weights=alive)[choice] > 1)
+    if not has_rivals.any():
         raise InputError(
             "Selection needs two learners that succeed on the same samples; "
             "add another to Study(learners=...)."
         )
-    cells = cells.knowing(attempted=cells.groups.sizes + cells.trait("failed"))
-    cells = cells.take(np.flatnonzero(contested))
+    cells = cells.with_traits(attempted=cells.segments.sizes + cells.trait("failed"))
+    cells = cells.take(np.flatnonzero(has_rivals))
     choice = numbered(cells.table, keys)
     order, samples = _by_sample(cells, choice)
     rivals = np.empty_like(order)
     rivals[order] = samples.each(samples.sizes)
-    return cells.where(rivals == cells.groups.each(np.bincount(choice)[choice])), choice
+    return cells.where(rivals == cells.segments.each(np.bincount(choice)[choice])), choice
 
 
-def _by_sample(cells: Cells, choice: IntArray) -> tuple[IntArray, Groups]:
+def _by_sample(cells: Cells, choice: IntArray) -> tuple[IntArray, Segments]:
     """Return the order that brings each sample's learners together, and those runs of rows."""
-    ids = row_ids(cells.groups.each(choice), cells["replicate"])
-    return np.argsort(ids, kind="stable"), Groups(np.unique(ids, return_counts=True)[1])
+    ids = row_ids(cells.segments.each(choice), cells["replicate"])
+    return np.argsort(ids, kind="stable"), Segments(np.unique(ids, return_counts=True)[1])
 
 
 def _ties(values: FloatArray, least: FloatArray) -> BoolArray:

@@ -146,8 +146,8 @@ def report(
     folder: Annotated[Path, typer.Argument(help="A study's folder, such as results/my_study.")],
 ) -> None:
     """Redraw the figures and pages from saved results."""
-    from cvstudy.analysis.tables import Tables
     from cvstudy.records.store import has_records
+    from cvstudy.report.tables import Tables
     from cvstudy.results import load
 
     tables = load(folder).tables if has_records(folder) else Tables.load(folder)

@@ -6,8 +6,19 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from cvstudy.report.marks import k_axis, key, legend, target, wrap
-from cvstudy.report.style import GREY, PALE, PALETTE, WIDE, Chart, style
+from cvstudy.report.drawing import (
+    GREY,
+    PALE,
+    PALETTE,
+    WIDE,
+    Chart,
+    k_axis,
+    key,
+    legend,
+    style,
+    target,
+    wrap,
+)
 
 MEASURED: dict[str, Any] = {"color": PALETTE[0], "marker": "o"}
 CHOSEN: dict[str, Any] = {

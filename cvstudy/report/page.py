@@ -1,44 +1,24 @@
 """A page, written once as Markdown for a git host and once as one offline HTML file."""
 
 from collections.abc import Iterable
-from html import escape
-from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 
 from cvstudy.errors import InputError
 from cvstudy.records.outputs import write_files
-from cvstudy.report.blocks import Assets, Block, Heading, Picture, checked
-from cvstudy.report.saving import draw_figure
+from cvstudy.report.elements import Anchors, Element, Heading, Picture, checked
+from cvstudy.report.html import html_page
+from cvstudy.report.saving import figure_files
 from cvstudy.report.text import Link, as_markdown, as_plain, file_stem, slug
-
-_DOCUMENT = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<style>
-{css}</style>
-</head>
-<body>
-<header><h1>{title}</h1></header>
-{contents}
-<main>
-{body}
-</main>
-</body>
-</html>
-"""
 
 
 class Page:
-    def __init__(self, title: str, blocks: Iterable[Block] = ()) -> None:
+    def __init__(self, title: str, elements: Iterable[Element] = ()) -> None:
         self.title = title
-        self.blocks = checked(blocks)
+        self.elements = checked(elements)
 
-    def add(self, *blocks: Block) -> None:
-        self.blocks += checked(blocks)
+    def add(self, *elements: Element) -> None:
+        self.elements += checked(elements)
 
     def write(self, folder: str | PathLike[str], name: str = "report") -> list[Path]:
         """Write <name>.md, <name>.html and figures/, and return every path, the pages first."""
@@ -48,31 +28,29 @@ class Page:
 
     def write_html(self, path: str | PathLike[str]) -> None:
         """Write only the HTML page, which needs no other file."""
-        write_files({Path(path): self._html(self._assets(Path())).encode()})
+        write_files({Path(path): self.files(Path())[Path("report.html")]})
 
     def files(self, folder: Path, name: str = "report") -> dict[Path, bytes]:
         """Return what `write` writes."""
-        assets = self._assets(folder)
-        contents = {
-            folder / f"{file_stem(name)}.md": self._markdown(assets).encode(),
-            folder / f"{file_stem(name)}.html": self._html(assets).encode(),
+        anchors, figures = self._anchors(), dict[Path, bytes]()
+        for picture in self._pictures():
+            figures |= figure_files(picture.figure, folder / "figures", picture.name, picture.data)
+        body = [element.markdown(anchors) for element in self.elements]
+        markdown = _joined([f"# {as_markdown(self.title)}", self._contents(anchors), *body])
+        images = {f"figures/{path.name}": data for path, data in figures.items()}
+        return {
+            folder / f"{file_stem(name)}.md": markdown.encode(),
+            folder / f"{file_stem(name)}.html": html_page(
+                self.title, _joined(body), images
+            ).encode(),
+            **figures,
         }
-        for drawn in assets.figures.values():
-            contents |= drawn.files
-        return contents
 
-    def _assets(self, folder: Path) -> Assets:
-        anchors, pictures = self._anchors(), self._pictures()
-        return Assets(
-            anchors,
-            {p.name: draw_figure(p.figure, folder / "figures", p.name, p.data) for p in pictures},
-        )
-
-    def _walk(self) -> list[Block]:
-        return [inner for block in self.blocks for inner in block.walk()]
+    def _walk(self) -> list[Element]:
+        return [inner for element in self.elements for inner in element.walk()]
 
     def _anchors(self) -> dict[Heading, str]:
-        headings = [block for block in self._walk() if isinstance(block, Heading)]
+        headings = [element for element in self._walk() if isinstance(element, Heading)]
         taken: set[str] = set()
         for anchor in filter(None, (heading.anchor for heading in headings)):
             if anchor in taken:
@@ -90,34 +68,21 @@ class Page:
     def _pictures(self) -> list[Picture]:
         """Return one picture for each name, so that a figure shown twice is saved once."""
         named: dict[str, Picture] = {}
-        for block in self._walk():
-            if not isinstance(block, Picture):
+        for element in self._walk():
+            if not isinstance(element, Picture):
                 continue
-            if named.setdefault(block.name, block).figure is not block.figure:
-                raise InputError(f"Two figures have the name {block.name!r}; rename one.")
+            if named.setdefault(element.name, element).figure is not element.figure:
+                raise InputError(f"Two figures have the name {element.name!r}; rename one.")
         return list(named.values())
 
-    def _contents(self, assets: Assets, deepest: int) -> list[tuple[int, Link]]:
-        return [
-            (block.level, Link(as_plain(block.text), f"#{assets.anchors[block]}"))
-            for block in self.blocks
-            if isinstance(block, Heading) and block.level <= deepest
+    def _contents(self, anchors: Anchors) -> str:
+        links = [
+            Link(as_plain(element.text), f"#{anchors[element]}").markdown()
+            for element in self.elements
+            if isinstance(element, Heading) and element.level == 2
         ]
+        return " · ".join(links) if len(links) > 2 else ""
 
-    def _markdown(self, assets: Assets) -> str:
-        links = [link.markdown() for _, link in self._contents(assets, 2)]
-        parts = [f"# {as_markdown(self.title)}", " · ".join(links) if len(links) > 2 else ""]
-        parts += [block.markdown(assets) for block in self.blocks]
-        return "\n\n".join(filter(None, parts)) + "\n"
 
-    def _html(self, assets: Assets) -> str:
-        items = "".join(
-            f'<li class="level{level}">{link.html()}</li>'
-            for level, link in self._contents(assets, 3)
-        )
-        return _DOCUMENT.format(
-            title=escape(self.title),
-            css=files("cvstudy.report").joinpath("page.css").read_text(encoding="utf-8"),
-            contents=f'<nav aria-label="Contents"><ul>{items}</ul></nav>' if items else "",
-            body="\n".join(block.html(assets) for block in self.blocks),
-        )
+def _joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts)) + "\n"

@@ -11,35 +11,34 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
-from cvstudy.analysis.csv_files import csv_bytes
 from cvstudy.records.outputs import write_files
-from cvstudy.report.style import DPI, style
+from cvstudy.report.drawing import DPI, style
+from cvstudy.report.tables import csv_bytes
 from cvstudy.report.text import file_stem
 
 
 class SavedFigure(NamedTuple):
     png: Path
     pdf: Path
-    csv: Path | None
-
-
-class DrawnFigure(NamedTuple):
-    """A figure's files, not yet written."""
-
-    paths: SavedFigure
-    files: dict[Path, bytes]
+    csv: Path | None = None
 
 
 def save_figure(
     figure: Figure, folder: str | PathLike[str], name: str, data: pd.DataFrame | None = None
 ) -> SavedFigure:
     """Write <name>.png, <name>.pdf and, from `data` or the figure's own, <name>.csv."""
-    drawn = draw_figure(figure, Path(folder), name, data)
-    write_files(drawn.files)
-    return drawn.paths
+    files = figure_files(figure, Path(folder), name, data)
+    write_files(files)
+    return SavedFigure(*files)
 
 
-def draw_figure(figure: Figure, folder: Path, name: str, data: pd.DataFrame | None) -> DrawnFigure:
+def numbers_of(figure: Figure, data: pd.DataFrame | None) -> pd.DataFrame | None:
+    return getattr(figure, "data", None) if data is None else data
+
+
+def figure_files(
+    figure: Figure, folder: Path, name: str, data: pd.DataFrame | None
+) -> dict[Path, bytes]:
     png, pdf, csv = (folder / f"{file_stem(name)}.{suffix}" for suffix in SavedFigure._fields)
     image, document = BytesIO(), BytesIO()
     with style(), _laid_out(figure):
@@ -47,10 +46,8 @@ def draw_figure(figure: Figure, folder: Path, name: str, data: pd.DataFrame | No
         undated = dict.fromkeys(("CreationDate", "Creator", "Producer"))
         figure.savefig(document, format="pdf", metadata=undated)
     files = {png: image.getvalue(), pdf: document.getvalue()}
-    data = getattr(figure, "data", None) if data is None else data
-    if data is None:
-        return DrawnFigure(SavedFigure(png, pdf, None), files)
-    return DrawnFigure(SavedFigure(png, pdf, csv), files | {csv: csv_bytes(data)})
+    numbers = numbers_of(figure, data)
+    return files if numbers is None else files | {csv: csv_bytes(numbers)}
 
 
 @contextmanager

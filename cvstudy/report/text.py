@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from html import escape
 from urllib.parse import quote, urlsplit
 
 from cvstudy.errors import InputError
@@ -15,6 +14,7 @@ _MARKUP = re.compile(
     r"|!$"  # before a link, it would make an image
     r"|:(?=\S)|(?<=www)\."  # git hosts turn these into links and emoji
 )
+SEPARATOR = "<!-- -->"
 _LIST_MARKER = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+])")
 _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,79}")
 
@@ -22,9 +22,6 @@ _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{
 @dataclass(frozen=True)
 class Bold:
     text: str
-
-    def html(self) -> str:
-        return f"<strong>{escape(self.text)}</strong>"
 
     def markdown(self) -> str:
         words = self.text.rstrip(".:")
@@ -37,9 +34,6 @@ class Bold:
 @dataclass(frozen=True)
 class Code:
     text: str
-
-    def html(self) -> str:
-        return f"<code>{escape(self.text)}</code>"
 
     def markdown(self) -> str:
         text = " ".join(self.text.split())
@@ -61,15 +55,9 @@ class Link:
                 "use '#anchor', a relative path or an http(s) address."
             )
 
-    @property
-    def _address(self) -> str:
-        return quote(self.target, safe="/:#?=&%+,")
-
-    def html(self) -> str:
-        return f'<a href="{escape(self._address)}">{escape(self.text)}</a>'
-
     def markdown(self) -> str:
-        return f"[{as_markdown(self.text)}]({self._address})"
+        address = quote(self.target, safe="/:#?=&%+,")
+        return f"[{as_markdown(self.text)}]({address})"
 
 
 Span = str | Bold | Code | Link
@@ -89,17 +77,16 @@ def as_plain(text: Text) -> str:
     return "".join(span if isinstance(span, str) else span.text for span in spans(text))
 
 
-def as_html(text: Text) -> str:
-    return "".join(escape(span) if isinstance(span, str) else span.html() for span in spans(text))
-
-
 def as_markdown(text: Text) -> str:
     """Return one line of Markdown, in which no plain string acts as markup."""
-    parts = [
-        _MARKUP.sub(r"\\\g<0>", span) if isinstance(span, str) else span.markdown()
-        for span in spans(text)
-    ]
-    return re.sub(r"\s+", " ", "".join(parts))
+    line = mark = ""
+    for span in spans(text):
+        part = _MARKUP.sub(r"\\\g<0>", span) if isinstance(span, str) else span.markdown()
+        # Two spans' marks would run together and end neither.
+        line += SEPARATOR * (mark + part[:1] in ("``", "**")) + part
+        if part:
+            mark = "" if isinstance(span, str) else part[-1]
+    return re.sub(r"\s+", " ", line)
 
 
 def as_markdown_block(text: Text) -> str:

@@ -2,12 +2,13 @@
 
 import pandas as pd
 
-from cvstudy.analysis.best import MARGIN
-from cvstudy.report import Block, Bold, Bullets, Heading, Link, Paragraph, Plots, Text
-from studies.report.evidence import Evidence, Saved
+from cvstudy.analysis.accuracy import MARGIN
+from cvstudy.analysis.significance import LEAST_REPLICATES
+from cvstudy.report import Bold, Bullets, Element, Heading, Link, Paragraph, Plots, Text
 from studies.report.prose import picture, shown
 from studies.report.rules.choosing_k import loo_variance_claim, rmse_over_best_rival
-from studies.report.verdicts import LEAST_REPLICATES, Claim
+from studies.report.saved import SavedStudies, SavedStudy
+from studies.report.verdicts import Claim
 
 NEAR = 1 + MARGIN
 SIZES = {"up to 40 rows": [25, 40], "at 60": [60], "at 200": [200], "at 1,000": [1000]}
@@ -18,12 +19,12 @@ SHOWCASE = {
 }
 
 
-def answer(evidence: Evidence) -> list[Block]:
-    sweep = evidence["k_sweep"]
+def answer(studies: SavedStudies) -> list[Element]:
+    sweep = studies["k_sweep"]
     plot = Plots(sweep.tables)
     return [
         Heading("The answer"),
-        Bullets(headlines(evidence)),
+        Bullets(headlines(studies)),
         picture(
             plot.tradeoff(**SHOWCASE),
             "tradeoff",
@@ -45,8 +46,8 @@ def answer(evidence: Evidence) -> list[Block]:
     ]
 
 
-def headlines(evidence: Evidence) -> list[Text]:
-    sweep = evidence["k_sweep"]
+def headlines(studies: SavedStudies) -> list[Text]:
+    sweep = studies["k_sweep"]
     if sweep.rows().replicates.max() < LEAST_REPLICATES:
         return [
             f"With {sweep.rows().replicates.max()} replicates this report cannot tell which K is "
@@ -55,7 +56,7 @@ def headlines(evidence: Evidence) -> list[Text]:
     return [_variance(sweep), _two_folds(sweep), _which_k(sweep), _exceptions(sweep)]
 
 
-def _variance(sweep: Saved) -> Text:
+def _variance(sweep: SavedStudy) -> Text:
     ten = Claim("", "", sweep.paired("variance_ratio", "10-fold", "2-fold"), above=1)
     loo = loo_variance_claim(sweep)
     lead = "These results do not show one direction in which more folds move the variance."
@@ -71,7 +72,7 @@ def _variance(sweep: Saved) -> Text:
     ]
 
 
-def _two_folds(sweep: Saved) -> Text:
+def _two_folds(sweep: SavedStudy) -> Text:
     def gain(a: str, b: str) -> str:
         return f"{1 - sweep.rmse_ratio(a, b).value.median():z.0%}"
 
@@ -83,7 +84,7 @@ def _two_folds(sweep: Saved) -> Text:
     ]
 
 
-def _which_k(sweep: Saved) -> Text:
+def _which_k(sweep: SavedStudy) -> Text:
     ten, five = (rmse_over_best_rival(sweep, scheme) for scheme in ("10-fold", "5-fold"))
 
     def losses(ratios: pd.DataFrame) -> list[str]:
@@ -100,7 +101,7 @@ def _which_k(sweep: Saved) -> Text:
     ]
 
 
-def _exceptions(sweep: Saved) -> Text:
+def _exceptions(sweep: SavedStudy) -> Text:
     claim = Claim("", "", sweep.rmse_ratio("loo", "10-fold"), above=1)
     worse = claim.cases[claim.cases.side > 0]
     if worse.empty:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from cvstudy.analysis.rounding import plus_minus
-from cvstudy.report import Block, Details, Paragraph, Plots, Table
-from studies.report.evidence import Saved
+from cvstudy.report import Details, Element, Paragraph, Plots, Table
+from cvstudy.report.display import plus_minus
 from studies.report.known import least_squares_risk, majority_variance, mean_variance
 from studies.report.prose import only, picture, scheme_name, shown
+from studies.report.saved import SavedStudy
 from studies.report.verdicts import Claim
 
 
@@ -22,7 +22,7 @@ def tally(claim: Claim, yes: str, no: str) -> str:
     return f"In {claim.count(1)} of {total} scenarios {yes}{against}{undecided}."
 
 
-def k_sweep(saved: Saved, plot: Plots) -> list[Block]:
+def k_sweep(saved: SavedStudy, plot: Plots) -> list[Element]:
     refitted = {"study": ["regression tree", "classification tree", "forest"]}
     small = {"generator": "close classes, p=5", "n": 25}
     more = [
@@ -56,7 +56,7 @@ def k_sweep(saved: Saved, plot: Plots) -> list[Block]:
     ]
 
 
-def exact_theory(saved: Saved, plot: Plots) -> list[Block]:
+def exact_theory(saved: SavedStudy, plot: Plots) -> list[Element]:
     n, ks = 60, (2, 5, 10, 60)
     exact = pd.DataFrame(
         [
@@ -108,7 +108,7 @@ def exact_theory(saved: Saved, plot: Plots) -> list[Block]:
     ]
 
 
-def variance_parts(saved: Saved, plot: Plots) -> list[Block]:
+def variance_parts(saved: SavedStudy, plot: Plots) -> list[Element]:
     disjoint = only(
         saved.measure("fold_correlation", "decompose", generator="clean", scheme="2-fold")
     )
@@ -121,7 +121,7 @@ def variance_parts(saved: Saved, plot: Plots) -> list[Block]:
     ]
 
 
-def which_truth(saved: Saved, plot: Plots) -> list[Block]:
+def which_truth(saved: SavedStudy, plot: Plots) -> list[Element]:
     def by_size(measured: pd.DataFrame) -> list[str]:
         return [shown(case) for _, case in measured.iterrows()]
 
@@ -154,7 +154,7 @@ def which_truth(saved: Saved, plot: Plots) -> list[Block]:
     ]
 
 
-def intervals(saved: Saved, plot: Plots) -> list[Block]:
+def intervals(saved: SavedStudy, plot: Plots) -> list[Element]:
     wanted = {"study": "regression", "scheme": "10-fold"}
     rows = saved.rows("coverage", target="conditional", **wanted).itertuples()
     covered = ", ".join(f"{r.interval} {plus_minus(r.coverage, r.coverage_mcse)}" for r in rows)
@@ -171,7 +171,7 @@ def intervals(saved: Saved, plot: Plots) -> list[Block]:
     ]
 
 
-def bootstrap(saved: Saved, plot: Plots) -> list[Block]:
+def bootstrap(saved: SavedStudy, plot: Plots) -> list[Element]:
     def against(a: str, b: str) -> str:
         claim = Claim("", "", saved.rmse_ratio(a, b), below=1)
         return tally(claim, f"{a} has a lower RMSE than {b}", "a higher one")
@@ -184,14 +184,14 @@ def bootstrap(saved: Saved, plot: Plots) -> list[Block]:
     ]
 
 
-def other_splits(saved: Saved, plot: Plots) -> list[Block]:
+def other_splits(saved: SavedStudy, plot: Plots) -> list[Element]:
     return [
         picture(plot.schemes(), "other-splits", "Bias and accuracy of each way of splitting."),
         picture(plot.partition(), "partition", "The variance by its source."),
     ]
 
 
-def model_choice(saved: Saved, plot: Plots) -> list[Block]:
+def model_choice(saved: SavedStudy, plot: Plots) -> list[Element]:
     def excess(scheme: str) -> Claim:
         return Claim("", "", saved.measure("regret_diff", "selection", scheme=scheme), below=0)
 
@@ -210,7 +210,7 @@ def model_choice(saved: Saved, plot: Plots) -> list[Block]:
     ]
 
 
-def real_data(saved: Saved, plot: Plots) -> list[Block]:
+def real_data(saved: SavedStudy, plot: Plots) -> list[Element]:
     variance = Claim("", "", saved.paired("variance_ratio", "loo", "10-fold"), below=1)
     accuracy = Claim("", "", saved.rmse_ratio("10-fold", "2-fold"), below=1)
     return [
@@ -223,7 +223,7 @@ def real_data(saved: Saved, plot: Plots) -> list[Block]:
     ]
 
 
-def imbalance(saved: Saved, plot: Plots) -> list[Block]:
+def imbalance(saved: SavedStudy, plot: Plots) -> list[Element]:
     def undefined(scheme: str) -> str:
         (row,) = saved.rows(metric="auc", n=100, learner="LDA", scheme=scheme).itertuples()
         return f"{row.undefined_folds / (row.k * (row.replicates + row.failed)):.0%}"
@@ -238,7 +238,7 @@ def imbalance(saved: Saved, plot: Plots) -> list[Block]:
     ]
 
 
-def groups_and_shift(saved: Saved, plot: Plots) -> list[Block]:
+def groups_and_shift(saved: SavedStudy, plot: Plots) -> list[Element]:
     claim = Claim("", "", saved.rmse_ratio("grouped 10-fold", "10-fold"), below=1)
     return [
         picture(plot.schemes(), "groups-and-shift", "Grouped rows, and a shifted population."),
@@ -246,7 +246,7 @@ def groups_and_shift(saved: Saved, plot: Plots) -> list[Block]:
     ]
 
 
-def advice(saved: Saved, plot: Plots) -> list[Block]:
+def advice(saved: SavedStudy, plot: Plots) -> list[Element]:
     rows = []
     for rival in ("10-fold", "stratified 10-fold", "8x10-fold"):
         claim = Claim("", "", saved.rmse_ratio("advised", rival), below=1)
@@ -281,5 +281,5 @@ def advice(saved: Saved, plot: Plots) -> list[Block]:
 
 def schemes_figure(
     name: str, lead: str, **filters: object
-) -> Callable[[Saved, Plots], list[Block]]:
+) -> Callable[[SavedStudy, Plots], list[Element]]:
     return lambda saved, plot: [picture(plot.schemes(**filters), name, lead)]

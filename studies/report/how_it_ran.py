@@ -2,23 +2,25 @@
 
 import pandas as pd
 
-from cvstudy.report import Block, Code, Details, Heading, Link, Paragraph, Table
+from cvstudy.records.schema import SCENARIO
+from cvstudy.report import Code, Details, Element, Heading, Link, Paragraph, Table
+from cvstudy.report.display import count_range
 from studies.report.catalogue import CATALOGUE
-from studies.report.evidence import SCENARIO, Evidence, Saved
+from studies.report.saved import SavedStudies, SavedStudy
 
 
-def scope(saved: Saved) -> str:
+def scope(saved: SavedStudy) -> str:
     scenarios, replicates = saved.rows("scenarios"), saved.rows("settings").replicates
     count = "One scenario" if len(scenarios) == 1 else f"{len(scenarios)} scenarios"
-    return f"{count}, n = {_span(scenarios.n)}, {_span(replicates)} replicates"
+    return f"{count}, n = {count_range(scenarios.n)}, {count_range(replicates)} replicates"
 
 
-def how_it_ran(evidence: Evidence) -> list[Block]:
+def how_it_ran(studies: SavedStudies) -> list[Element]:
     def stacked(table: str) -> pd.DataFrame:
-        parts = [evidence[stem].rows(table).assign(file=stem) for stem in CATALOGUE]
+        parts = [studies[stem].rows(table).assign(file=stem) for stem in CATALOGUE]
         return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
 
-    costs = pd.DataFrame([_costs(stem, evidence[stem]) for stem in CATALOGUE])
+    costs = pd.DataFrame([_costs(stem, studies[stem]) for stem in CATALOGUE])
     fits, refits = costs["Fits"].sum(), costs["Fits with no shortcut"].sum()
     return [
         Heading("How it was run"),
@@ -43,20 +45,15 @@ def how_it_ran(evidence: Evidence) -> list[Block]:
     ]
 
 
-def _span(values: pd.Series) -> str:
-    low, high = values.min(), values.max()
-    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
-
-
-def _costs(stem: str, saved: Saved) -> dict[str, object]:
+def _costs(stem: str, saved: SavedStudy) -> dict[str, object]:
     keys = ["study", *SCENARIO]
     # Metrics share their fits.
     cells = saved.rows().drop_duplicates([*keys, "scheme"]).merge(saved.rows("scenarios"), on=keys)
     runs, settings = cells.replicates + cells.failed, saved.rows("settings")
     return {
         "Study": Link(stem, f"#{stem}"),
-        "Seed": _span(settings.seed),
-        "Replicates": _span(settings.replicates),
+        "Seed": count_range(settings.seed),
+        "Replicates": count_range(settings.replicates),
         "Fits": round(float((runs * cells.fits).sum())),
         "Fits with no shortcut": round(float((runs * cells.fits)[cells.path == "refit"].sum())),
         "Rows fitted": round(float((runs * cells.rows_fitted).sum())),
@@ -77,7 +74,7 @@ def _generators(scenarios: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _problems(problems: pd.DataFrame) -> Block:
+def _problems(problems: pd.DataFrame) -> Element:
     if problems.empty:
         return Paragraph("There were none.")
     groups = problems.groupby(["file", "learner", "kind", "cause"], sort=False)

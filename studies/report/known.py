@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from studies.report.evidence import Evidence
-from studies.report.verdicts import LEAST_REPLICATES
+from cvstudy.analysis.significance import LEAST_REPLICATES
+from studies.report.saved import SavedStudies
 
 ERRORS_ALLOWED = 4
 # A value agrees only if it is within this share of the known one, with so many errors to spare.
@@ -53,16 +53,16 @@ def majority_variance(n: int, k: int) -> float:
     return 1 / (4 * n) + (k - 1) / k * ways / 2**n
 
 
-def known_values(evidence: Evidence) -> pd.DataFrame:
-    table = pd.DataFrame([*_theory(evidence), *_variance_parts(evidence), *_published(evidence)])
-    bundled = pd.read_csv(evidence.out / "bundled.csv")
+def known_values(studies: SavedStudies) -> pd.DataFrame:
+    table = pd.DataFrame([*_theory(studies), *_variance_parts(studies), *_published(studies)])
+    bundled = pd.read_csv(studies.out / "bundled.csv")
     bundled = bundled.assign(
         source="scikit-learn's cross_val_score", allowance=0.0, se=0.0, replicates=float("inf")
     )
     table = pd.concat([table, bundled], ignore_index=True)
     beyond = (table.value - table.known).abs() - table.allowance - 1e-9
     differs = beyond > ERRORS_ALLOWED * table.se
-    # A rough figure differs from nothing, so agreement needs evidence of its own.
+    # A rough value differs from nothing, so agreement needs evidence of its own.
     is_close = beyond + ERRORS_OF_BOUND * table.se <= CLOSE * table.known.abs()
     agrees = np.select([differs, is_close], ["no", "yes"], "unresolved")
     agrees = np.where(table.replicates >= LEAST_REPLICATES, agrees, "unresolved")
@@ -76,8 +76,8 @@ def _beside(
     return Known(source, quantity, known, allowance, row.value, row.se, row.replicates)
 
 
-def _theory(evidence: Evidence) -> Iterator[Known]:
-    saved, n = evidence["exact_theory"], 60
+def _theory(studies: SavedStudies) -> Iterator[Known]:
+    saved, n = studies["exact_theory"], 60
     formulas = [
         ("sample mean", "estimate", lambda k: 1 + 1 / (n - n // k)),
         ("sample mean", "variance", lambda k: mean_variance(n, k)),
@@ -94,7 +94,7 @@ def _theory(evidence: Evidence) -> Iterator[Known]:
             )
 
 
-def _variance_parts(evidence: Evidence) -> Iterator[Known]:
+def _variance_parts(studies: SavedStudies) -> Iterator[Known]:
     columns = {"σ² part": "sigma_part", "ω part": "omega_part", "γ part": "gamma_part"}
     cells = [
         *(("clean", *item) for item in columns.items()),
@@ -103,7 +103,7 @@ def _variance_parts(evidence: Evidence) -> Iterator[Known]:
     ]
     for scheme, values in BENGIO_AND_GRANDVALET.items():
         for (generator, name, column), known in zip(cells, values, strict=True):
-            measured = evidence["variance_parts"].measure(
+            measured = studies["variance_parts"].measure(
                 column, "decompose", generator=generator, scheme=scheme
             )
             yield _beside(
@@ -115,10 +115,10 @@ def _variance_parts(evidence: Evidence) -> Iterator[Known]:
             )
 
 
-def _published(evidence: Evidence) -> Iterator[Known]:
+def _published(studies: SavedStudies) -> Iterator[Known]:
     book = "The Elements of Statistical Learning"
     for scheme, known in (("leaky", 0.03), ("proper", 0.5)):
-        measured = evidence["leakage"].measure("estimate", study="noise", scheme=scheme)
+        measured = studies["leakage"].measure("estimate", study="noise", scheme=scheme)
         yield _beside(measured, book, f"7.10.2: error with {scheme} selection", known, 0.005)
     # The book's values are limits in n; at n=50 the last falls short of its limit by 0.02.
     for rule, known, allowance in (
@@ -126,7 +126,7 @@ def _published(evidence: Evidence) -> Iterator[Known]:
         (".632", 0.316, 0.002),
         (".632+", 0.5, 0.02),
     ):
-        measured = evidence["bootstrap"].measure(
+        measured = studies["bootstrap"].measure(
             "estimate", study="classification", scheme=f"bootstrap {rule}"
         )
         yield _beside(measured, book, f"7.11: {rule} bootstrap, as n grows", known, allowance)
@@ -135,7 +135,7 @@ def _published(evidence: Evidence) -> Iterator[Known]:
         ("fold_t", 0.8, 0.02),
         ("nested", 0.9, 0.02),
     ):
-        measured = evidence["intervals"].measure(
+        measured = studies["intervals"].measure(
             "coverage",
             "coverage",
             study="regression",

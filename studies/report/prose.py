@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cvstudy.analysis.rounding import plus_minus
 from cvstudy.report import Chart, Picture
+from cvstudy.report.display import plus_minus
 
 
 def shown(case: pd.Series) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cvstudy.report import Block, Plots
+from cvstudy.report import Element, Plots
 from studies.report import findings
-from studies.report.evidence import Saved
+from studies.report.saved import SavedStudy
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Question:
     stem: str
     title: str
     set_up: str
-    show: Callable[[Saved, Plots], list[Block]]
+    show: Callable[[SavedStudy, Plots], list[Element]]
 
 
 QUESTIONS = [

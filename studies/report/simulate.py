@@ -7,19 +7,16 @@ from pathlib import Path
 import pandas as pd
 
 import cvstudy
-from cvstudy.analysis.csv_files import csv_text
-from cvstudy.analysis.tables import table_paths
 from cvstudy.errors import StaleRecordsError, StudyWarning
 from cvstudy.records.outputs import require_replaceable, write_files
 from cvstudy.records.unlisted import figures_of
+from cvstudy.report.tables import csv_text, table_paths
 from studies.report.bundled import bundled_scores
 from studies.report.catalogue import ALWAYS_SAVED, CATALOGUE, studies_in
+from studies.report.saved import FACTORS
 
 CHECKED_REPLICATES = 2
-CHECK_COLUMNS = [
-    *("study", "generator", "n", "learner", "scheme", "metric", "replicate"),
-    *("estimate", "truth"),
-]
+CHECK_KEYS = ["study", *FACTORS, "replicate"]
 
 
 def run_all(out: Path, replicates: int | None = None) -> None:
@@ -63,4 +60,4 @@ def run(
 
 def check_values(results: cvstudy.Results) -> pd.DataFrame:
     records = results.records
-    return records.loc[records.replicate < CHECKED_REPLICATES, CHECK_COLUMNS]
+    return records.loc[records.replicate < CHECKED_REPLICATES, [*CHECK_KEYS, "estimate", "truth"]]

@@ -1,18 +1,14 @@
-"""The one rule by which every claim is judged."""
+"""Claims and rules of thumb, and how the signs of their cases add up to a verdict."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 
+from cvstudy.analysis.significance import LEAST_REPLICATES, RISK, clear_signs
 from studies.report.prose import shown
-
-# The chance that any of a claim's cases is counted on the wrong side.
-RISK = 0.05
-# With fewer replicates, the Monte Carlo errors of variances are themselves unreliable.
-LEAST_REPLICATES = 100
+from studies.report.saved import FACTORS
 
 METHOD = (
     "Each rule is split into claims, and each claim sets a measured figure against a threshold in "
@@ -24,14 +20,9 @@ METHOD = (
     "do; otherwise it depends if its cases fall on both sides, and is unresolved if not. The "
     "thresholds are judgements of what matters in practice."
 )
-# Where factors separate the cases equally well, the first is named.
-NAMES = {
-    "learner": "learner",
-    "n": "sample size",
-    "scheme": "scheme",
-    "metric": "metric",
-    "generator": "data",
-}
+# How a sentence names a factor. Where several separate the cases equally well, these come first.
+NAMES = {"learner": "learner", "n": "sample size", "scheme": "scheme", "metric": "metric"}
+NAMES |= {key: "data" if key == "generator" else key for key in FACTORS if key not in NAMES}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +34,7 @@ class Claim:
     measured: pd.DataFrame
     above: float = -np.inf
     below: float = np.inf
-    # From how many figures each case's was picked.
+    # From how many values each case's was picked.
     picked_from: int = 1
 
     @cached_property
@@ -51,10 +42,9 @@ class Claim:
         """The measurements, each with its `lead` in errors and its `side`: 1, -1 or 0."""
         cases = self.measured.reset_index(drop=True)
         margin = np.minimum(cases.value - self.above, self.below - cases.value)
-        lead = margin / np.maximum(cases.se, 1e-12)
-        clear = lead.abs() > norm.isf(RISK / 2 / max(len(cases), 1) / self.picked_from)
-        side = np.where(clear & (cases.replicates >= LEAST_REPLICATES), np.sign(lead), 0)
-        return cases.assign(lead=lead, side=side.astype(int))
+        error = np.maximum(cases.se, 1e-12)
+        side = clear_signs(margin, error, cases.replicates, tests=len(cases) * self.picked_from)
+        return cases.assign(lead=margin / error, side=side.astype(int))
 
     @property
     def test(self) -> str:
@@ -80,7 +70,7 @@ class Claim:
         resolved = self.cases[self.cases.side != 0]
         return self.cases.iloc[0] if resolved.empty else resolved.loc[resolved.lead.idxmin()]
 
-    def figure(self, case: pd.Series) -> str:
+    def described(self, case: pd.Series) -> str:
         further = [case[name] for name in ("scheme", "metric") if name in self._varying]
         where = ", ".join([case.generator, f"n={case.n}", *further])
         return f"{shown(case)} ({case.learner}; {where})"

@@ -42,7 +42,7 @@ def differences(path: Path, recomputed: pd.DataFrame, tolerance: float) -> list[
     saved, recomputed = pd.read_csv(path), recomputed.reset_index(drop=True)
     if list(saved) != list(recomputed) or len(saved) != len(recomputed):
         return [f"{path} has other rows or columns than its study now gives."]
-    keys = [name for name in simulate.CHECK_COLUMNS[:-2] if name in saved]
+    keys = [name for name in simulate.CHECK_KEYS if name in saved]
     found = []
     for column, old in saved.items():
         new = recomputed[column]

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from cvstudy.analysis.csv_files import csv_text
 from cvstudy.records.outputs import write_files
 from cvstudy.report import (
-    Block,
     Bold,
     Bullets,
     Details,
+    Element,
     Heading,
     Link,
     Page,
@@ -20,41 +19,42 @@ from cvstudy.report import (
     Table,
     Text,
 )
+from cvstudy.report.tables import csv_text
 from cvstudy.report.text import as_markdown
 from studies.report import verdicts
 from studies.report.answer import answer, headlines
-from studies.report.evidence import FACTORS, Evidence
 from studies.report.how_it_ran import how_it_ran, scope
 from studies.report.known import CLOSE, ERRORS_ALLOWED, ERRORS_OF_BOUND, known_values
 from studies.report.prose import shown
 from studies.report.questions import QUESTIONS
 from studies.report.rules import all_rules
+from studies.report.saved import FACTORS, SavedStudies
 from studies.report.verdicts import Claim, Rule
 
 README_FINDINGS = re.compile(r"(?<=<!-- findings -->\n).*?(?=<!-- /findings -->)", re.DOTALL)
 
 
 def report(out: Path, readme: Path | None = None) -> None:
-    evidence = Evidence(out)
-    rules, known = all_rules(evidence), known_values(evidence)
+    studies = SavedStudies(out)
+    rules, known = all_rules(studies), known_values(studies)
     page = Page("How many folds? Cross-validation against the true error")
-    page.add(*answer(evidence), *_rules(rules), *_questions(evidence, rules))
-    page.add(*_known(known), *how_it_ran(evidence))
+    page.add(*answer(studies), *_rules(rules), *_questions(studies, rules))
+    page.add(*_known(known), *how_it_ran(studies))
     tables = {out / "verdicts.csv": _all_cases(rules), out / "known_values.csv": known}
     write_files({path: csv_text(rows).encode() for path, rows in tables.items()} | page.files(out))
     if readme is not None:
-        findings = "".join(f"- {as_markdown(line)}\n" for line in headlines(evidence))
+        findings = "".join(f"- {as_markdown(line)}\n" for line in headlines(studies))
         before = readme.read_text(encoding="utf-8")
         if (text := README_FINDINGS.sub(lambda _: findings, before)) != before:
             readme.write_text(text, encoding="utf-8", newline="\n")
 
 
-def _rules(rules: list[Rule]) -> list[Block]:
+def _rules(rules: list[Rule]) -> list[Element]:
     rows = [
         {
             "Rule": [f"{rule.number}. ", Link(rule.text, f"#rule-{rule.number}")],
             "Verdict": [Bold(rule.verdict), f". {rule.qualifier}." if rule.qualifier else ""],
-            "Deciding figure": _deciding_figure(rule.deciding),
+            "Deciding figure": _deciding_value(rule.deciding),
         }
         for rule in rules
     ]
@@ -77,16 +77,16 @@ def _rules(rules: list[Rule]) -> list[Block]:
     ]
 
 
-def _deciding_figure(claim: Claim) -> str:
-    return f"{claim.quantity}: {claim.figure(claim.deciding)}"
+def _deciding_value(claim: Claim) -> str:
+    return f"{claim.quantity}: {claim.described(claim.deciding)}"
 
 
-def _questions(evidence: Evidence, rules: list[Rule]) -> list[Block]:
-    blocks: list[Block] = [Heading("The questions")]
+def _questions(studies: SavedStudies, rules: list[Rule]) -> list[Element]:
+    elements: list[Element] = [Heading("The questions")]
     for question in QUESTIONS:
-        saved, stem = evidence[question.stem], question.stem
+        saved, stem = studies[question.stem], question.stem
         links = [Link("study", f"../studies/{stem}.py"), ", ", Link("table", f"{stem}/summary.csv")]
-        blocks += [
+        elements += [
             Heading(question.title, 3, stem),
             Paragraph(question.set_up, f" {scope(saved)} (", links, ")."),
             *question.show(saved, Plots(saved.tables)),
@@ -94,11 +94,11 @@ def _questions(evidence: Evidence, rules: list[Rule]) -> list[Block]:
         for rule in rules:
             if rule.stem == stem:
                 title = f"Rule {rule.number} ({rule.verdict}): {rule.text}"
-                blocks += [
+                elements += [
                     Heading(title, 4, f"rule-{rule.number}"),
                     Bullets([_finding(c) for c in rule.claims]),
                 ]
-    return blocks
+    return elements
 
 
 def _finding(claim: Claim) -> Text:
@@ -106,7 +106,7 @@ def _finding(claim: Claim) -> Text:
     counts = f"{claim.count(1)} for, {claim.count(-1)} against, {claim.count(0)} unresolved"
     found = "."
     if len(cases):
-        low, high = (claim.figure(cases.iloc[end]) for end in (0, -1))
+        low, high = (claim.described(cases.iloc[end]) for end in (0, -1))
         found = f"; it runs from {low} to {high}." if len(cases) > 1 else f"; it is {low}."
     return [
         f"{claim.statement}: ",
@@ -125,9 +125,9 @@ def _all_cases(rules: list[Rule]) -> pd.DataFrame:
     return cases[["rule", "claim", "test", *FACTORS, "replicates", "value", "se", "side"]]
 
 
-def _known(known: pd.DataFrame) -> list[Block]:
+def _known(known: pd.DataFrame) -> list[Element]:
     counts = known.agrees.value_counts()
-    blocks: list[Block] = [
+    elements: list[Element] = [
         Heading("Theory and published values"),
         Paragraph(
             f"Of {len(known)} values, {counts.get('yes', 0)} agree, {counts.get('no', 0)} do not, "
@@ -153,5 +153,5 @@ def _known(known: pd.DataFrame) -> list[Block]:
             }
         )
         title = f"{source}: {(rows.agrees == 'yes').sum()} of {len(rows)} agree"
-        blocks.append(Details(title, [Table(table.dropna(axis=1, how="all"))]))
-    return blocks
+        elements.append(Details(title, [Table(table.dropna(axis=1, how="all"))]))
+    return elements

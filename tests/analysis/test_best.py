@@ -91,10 +91,10 @@ def test_a_noisy_scheme_that_is_not_ruled_out_is_not_the_cheapest():
 
 
 def test_too_few_replicates_show_nothing_and_the_notes_say_so():
-    gaps = np.resize([1.0, -1.0], 49)
+    gaps = np.resize([1.0, -1.0], 99)
     results = results_of(cell(gaps), cell(9 * gaps, scheme="poor"))
     assert not results.best()["cheapest"].any()
-    assert "fewer than 50" in only_row(results.notes().query("analysis == 'best'"))["note"]
+    assert "fewer than 100" in only_row(results.notes().query("analysis == 'best'"))["note"]
 
 
 def test_a_poor_scheme_does_not_win_because_its_rival_has_an_outlier():

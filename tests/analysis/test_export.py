@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cvstudy import InputError, to_csv, to_latex
-from cvstudy.analysis.rounding import plus_minus, rounded
+from cvstudy.report.display import plus_minus, rounded
 
 TABLE = pd.DataFrame(
     {

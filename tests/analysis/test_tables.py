@@ -9,9 +9,10 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import ShuffleSplit
 
 from cvstudy import InputError, Results, k_sweep, to_csv, to_latex
-from cvstudy.analysis.csv_files import column_types, csv_bytes, read_csv
-from cvstudy.analysis.tables import ANALYSES, Tables
+from cvstudy.analysis.catalogue import ANALYSES
+from cvstudy.analysis.tables import Tables
 from cvstudy.generators import Linear
+from cvstudy.report.tables import column_types, csv_bytes, read_csv
 from tests.analysis.recordings import cell, recording_of, results_of, run
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cvstudy.analysis.tails import pareto_shape
+from cvstudy.analysis.statistics import pareto_shape
 from tests.analysis.recordings import cell, only_row, results_of
 
 pytestmark = pytest.mark.filterwarnings("error")

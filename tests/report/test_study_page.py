@@ -3,39 +3,36 @@ import pytest
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 
-from cvstudy import InputError, k_sweep
+from cvstudy import InputError, Results, k_sweep
 from cvstudy.analysis.tables import Tables
+from cvstudy.analysis.verdicts import verdicts_of
 from cvstudy.generators import Linear
-from cvstudy.report import Bullets, Paragraph, Picture, write_report
-from cvstudy.report.figures.best_map import best_k
-from cvstudy.report.figures.view import View
+from cvstudy.records.recording import Recording
+from cvstudy.report import Bullets, Paragraph, Picture, Plots, Table, write_report
 from cvstudy.report.study_page import findings
-from cvstudy.report.study_page.sections import sections
-from cvstudy.report.study_page.verdicts import verdicts
+from cvstudy.report.study_page.write import sections
 from cvstudy.report.text import as_plain
 from cvstudy.schemes import Resubstitution
 from tests.report import studies
 from tests.report.pages import HOSTILE, read_both
 
-
-def verdicts_on(tables):
-    return verdicts(View(tables, {}))
+KEYS = ["generator", "n", "learner", "metric"]
 
 
 def test_verdicts_agree_with_theory():
     # Majority vote is unbiased and its variance rises with K; the sample mean's falls.
-    (vote,) = verdicts_on(studies.majority().tables).itertuples()
+    (vote,) = verdicts_of(studies.majority().tables).itertuples()
     assert (vote.variance, vote.cheapest, vote.direction) == ("rises", "2-fold", "cannot tell")
     schemes = k_sweep([2, 5, "loo"])
     mean = studies.run({"g": Linear(1)}, {"mean": DummyRegressor()}, schemes, 10, ["mse"], 3000, 1)
-    (found,) = verdicts_on(mean.tables).itertuples()
+    (found,) = verdicts_of(mean.tables).itertuples()
     assert (found.variance, found.biased, found.direction) == ("falls", "2-fold", "pessimistic")
 
 
 def test_training_error_is_optimistic_whichever_way_the_metric_runs():
     schemes = {"training": Resubstitution()}
     results = studies.run({"g": Linear(5)}, {"r": Ridge()}, schemes, 20, ["mse", "r2"], 100, 1)
-    assert verdicts_on(results.tables).direction.tolist() == ["optimistic"] * 2
+    assert verdicts_of(results.tables).direction.tolist() == ["optimistic"] * 2
 
 
 def test_a_u_shape_is_named_and_a_weak_step_is_not():
@@ -45,7 +42,7 @@ def test_a_u_shape_is_named_and_a_weak_step_is_not():
         compared = tables["comparisons"]
         ratio = compared.a.map({"2-fold": 1.25, "10-fold": 0.8, "loo": 1.2})
         compared = compared.assign(variance_ratio=ratio, variance_ratio_mcse=mcse * ratio)
-        return verdicts_on(tables | {"comparisons": compared}).variance.item()
+        return verdicts_of(tables | {"comparisons": compared}).variance.item()
 
     # Two steps, of log 1.25 = 0.223 and log 1.2 = 0.182, each against 2.24 errors.
     assert [verdict(e) for e in (0.08, 0.09, 0.11)] == [
@@ -57,20 +54,22 @@ def test_a_u_shape_is_named_and_a_weak_step_is_not():
 
 def test_sentences_name_the_scenarios_that_differ():
     found = pd.DataFrame({"learner": list("aabb"), "n": [20, 50] * 2, "metric": "mse"})
-    said = findings.on_variance(found.assign(variance=["falls", "falls", "rises", "cannot tell"]))
+    said = findings.on_variance(
+        found.assign(variance=["falls", "falls", "rises", "cannot tell"]), KEYS
+    )
     assert said.startswith("For a, the estimate's variance falls as K grows. For b (n=20), ")
     assert "For b (n=50), these replicates cannot tell" in said
 
 
 @pytest.mark.filterwarnings("error")
 def test_with_few_replicates_the_report_cannot_tell_and_draws_every_figure():
-    blocks = list(sections(studies.hostile().tables))
-    points = next(block for block in blocks if isinstance(block, Bullets)).items
+    elements = list(sections(studies.hostile().tables))
+    points = next(element for element in elements if isinstance(element, Bullets)).items
     said = dict(as_plain(point).split(": ", 1) for point in points)
     assert all("cannot tell" in said[topic] for topic in ("Best scheme", "Variance", "Bias"))
     assert said["Failures"].startswith("6 of 326 estimates failed")
-    assert len([block for block in blocks if isinstance(block, Picture)]) == 14
-    assert not any("not drawn" in as_plain(b.text) for b in blocks if isinstance(b, Paragraph))
+    assert len([element for element in elements if isinstance(element, Picture)]) == 14
+    assert not any("not drawn" in as_plain(b.text) for b in elements if isinstance(b, Paragraph))
 
 
 def test_a_study_in_which_everything_failed_still_gets_its_report(tmp_path):
@@ -107,15 +106,40 @@ def test_redrawing_gives_the_same_bytes_and_removes_only_its_own_stale_figures(t
 
 def test_tables_with_no_evidence_of_nearness_name_no_scheme():
     tables = dict(studies.majority().tables)
-    said = findings.on_best(verdicts_on(tables))
+    said = findings.on_best(verdicts_of(tables), KEYS)
     assert said == "The only scheme shown to be within 10% of the best RMSE is 2-fold."
     # As 0.1.0 saved them.
     tables["best"] = tables["best"].drop(columns=["margin", "near_best"])
-    assert "cannot tell" in findings.on_best(verdicts_on(tables))
-    assert best_k(View(tables, {})).data.best.tolist() == ["cannot tell"]
+    assert "cannot tell" in findings.on_best(verdicts_of(tables), KEYS)
+    assert Plots(tables).best_k().data.best.tolist() == ["cannot tell"]
 
 
 def test_a_file_is_not_a_folder(tmp_path):
     (tmp_path / "notes").write_text("keep", encoding="utf-8")
     with pytest.raises(InputError, match="is a file"):
         studies.majority().report(tmp_path / "notes")
+
+
+def test_a_further_key_of_the_recording_is_a_factor_everywhere(tmp_path):
+    class WithSignal(Recording):
+        def keys(self, columns):
+            return ["signal", *columns]
+
+    def with_signal(table):
+        if "generator" not in table:
+            return table
+        return table.assign(signal=table.generator.map({"a": 1, "b": 3}), generator="linear")
+
+    generators = {"a": Linear(2), "b": Linear(9)}
+    run = studies.run(generators, {"r": Ridge()}, k_sweep([2, 5]), 20, ["mse"], 100, 1)
+    results = Results(WithSignal(*map(with_signal, vars(run.recording).values())))
+    assert results.summary().signal.tolist() == [1, 1, 3, 3]
+    assert results.summary().bias.equals(run.summary().bias)
+    assert "signal" in repr(results)
+    results.tables.save(tmp_path)
+    tables = Tables.load(tmp_path)
+    assert [ax.get_title() for ax in Plots(tables).gaps().axes] == ["signal=1", "signal=3"]
+    assert set(Plots(tables).tradeoff(signal=3).data.signal) == {3}
+    assert verdicts_of(tables).signal.tolist() == [1, 3]
+    shown = [element.frame for element in sections(tables) if isinstance(element, Table)]
+    assert [frame.columns[0] for frame in shown[:2]] == ["signal"] * 2

@@ -12,11 +12,11 @@ from cvstudy.report.text import as_markdown, as_plain
 from studies.report import simulate, verification
 from studies.report.answer import headlines
 from studies.report.catalogue import CATALOGUE
-from studies.report.evidence import Evidence, difference, quotient
 from studies.report.known import known_values, majority_variance, mean_variance
 from studies.report.questions import QUESTIONS
 from studies.report.rules import all_rules
 from studies.report.rules.choosing_k import rmse_over_best_rival
+from studies.report.saved import SavedStudies, difference, quotient
 from studies.report.verdicts import Claim, Rule
 
 ROOT = Path(__file__).parents[2]
@@ -75,18 +75,18 @@ def test_every_study_file_is_run_and_has_a_section():
 
 
 def test_the_committed_pages_state_what_the_tables_give():
-    evidence, report = Evidence(RESULTS), (RESULTS / "report.md").read_text(encoding="utf-8")
-    rules = all_rules(evidence)
+    studies, report = SavedStudies(RESULTS), (RESULTS / "report.md").read_text(encoding="utf-8")
+    rules = all_rules(studies)
     assert [rule.number for rule in rules] == list(range(1, 19))
     for rule in rules:
         assert f"Rule {rule.number} ({rule.verdict})" in report
-    for line in headlines(evidence):
+    for line in headlines(studies):
         assert as_markdown(line) in report
         assert as_markdown(line) in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def test_no_known_value_is_contradicted_and_a_rough_one_is_not_confirmed():
-    known = known_values(Evidence(RESULTS))
+    known = known_values(SavedStudies(RESULTS))
     assert "no" not in set(known.agrees)
     assert set(known.agrees[known.source == "Exact theory"]) == {"yes"}
     rough = known.se > 0.07 * known.known.abs()
@@ -119,9 +119,9 @@ def test_with_twenty_replicates_the_report_cannot_tell(tmp_path):
         table = pd.read_csv(path, dtype=str, keep_default_na=False)
         if "replicates" in table:
             table.assign(replicates=20).to_csv(path, index=False)
-    evidence = Evidence(out)
-    assert {rule.verdict for rule in all_rules(evidence)} == {"unresolved"}
-    assert "cannot tell" in as_plain(headlines(evidence))
+    studies = SavedStudies(out)
+    assert {rule.verdict for rule in all_rules(studies)} == {"unresolved"}
+    assert "cannot tell" in as_plain(headlines(studies))
 
 
 def test_verification_names_the_cell_that_differs():

@@ -8,13 +8,18 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Patch, Rectangle
 
-from cvstudy.analysis.best import MARGIN
+from cvstudy.analysis.accuracy import MARGIN, TARGETS, shown_near_best
 from cvstudy.errors import InputError, require_choice
-from cvstudy.report.figures.names import constant, fitted, name_parts, varying
-from cvstudy.report.figures.sheet import Sheet, require_room
-from cvstudy.report.figures.view import PANEL, PLAIN, View, groups, present
-from cvstudy.report.marks import k_label, wrap
-from cvstudy.report.style import INK, PALE, WIDE, Chart
+from cvstudy.report.drawing import INK, PALE, WIDE, Chart, k_label, style, wrap
+from cvstudy.report.figures.panels import (
+    PanelGrid,
+    constant,
+    fit_text,
+    name_parts,
+    require_room,
+    varying,
+)
+from cvstudy.report.figures.view import PLAIN, View, split_by
 
 _SHADES = LinearSegmentedColormap.from_list("k", ["#f0f7d8", "#9fd6c0", "#5db3d6", "#0b5c96"])
 _OTHER = "#f6dcc3"
@@ -24,13 +29,23 @@ _MOST_COLUMNS = 12
 _LOO = 1e12
 
 
+@style()
 def best_k(
-    view: View, across: str | None = None, down: str | None = None, truth: str = "conditional"
+    view: View,
+    /,
+    across: str | None = None,
+    down: str | None = None,
+    *,
+    target: str = "conditional",
+    **filters: Any,
 ) -> Chart:
+    """Map the best scheme over two factors: by default n across, and all the others down."""
+    require_choice("target", target, TARGETS)
+    view = view.filtered(filters)
     view.refuse("scheme", "the best is found among all of a study's schemes.")
-    rows = _winners(view, truth)
-    keys = present(rows, PANEL)
-    differ = varying(rows)
+    rows = _winners(view, target)
+    keys = view.case_keys
+    differ = varying(rows, keys)
     across = across or _fullest(rows, differ)
     require_choice("factor", across, keys)
     if down is not None:
@@ -44,41 +59,41 @@ def best_k(
             f"across={across!r} has {len(columns)} values, and {_MOST_COLUMNS} fit; "
             "filter them, or put another factor across."
         )
-    require_room(len(groups(rows, on_left)), "rows")
-    others = [key for key in [*differ, *constant(rows)] if key not in [across, *on_left]]
-    lines = max(len(groups(panel, on_left)) for panel in groups(rows, others))
-    sheet = Sheet(rows, others, height=_CELL_HEIGHT * lines - 0.1, columns=1, width=WIDE)
+    require_room(len(split_by(rows, on_left)), "rows")
+    others = [key for key in [*differ, *constant(rows, keys)] if key not in [across, *on_left]]
+    lines = max(len(split_by(panel, on_left)) for panel in split_by(rows, others))
+    grid = PanelGrid(view, rows, others, height=_CELL_HEIGHT * lines - 0.1, columns=1, width=WIDE)
     shades = _shades(rows)
-    for panel, (ax,) in sheet:
+    for panel, (ax,) in grid:
         _draw_map(ax, panel, across, columns, on_left, shades)
-    sheet.entries |= {name: Patch(color=colour) for name, colour in shades.items()}
+    grid.entries |= {name: Patch(color=colour) for name, colour in shades.items()}
     note = (
         f"Each cell names the schemes shown to be within {MARGIN:.0%} of the best RMSE against the "
-        f"{truth} truth, with the lowest measured in bold. Where none is shown, it cannot tell."
+        f"{target} truth, with the lowest measured in bold. Where none is shown, it cannot tell."
     )
-    return sheet.finish(["best", "tied", "cheapest"], note)
+    return grid.finish(["best", "tied", "cheapest"], note)
 
 
 def _fullest(rows: pd.DataFrame, differ: list[str]) -> str:
     """Choose n to run across, unless it is fixed and the learners fill a grid."""
     if "n" in differ or "learner" not in differ or rows["learner"].nunique() > _MOST_COLUMNS:
         return "n"
-    lines = groups(rows, [key for key in differ if key != "learner"])
+    lines = split_by(rows, [key for key in differ if key != "learner"])
     return "learner" if len(lines) * rows["learner"].nunique() == len(rows) else "n"
 
 
 def _winners(view: View, truth: str) -> pd.DataFrame:
     """Return a row for each panel, with the schemes that are shown to be near the best, as text."""
-    summary, near = view.rows("summary"), view.near_best(truth)
-    keys = [*present(summary, PANEL), "scheme"]
+    summary, near = view.rows("summary"), shown_near_best(view.tables, truth)
+    keys = view.factors
     marks = near[[*keys, "cheapest"]].assign(place=range(len(near)))
-    rows = [_winner(panel) for panel in groups(summary.merge(marks, "left", keys), PANEL)]
-    return pd.DataFrame(rows)
+    panels = split_by(summary.merge(marks, "left", keys), view.case_keys)
+    return pd.DataFrame([_winner(panel, view.case_keys) for panel in panels])
 
 
-def _winner(panel: pd.DataFrame) -> dict[str, object]:
+def _winner(panel: pd.DataFrame, keys: list[str]) -> dict[str, object]:
     first, near = panel.iloc[0], panel[panel["place"].notna()].sort_values("k")
-    row: dict[str, Any] = dict(first[[*present(panel, PANEL), "finite_population"]])
+    row: dict[str, Any] = dict(first[[*keys, "finite_population"]])
     row |= {"replicates": panel["replicates"].max(), "shade": "Unresolved", "rank": np.inf}
     if near.empty:
         verdict = "cannot tell" if panel["rmse_mcse"].notna().any() else "not ranked"
@@ -122,7 +137,7 @@ def _draw_map(
     on_left: list[str],
     shades: dict[str, Any],
 ) -> None:
-    lines, room = groups(panel, on_left), 4.5 / len(columns) - 0.05
+    lines, room = split_by(panel, on_left), 4.5 / len(columns) - 0.05
     for y, line in enumerate(lines):
         for row in line.to_dict("records"):
             x, ink = list(columns).index(row[across]), "white" if row["rank"] == _LOO else INK
@@ -138,7 +153,7 @@ def _draw_map(
                 ax.text(x, y + 0.22, _others(row["tied"], room), look)
     ax.set_xticks(range(len(columns)), [wrap(head, room, 2) for head in columns.values()])
     ax.set_yticks(
-        range(len(lines)), [fitted(name_parts(line.iloc[0], on_left), 2.2, 2) for line in lines]
+        range(len(lines)), [fit_text(name_parts(line.iloc[0], on_left), 2.2, 2) for line in lines]
     )
     ax.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(lines) - 0.5, -0.5), frame_on=False)
     ax.tick_params(length=0, labeltop=True, labelbottom=False)

@@ -6,17 +6,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cvstudy.report.figures.sheet import GROUND, Sheet, say
-from cvstudy.report.figures.view import FACTORS, PANEL, View, groups, matching, present
-from cvstudy.report.marks import floats, log_axis, target
-from cvstudy.report.style import GREY, INK, Chart
+from cvstudy.report.drawing import GREY, INK, Chart, floats, log_axis, style, target
+from cvstudy.report.figures.panels import GROUND, PanelGrid, say
+from cvstudy.report.figures.view import View, matching, present, split_by
 
 _QUANTILES = ["q025", "q25", "q50", "q75", "q975"]
 _BOX: dict[str, Any] = {"linewidth": 6, "alpha": 0.55}
 _MEDIAN: dict[str, Any] = {"color": INK, "marker": "|", "markersize": 7, "mew": 1.3, "ls": ""}
 
 
-def fenced(low: Any, high: Any, reach: float) -> tuple[float, float]:
+def robust_limits(low: Any, high: Any, reach: float) -> tuple[float, float]:
     """Return limits around zero and every range, cut at `reach` times the typical range."""
     typical = np.median(np.maximum(high, 0) - np.minimum(low, 0)) or np.inf
     left, right = max(min(low.min(), 0), -reach * typical), min(max(high.max(), 0), reach * typical)
@@ -24,19 +23,22 @@ def fenced(low: Any, high: Any, reach: float) -> tuple[float, float]:
     return left - margin, right + margin
 
 
-def gaps(view: View) -> Chart:
-    sheet, looks = Sheet(view.rows("gap_quantiles"), down="scheme"), view.looks("series")
-    sheet.explain("Median", **_MEDIAN)
-    sheet.explain("Middle 50%", color=GREY, solid_capstyle="butt", **_BOX)
-    sheet.explain("Middle 95%", color=GREY, linewidth=1)
-    for panel, (ax,) in sheet:
+@style()
+def gaps(view: View, /, **filters: Any) -> Chart:
+    """Draw the distribution of estimate − conditional truth under each scheme."""
+    view = view.filtered(filters)
+    grid, looks = PanelGrid(view, view.rows("gap_quantiles"), down="scheme"), view.looks("series")
+    grid.explain("Median", **_MEDIAN)
+    grid.explain("Middle 50%", color=GREY, solid_capstyle="butt", **_BOX)
+    grid.explain("Middle 95%", color=GREY, linewidth=1)
+    for panel, (ax,) in grid:
         rows = panel[np.isfinite(floats(panel[_QUANTILES])).all(axis=1)]
         if rows.empty:
             say(ax, "Every replicate failed")
             ax.set_xticks([])
             continue
         colours = [looks[name]["color"] for name in rows["series"]]
-        left, right = fenced(rows["q025"], rows["q975"], 2.5)
+        left, right = robust_limits(rows["q025"], rows["q975"], 2.5)
         ends = rows[_QUANTILES].clip(2 * left - right, 2 * right - left)
         ax.hlines(rows["y"], ends["q025"], ends["q975"], colours, linewidth=1)
         ax.hlines(rows["y"], ends["q25"], ends["q75"], colours, **_BOX)
@@ -47,13 +49,13 @@ def gaps(view: View) -> Chart:
         ):
             if cut.any():
                 ax.plot([edge] * cut.sum(), rows["y"][cut], marker, color=INK, clip_on=False)
-                sheet.explain("Runs off the scale", color=INK, marker=">", linestyle="")
+                grid.explain("Runs off the scale", color=INK, marker=">", linestyle="")
         for row in rows[~rows["q50"].between(left, right)].to_dict("records"):
             _name_median(ax, row["q50"], row["y"])
         target(ax, x=0)
         ax.set_xlim(left, right)
-    sheet.label("Estimate −\nconditional truth")
-    return sheet.finish(_QUANTILES, "The gap is each sample's estimate less its conditional truth.")
+    grid.label("Estimate −\nconditional truth")
+    return grid.finish(_QUANTILES, "The gap is each sample's estimate less its conditional truth.")
 
 
 def _name_median(ax: Axes, median: float, y: float) -> None:
@@ -63,27 +65,36 @@ def _name_median(ax: Axes, median: float, y: float) -> None:
     ax.text(edge, y, text, transform=ax.get_yaxis_transform(), ha=side, va="center", bbox=GROUND)
 
 
-def estimate_vs_truth(view: View, in_full: int = 4) -> Chart:
-    """With more than `in_full` scenarios, draw only the scheme nearest 10-fold."""
+def estimate_vs_truth(view: View, /, **filters: Any) -> Chart:
+    """Draw single replicates' estimates against their conditional truths."""
+    return scatter_panels(view.filtered(filters), in_full=4)
+
+
+@style()
+def scatter_panels(view: View, in_full: int) -> Chart:
+    """With more than `in_full` cases, draw only the scheme nearest 10-fold."""
     rows, summary = view.rows("estimate_truth"), view.rows("summary")
-    panels = groups(rows, PANEL)
+    panels = split_by(rows, view.case_keys)
     if len(panels) > in_full and "scheme" not in view.filters:
         rows = pd.concat(map(_nearest_ten_fold, panels))
-    each = rows.groupby(present(rows, PANEL))["scheme"].nunique().unique()
+    each = rows.groupby(present(rows, view.case_keys))["scheme"].nunique().unique()
     columns = int(each[0]) if len(each) == 1 and each[0] > 2 else None
-    sheet, looks = Sheet(rows, FACTORS, columns=columns, height=1.4), view.looks("series")
-    sheet.explain("Estimate = truth", color=GREY, linewidth=0.8)
-    for panel, (ax,) in sheet:
+    grid, looks = (
+        PanelGrid(view, rows, view.factors, columns=columns, height=1.4),
+        view.looks("series"),
+    )
+    grid.explain("Estimate = truth", color=GREY, linewidth=0.8)
+    for panel, (ax,) in grid:
         colour = looks[panel["series"].iloc[0]]["color"]
-        _scatter(sheet, ax, floats(panel["truth"]), floats(panel["estimate"]), colour)
-        correlation = matching(summary, panel, FACTORS)["correlation"].iloc[0]
+        _scatter(grid, ax, floats(panel["truth"]), floats(panel["estimate"]), colour)
+        correlation = matching(summary, panel, view.factors)["correlation"].iloc[0]
         if np.isfinite(correlation):
             text = f"r = {correlation:z.2f}".replace("-", "−")
             ax.text(0.98, 0.99, text, transform=ax.transAxes, ha="right", va="top")
-    sheet.label("Conditional truth", "Estimate")
+    grid.label("Conditional truth", "Estimate")
     note = "Points are the first replicates; r is the correlation over all, where it is defined."
-    counts = matching(summary, rows, FACTORS)
-    return sheet.finish(["replicate", "truth", "estimate"], note, counts)
+    counts = matching(summary, rows, view.factors)
+    return grid.finish(["replicate", "truth", "estimate"], note, counts)
 
 
 def _nearest_ten_fold(panel: pd.DataFrame) -> pd.DataFrame:
@@ -91,13 +102,13 @@ def _nearest_ten_fold(panel: pd.DataFrame) -> pd.DataFrame:
     return panel[panel["scheme"] == panel["scheme"].iloc[distance.argmin()]]
 
 
-def _scatter(sheet: Sheet, ax: Axes, truth: Any, estimate: Any, colour: str) -> None:
+def _scatter(grid: PanelGrid, ax: Axes, truth: Any, estimate: Any, colour: str) -> None:
     inside = _typical(truth) & _typical(estimate)
     x, y = truth[inside], estimate[inside]
     ax.plot(x, y, "o", color=colour, markersize=2.4, alpha=0.5, markeredgewidth=0)
     ax.grid(False)
     if not inside.all():
-        sheet.notes.append("Far outliers are left out of the picture.")
+        grid.notes.append("Far outliers are left out of the picture.")
     if inside.any():
         centre = float(np.median(x))
         # The point keeps the diagonal in view, and the room above is for the correlation.
@@ -113,38 +124,35 @@ def _typical(values: Any) -> Any:
     return (values >= low - reach) & (values <= high + reach)
 
 
-def tails(view: View) -> Chart:
-    sheet, looks = Sheet(view.rows("tail")), view.looks("scheme")
-    for name in sheet.rows["scheme"].unique():
-        sheet.explain(name, **looks[name])
-    sheet.explain("Not flagged as heavy", color=GREY, marker="o", mfc="white", ls="")
-    sheet.explain("Flatter: no variance", color=GREY, linestyle="--", linewidth=0.9)
-    sheet.explain("Flatter: no mean", color=GREY, linestyle=":", linewidth=0.9)
-    for panel, (ax,) in sheet:
-        lines = [line for line in groups(panel, ["scheme"]) if line["value"].iloc[0] > 0]
+@style()
+def tails(view: View, /, **filters: Any) -> Chart:
+    """Draw the estimates' upper tails, beside the slopes at which moments cease to exist."""
+    view = view.filtered(filters)
+    grid, looks = PanelGrid(view, view.rows("tail")), view.looks("scheme")
+    grid.explain_each("scheme")
+    grid.explain("Not flagged as heavy", color=GREY, marker="o", mfc="white", ls="")
+    grid.explain("Flatter: no variance", color=GREY, linestyle="--", linewidth=0.9)
+    grid.explain("Flatter: no mean", color=GREY, linestyle=":", linewidth=0.9)
+    for panel, (ax,) in grid:
+        lines = [line for line in split_by(panel, ["scheme"]) if line["value"].iloc[0] > 0]
         if not lines:
             say(ax, "The median loss is not positive")
             ax.set(xticks=[], yticks=[])
             continue
         for line in lines:
             fill = None if line["tail"].iloc[0] else "white"
-            look: dict[str, Any] = looks[line["scheme"].iloc[0]] | {
-                "mfc": fill,
-                "ms": 3,
-                "mew": 0.7,
-                "lw": 0.9,
-            }
-            ax.plot(floats(line["value"] / line["value"].iloc[0]), line["survival"], **look)
+            x, look = floats(line["value"] / line["value"].iloc[0]), looks[line["scheme"].iloc[0]]
+            ax.plot(x, line["survival"], mfc=fill, ms=3, mew=0.7, lw=0.9, **look)
         log_axis(ax, "x")
         log_axis(ax, "y")
         right = max(ax.get_xlim()[1], 5)
         ax.set(xlim=(right**-0.04, right), ylim=(0.7 * panel["survival"].min(), 0.7))
         for power, dashes in (2, "--"), (1, ":"):
             ax.plot([1, right], [0.5, 0.5 * right**-power], dashes, color=GREY, linewidth=0.9)
-    sheet.label("Estimate / its median", "Share at or above")
+    grid.label("Estimate / its median", "Share at or above")
     note = (
         "A tail that ends flatter than the dashed line has no variance, and flatter than the "
         "dotted one no mean. For R², the values are 1 − R²."
     )
-    counts = matching(view.rows("summary"), sheet.rows, FACTORS)
-    return sheet.finish(["tail", "tail_index", "value", "survival"], note, counts)
+    counts = matching(view.rows("summary"), grid.rows, view.factors)
+    return grid.finish(["tail", "tail_index", "value", "survival"], note, counts)

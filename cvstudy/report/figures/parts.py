@@ -10,22 +10,37 @@ from matplotlib.patches import Patch
 
 from cvstudy.analysis.decompose import PARTS
 from cvstudy.errors import InputError
-from cvstudy.report.figures.readings import (
-    curve,
-    dot_rows,
+from cvstudy.report.drawing import (
+    GREY,
+    INK,
+    PALETTE,
+    Chart,
+    Z,
+    band,
+    floats,
+    k_axis,
+    k_label,
+    labelled_ticks,
+    log_axis,
+    style,
+    target,
+)
+from cvstudy.report.figures.panels import BANDS, PanelGrid
+from cvstudy.report.figures.tradeoff import K_LABEL
+from cvstudy.report.figures.values import (
     draw_exact,
-    exceptions,
+    draw_line,
+    draw_series,
+    mark_unusual,
     on_scale,
-    readings,
+    plotted,
     require_curve,
     say_if_empty,
 )
-from cvstudy.report.figures.sheet import BANDS, Sheet
-from cvstudy.report.figures.tradeoff import K_LABEL
-from cvstudy.report.figures.view import PANEL, View, groups, matching, with_k
-from cvstudy.report.marks import Z, band, floats, k_axis, k_label, labelled_ticks, log_axis, target
-from cvstudy.report.style import GREY, INK, PALETTE, Chart
+from cvstudy.report.figures.view import View, matching, with_k
 
+# Each column's label and colour.
+_Parts = Mapping[str, tuple[str, str]]
 _FOLD_PARTS = {
     "sigma_part": ("σ²: single losses", PALETTE[5]),
     "omega_part": ("ω: within a fold", PALETTE[4]),
@@ -50,87 +65,94 @@ def _decomposed(view: View, column: str, part: str) -> pd.DataFrame:
     if not has.any():
         heavy = "Every scheme here has a heavy tail, which leaves no variance to split."
         raise InputError(heavy if rows["heavy_tail"].all() else PARTS[part][1])
-    return matching(rows[has | rows["heavy_tail"]], rows[has], PANEL)
+    return matching(rows[has | rows["heavy_tail"]], rows[has], view.case_keys)
 
 
-def _stack(
-    sheet: Sheet, ax: Axes, read: pd.DataFrame, parts: Mapping[str, tuple[str, str]], **where: Any
-) -> None:
+def _stack(grid: PanelGrid, ax: Axes, points: pd.DataFrame, parts: _Parts, **where: Any) -> None:
     """Pile positive parts above zero and negative ones below; `where` goes to `bar` or `barh`."""
-    above, below = np.zeros((2, len(read)))
+    above, below = np.zeros((2, len(points)))
     for column, (label, colour) in parts.items():
-        size = np.nan_to_num(floats(read[column].where(on_scale(read).notna())))
+        size = np.nan_to_num(floats(points[column].where(on_scale(points).notna())))
         start = np.where(size < 0, below, above)
         if "y" in where:
             ax.barh(width=size, left=start, color=colour, **where)
         else:
             ax.bar(height=size, bottom=start, color=colour, **where)
         above, below = above + size.clip(min=0), below + size.clip(max=0)
-        sheet.entries.setdefault(label, Patch(color=colour))
+        grid.entries.setdefault(label, Patch(color=colour))
     for bar in ax.patches:
         # A bar's base would otherwise end the axis, however near the top it is.
         bar.sticky_edges.x[:], bar.sticky_edges.y[:] = [0.0], [0.0]
-    sheet.explain("Total", **_TOTAL)
+    grid.explain("Total", **_TOTAL)
 
 
-def variance_parts(view: View) -> Chart:
-    sheet = Sheet(with_k(_decomposed(view, "sigma_part", "folds")), [*PANEL, "series"])
-    for panel, (ax,) in sheet:
-        read, k = readings(panel, "variance"), floats(panel["k"])
+@style()
+def variance_parts(view: View, /, **filters: Any) -> Chart:
+    """Stack the variance's σ², ω and γ parts along K."""
+    view = view.filtered(filters)
+    grid = PanelGrid(
+        view, with_k(_decomposed(view, "sigma_part", "folds")), [*view.case_keys, "series"]
+    )
+    for panel, (ax,) in grid:
+        points, k = plotted(panel, "variance"), floats(panel["k"])
         # Bars look equally wide on the log axis, and never touch.
         steps = np.diff(np.log(np.unique(k)))
         half = np.exp(0.42 * steps.min(initial=0.16 * max(steps.sum(), 0.8)))
-        _stack(sheet, ax, read, _FOLD_PARTS, x=k / half, width=k * (half - 1 / half), align="edge")
-        ax.errorbar(k, on_scale(read), Z * read["mcse"], elinewidth=0.9, **_TOTAL)
-        exceptions(sheet, ax, read, "k", INK)
-        say_if_empty(ax, read)
+        _stack(grid, ax, points, _FOLD_PARTS, x=k / half, width=k * (half - 1 / half), align="edge")
+        ax.errorbar(k, on_scale(points), Z * points["mcse"], elinewidth=0.9, **_TOTAL)
+        mark_unusual(grid, ax, points, "k", INK)
+        say_if_empty(ax, points)
         target(ax, y=0)
         k_axis(ax, k, panel["n"].iloc[0])
         ax.set_xlim(k.min() / half**1.5, k.max() * half**1.5)
-    sheet.label(K_LABEL, "Variance of the estimate")
+    grid.label(K_LABEL, "Variance of the estimate")
     note = (
         "The parts are the variance of single losses, and the covariance of losses within a fold "
         f"and between folds; no truth enters. {BANDS}"
     )
-    return sheet.finish(["variance", *_FOLD_PARTS], note)
+    return grid.finish(["variance", *_FOLD_PARTS], note)
 
 
-def partition(view: View) -> Chart:
-    sheet = Sheet(_decomposed(view, "partition_part", "partition"), down="scheme")
-    for panel, (ax,) in sheet:
-        read = readings(panel, "variance")
-        _stack(sheet, ax, read, _PARTITION_PARTS, y=read["y"], height=0.7)
-        dot_rows(sheet, ax, read, **_TOTAL)
-        say_if_empty(ax, read, "x")
-    sheet.label("Variance of\nthe estimate")
+@style()
+def partition(view: View, /, **filters: Any) -> Chart:
+    """Stack each scheme's variance from the sample and from the partition."""
+    view = view.filtered(filters)
+    grid = PanelGrid(view, _decomposed(view, "partition_part", "partition"), down="scheme")
+    for panel, (ax,) in grid:
+        points = plotted(panel, "variance")
+        _stack(grid, ax, points, _PARTITION_PARTS, y=points["y"], height=0.7)
+        draw_line(grid, ax, points, "y", **_TOTAL)
+        say_if_empty(ax, points, "x")
+    grid.label("Variance of\nthe estimate")
     note = f"Repeating a scheme can remove only the partition's part; no truth enters. {BANDS}"
-    return sheet.finish(["variance", *_PARTITION_PARTS], note)
+    return grid.finish(["variance", *_PARTITION_PARTS], note)
 
 
-def learning_curve(view: View, exact: pd.DataFrame | None = None) -> Chart:
+@style()
+def learning_curve(view: View, /, *, exact: pd.DataFrame | None = None, **filters: Any) -> Chart:
+    """Draw the true error at each K's training size; `exact` has `train_size`, `fold_truth`."""
+    view = view.filtered(filters)
     require_curve(exact, ["fold_truth"])
-    sheet, looks = Sheet(view.rows("learning_curve")), view.looks("series")
+    grid = PanelGrid(view, view.rows("learning_curve"))
     full: dict[str, Any] = {"color": INK, "marker": "*", "markersize": 7, "ls": "", "zorder": 4}
-    for name in sheet.rows["series"].unique():
-        sheet.explain(name, **looks[name])
-    sheet.explain("Expected truth, at n", **full)
-    for panel, (ax,) in sheet:
-        read, n = readings(panel, "fold_truth", "median_fold_truth"), panel["n"].iloc[0]
-        for line in groups(read, ["series"]):
-            curve(sheet, ax, line, "train_size", **looks[line["series"].iloc[0]])
+    grid.explain_each("series")
+    grid.explain("Expected truth, at n", **full)
+    for panel, (ax,) in grid:
+        points, n = plotted(panel, "fold_truth", "median_fold_truth"), panel["n"].iloc[0]
+        draw_series(grid, ax, points, "train_size")
         at_n = panel.nlargest(1, "replicates")
         if at_n["truth_mcse"].notna().all():
             band(ax, [n], at_n["truth"], at_n["truth_mcse"], **full)
             target(ax, y=at_n["truth"].iloc[0])
-        draw_exact(sheet, ax, exact, panel, "train_size", "fold_truth")
-        say_if_empty(ax, read)
+        draw_exact(grid, ax, exact, panel, "train_size", "fold_truth")
+        say_if_empty(ax, points)
         _training_sizes(ax, panel, n)
-    sheet.label("Training rows, and K", "Fold models' true error")
+    grid.label("Training rows, and K", "Fold models' true error")
     note = (
         "Each point is the mean true error of a scheme's fold models. Its distance from the line "
         f"is the bias that the smaller training set causes. {BANDS}"
     )
-    return sheet.finish(["train_size", "fold_truth", "median_fold_truth", "truth"], note)
+    return grid.finish(["train_size", "fold_truth", "median_fold_truth", "truth"], note)
 
 
 def _training_sizes(ax: Axes, panel: pd.DataFrame, n: int) -> None:
@@ -145,12 +167,15 @@ def _training_sizes(ax: Axes, panel: pd.DataFrame, n: int) -> None:
     ax.set_xlim(min(labels) - margin, n + margin)
 
 
-def fold_spread(view: View) -> Chart:
-    sheet = Sheet(with_k(view.rows("summary")), [*PANEL, "series"])
+@style()
+def fold_spread(view: View, /, **filters: Any) -> Chart:
+    """Draw the spread of fold scores beside the real spread of the estimate."""
+    view = view.filtered(filters)
+    grid = PanelGrid(view, with_k(view.rows("summary")), [*view.case_keys, "series"])
     for label, look in _SPREADS.values():
-        sheet.explain(label, **look)
-    for panel, (ax,) in sheet:
-        real = readings(panel, "sd")
+        grid.explain(label, **look)
+    for panel, (ax,) in grid:
+        real = plotted(panel, "sd")
         drawn = []
         for column, (_, look) in _SPREADS.items():
             value = panel[column].where((panel[column] > 0) & ~real["infinite"])
@@ -162,9 +187,9 @@ def fold_spread(view: View) -> Chart:
         if values["value"].notna().any():
             ax.set_ylim(values["value"].min() / 1.3, values["value"].max() * 1.4)
             log_axis(ax, "y")
-        exceptions(sheet, ax, real.assign(off=False), "k", GREY)
+        mark_unusual(grid, ax, real.assign(off=False), "k", GREY)
         say_if_empty(ax, values)
         k_axis(ax, panel["k"], panel["n"].iloc[0])
-    sheet.label(K_LABEL, "Standard deviation")
+    grid.label(K_LABEL, "Standard deviation")
     note = f"The real SD is across samples, about the estimate's own mean; no truth enters. {BANDS}"
-    return sheet.finish(list(_SPREADS), note)
+    return grid.finish(list(_SPREADS), note)

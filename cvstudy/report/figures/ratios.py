@@ -1,21 +1,29 @@
 """A forest plot of one scheme's variance over another's, across scenarios."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cvstudy.analysis.groups import LEAST_REPLICATES
+from cvstudy.analysis.significance import LEAST_REPLICATES
 from cvstudy.errors import InputError, require_choice
-from cvstudy.report.figures.names import constant, fitted, name_parts, varying
-from cvstudy.report.figures.sheet import ROW_HEIGHT, Sheet, require_room
-from cvstudy.report.figures.view import PANEL, View, present
-from cvstudy.report.marks import Z, floats, log_axis, target, wrap
-from cvstudy.report.style import GREY, WIDE, Chart
+from cvstudy.report.drawing import GREY, WIDE, Chart, Z, floats, log_axis, style, target, wrap
+from cvstudy.report.figures.panels import (
+    ROW_HEIGHT,
+    PanelGrid,
+    constant,
+    fit_text,
+    name_parts,
+    require_room,
+    varying,
+)
+from cvstudy.report.figures.view import View, present
 
 _RATIO = "variance_ratio"
 
 
-def compared_pairs(view: View, a: str | None, b: str | None) -> pd.DataFrame:
+def _compared_pairs(view: View, a: str | None, b: str | None) -> pd.DataFrame:
     """Return one comparison for each panel: a over b, or the largest K over the reference."""
     known = view.tables["summary"]["scheme"].unique().tolist()
     for name in (a, b):
@@ -34,7 +42,7 @@ def compared_pairs(view: View, a: str | None, b: str | None) -> pd.DataFrame:
             f"The tables do not compare {a!r} with {b!r}; they hold each scheme against 10-fold, "
             f"or the nearest to it, and neighbours in K. Pass results.compare({a!r}, {b!r})."
         )
-    return rows.drop_duplicates(present(rows, PANEL)).sort_index()
+    return rows.drop_duplicates(present(rows, view.case_keys)).sort_index()
 
 
 def _largest_k_first(rows: pd.DataFrame) -> pd.DataFrame:
@@ -42,36 +50,44 @@ def _largest_k_first(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(loo=rows["a"] == "loo").sort_values(["k_a", "loo"], ascending=False)
 
 
-def variance_ratios(view: View, a: str | pd.DataFrame | None = None, b: str | None = None) -> Chart:
+@style()
+def variance_ratios(
+    view: View, /, a: str | pd.DataFrame | None = None, b: str | None = None, **filters: Any
+) -> Chart:
+    """Draw Var(a) / Var(b) in each scenario: by default, the largest K over 10-fold.
+
+    For a pair that the tables do not hold, pass `results.compare(a, b)`.
+    """
+    view = view.filtered(filters)
     view.refuse("scheme", "name the two schemes, as in variance_ratios('loo', '10-fold').")
     if isinstance(a, pd.DataFrame):
         if not {"a", "b", _RATIO} <= set(a):
             raise InputError("The table is not a comparison; pass results.compare(a, b).")
         rows = view.chosen(a, "the comparison")
     else:
-        rows = compared_pairs(view, a, b)
+        rows = _compared_pairs(view, a, b)
     require_room(len(rows), "rows")
     rows = rows.assign(pair=rows["a"] + " / " + rows["b"]).sort_values(_RATIO, kind="stable")
-    keys = present(rows, [*PANEL, "scheme"])
+    keys = present(rows, view.factors)
     differ = varying(rows, [*keys, "pair"]) or present(rows, ["learner"])
-    names = [fitted(name_parts(row, differ), 3.5, 1) for _, row in rows.iterrows()]
+    names = [fit_text(name_parts(row, differ), 3.5, 1) for _, row in rows.iterrows()]
     shared = [key for key in constant(rows, keys) if key not in differ]
-    sheet = Sheet(rows, shared, height=ROW_HEIGHT * len(rows) + 0.25, width=WIDE)
-    for _, (ax,) in sheet:
-        _forest(sheet, ax, view)
+    grid = PanelGrid(view, rows, shared, height=ROW_HEIGHT * len(rows) + 0.25, width=WIDE)
+    for _, (ax,) in grid:
+        _forest(grid, ax)
         ax.set_yticks(range(len(rows)), names)
         ax.set_ylim(len(rows) - 0.4, -0.6)
     top, bottom = ("first", "second") if "pair" in differ else rows[["a", "b"]].iloc[0]
-    sheet.label(f"Var({wrap(top, 1.3, 1)}) / Var({wrap(bottom, 1.3, 1)})")
+    grid.label(f"Var({wrap(top, 1.3, 1)}) / Var({wrap(bottom, 1.3, 1)})")
     note = (
         "Variances are those of the estimate across samples, so no truth enters; both schemes see "
         "the same samples. Bars are ±1.96 Monte Carlo errors, on the log scale."
     )
-    return sheet.finish(["a", "b", _RATIO], note)
+    return grid.finish(["a", "b", _RATIO], note)
 
 
-def _forest(sheet: Sheet, ax: Axes, view: View) -> None:
-    rows, looks = sheet.rows, view.looks("learner")
+def _forest(grid: PanelGrid, ax: Axes) -> None:
+    rows, looks = grid.rows, grid.view.looks("learner")
     ratio = floats(rows[_RATIO].where(rows[_RATIO] > 0))
     # Held within reason, as one unresolved ratio would otherwise set the scale.
     reach = np.exp(np.minimum(Z * floats(rows[f"{_RATIO}_mcse"]) / ratio, 20))
@@ -82,7 +98,7 @@ def _forest(sheet: Sheet, ax: Axes, view: View) -> None:
         ax.plot([low[y], high[y]], [y, y], color=look["color"], linewidth=1.1)
         ax.plot(ratio[y], y, markersize=4.5, mfc=None if resolved else "white", **look)
         if not resolved and ratio[y] > 0:
-            sheet.explain("Cannot be told from 1", color=GREY, marker="o", mfc="white", ls="")
+            grid.explain("Cannot be told from 1", color=GREY, marker="o", mfc="white", ls="")
         missing = "heavy tail" if row["heavy_tail"] else "undefined"
         text = f"{ratio[y]:#.3g}".rstrip(".") if ratio[y] > 0 else missing
         ax.annotate(text, (1, y), (6, 0), ax.get_yaxis_transform(), "offset points", va="center")

@@ -6,27 +6,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cvstudy.analysis.best import MARGIN
-from cvstudy.report.figures.readings import (
-    curve,
-    dot_rows,
+from cvstudy.analysis.accuracy import MARGIN, shown_near_best
+from cvstudy.errors import require_choice
+from cvstudy.report.drawing import GREY, INK, PALETTE, Chart, k_axis, style, target
+from cvstudy.report.figures.panels import BANDS, PanelGrid
+from cvstudy.report.figures.values import (
     draw_exact,
+    draw_line,
+    draw_series,
     on_scale,
-    readings,
+    plotted,
     require_curve,
     say_if_empty,
 )
-from cvstudy.report.figures.sheet import BANDS, Sheet
-from cvstudy.report.figures.view import (
-    FACTORS,
-    PANEL,
-    View,
-    groups,
-    matching,
-    with_k,
-)
-from cvstudy.report.marks import k_axis, target
-from cvstudy.report.style import GREY, INK, PALETTE, Chart
+from cvstudy.report.figures.view import View, matching, split_by, with_k
 
 K_LABEL = "Number of folds, K"
 RMSE = {"conditional": "rmse", "expected": "rmse_expected"}
@@ -59,7 +52,14 @@ _QUANTITIES: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def tradeoff(view: View, exact: pd.DataFrame | None = None) -> Chart:
+@style()
+def tradeoff(view: View, /, *, exact: pd.DataFrame | None = None, **filters: Any) -> Chart:
+    """Draw bias, SD, and RMSE against both truths, along K; `schemes` if none has a K.
+
+    `exact` adds the theory: `k`, any of `bias`, `variance`, `sd`, `rmse` and `rmse_expected`,
+    and whichever keys, such as `n` or `learner`, tell its panels apart.
+    """
+    view = view.filtered(filters)
     summary = view.rows("summary")
     if summary["k"].isna().all():
         return schemes(view)
@@ -67,90 +67,88 @@ def tradeoff(view: View, exact: pd.DataFrame | None = None) -> Chart:
     if exact is not None and "variance" in exact:
         exact = exact.assign(sd=np.sqrt(exact["variance"]))
     rows = with_k(summary)
-    many = len(groups(rows, PANEL)) > MOST_IN_FULL
-    sheet = _compact(rows, exact) if many else _in_full(view, rows, exact)
+    many = len(split_by(rows, view.case_keys)) > MOST_IN_FULL
+    grid = _compact(view, rows, exact) if many else _in_full(view, rows, exact)
     if len(rows) < len(summary):
-        sheet.notes.append("Schemes with no K are left out.")
-    return sheet.finish(_NUMBERS, f"Bias is the mean of estimate − truth. {TRUTHS} {BANDS}")
+        grid.notes.append("Schemes with no K are left out.")
+    return grid.finish(_NUMBERS, f"Bias is the mean of estimate − truth. {TRUTHS} {BANDS}")
 
 
-def _in_full(view: View, rows: pd.DataFrame, exact: pd.DataFrame | None) -> Sheet:
-    sheet, looks = Sheet(rows, depth=3, height=1.15), view.looks("series")
+def _in_full(view: View, rows: pd.DataFrame, exact: pd.DataFrame | None) -> PanelGrid:
+    grid, looks = PanelGrid(view, rows, depth=3, height=1.15), view.looks("series")
     series = rows["series"].unique()
     if len(series) > 1 or series[0] != next(iter(looks)):
-        for name in series:
-            sheet.explain(name, **looks[name])
+        grid.explain_each("series")
     _explain_truths(
-        sheet, looks[series[0]] if len(series) == 1 else {"color": GREY, "marker": "o"}, _EXPECTED
+        grid, looks[series[0]] if len(series) == 1 else {"color": GREY, "marker": "o"}, _EXPECTED
     )
-    best = view.near_best()
-    for panel, axes in sheet:
+    best = shown_near_best(view.tables, "conditional")
+    for panel, axes in grid:
         for column, ax in zip(_MEDIANS, [*axes, axes[-1]], strict=True):
-            read = readings(panel, column, _MEDIANS[column])
+            points = plotted(panel, column, _MEDIANS[column])
             if column == "rmse_expected":
-                read = _plain_only(read)
+                points = _plain_only(points)
             else:
-                say_if_empty(ax, read)
-            for line in groups(read, ["series"]):
-                dashes = _EXPECTED if column == "rmse_expected" else {"zorder": 3}
-                curve(sheet, ax, line, "k", **looks[line["series"].iloc[0]], **dashes)
-            draw_exact(sheet, ax, exact, panel, "k", column)
-            _ring_best(sheet, ax, read, best, column, "k")
+                say_if_empty(ax, points)
+            dashes = _EXPECTED if column == "rmse_expected" else {"zorder": 3}
+            draw_series(grid, ax, points, "k", **dashes)
+            draw_exact(grid, ax, exact, panel, "k", column)
+            _ring_best(grid, ax, points, best, column, "k")
         _finish_axes(axes, panel)
-    sheet.label(K_LABEL, ["Bias", "SD of the estimate", "RMSE"])
-    sheet.chart.align_ylabels()
-    return sheet
+    grid.label(K_LABEL, ["Bias", "SD of the estimate", "RMSE"])
+    grid.chart.align_ylabels()
+    return grid
 
 
-def _compact(rows: pd.DataFrame, exact: pd.DataFrame | None) -> Sheet:
-    sheet = Sheet(rows, [*PANEL, "series"], height=1.1)
+def _compact(view: View, rows: pd.DataFrame, exact: pd.DataFrame | None) -> PanelGrid:
+    grid = PanelGrid(view, rows, [*view.case_keys, "series"], height=1.1)
     for label, look in _QUANTITIES.values():
-        sheet.explain(label, **look)
-    for panel, (ax,) in sheet:
-        read = {column: readings(panel, column, _MEDIANS[column]) for column in _QUANTITIES}
+        grid.explain(label, **look)
+    for panel, (ax,) in grid:
+        points = {column: plotted(panel, column, _MEDIANS[column]) for column in _QUANTITIES}
         # What is infinite or off the scale is marked once, for the RMSE.
-        beyond = read["rmse"]["off"]
+        beyond = points["rmse"]["off"]
         for column, (_, look) in _QUANTITIES.items():
-            line = read[column]
+            line = points[column]
             if column != "rmse":
                 value = line["value"].mask(beyond | line["off"])
                 line = line.assign(value=value, infinite=False, off=False)
-            curve(sheet, ax, line, "k", markersize=3, **look)
-            draw_exact(sheet, ax, exact, panel, "k", column)
-        say_if_empty(ax, read["bias"])
+            draw_line(grid, ax, line, "k", markersize=3, **look)
+            draw_exact(grid, ax, exact, panel, "k", column)
+        say_if_empty(ax, points["bias"])
         if panel["replicates"].any():
             target(ax, y=0)
         k_axis(ax, panel["k"], panel["n"].iloc[0])
-    sheet.label(K_LABEL, "Bias, SD, RMSE")
-    return sheet
+    grid.label(K_LABEL, "Bias, SD, RMSE")
+    return grid
 
 
-def _plain_only(read: pd.DataFrame) -> pd.DataFrame:
+def _plain_only(points: pd.DataFrame) -> pd.DataFrame:
     """Drop a second curve's exceptions, which the first on its axes already marks."""
-    return read.assign(value=on_scale(read), shown="plain", infinite=False, off=False)
+    return points.assign(value=on_scale(points), shown="plain", infinite=False, off=False)
 
 
-def _explain_truths(sheet: Sheet, look: dict[str, Any], expected: dict[str, Any]) -> None:
-    sheet.explain("RMSE against the conditional truth", **look)
-    sheet.explain("RMSE against the expected truth", **look, **expected)
+def _explain_truths(grid: PanelGrid, look: dict[str, Any], expected: dict[str, Any]) -> None:
+    grid.explain("RMSE against the conditional truth", **look)
+    grid.explain("RMSE against the expected truth", **look, **expected)
 
 
 def _ring_best(
-    sheet: Sheet, ax: Axes, read: pd.DataFrame, near: pd.DataFrame, column: str, at: str
+    grid: PanelGrid, ax: Axes, points: pd.DataFrame, near: pd.DataFrame, column: str, at: str
 ) -> None:
     """Ring the schemes that are shown to be near the best."""
-    if column != "rmse" or len(read) < 2:
+    if column != "rmse" or len(points) < 2:
         return
-    ringed = matching(read, near, FACTORS)
+    ringed = matching(points, near, grid.view.factors)
     if ringed.empty:
-        sheet.notes.append(
+        grid.notes.append(
             f"Where there is no ring, no scheme is shown to be within {MARGIN:.0%} of the best."
         )
         return
     place = [ringed[at], on_scale(ringed)]
     ax.plot(*(place[::-1] if at == "y" else place), **_RING)
-    sheet.explain(f"Shown within {MARGIN:.0%} of the best", **_RING)
-    sheet.notes.append(
+    grid.explain(f"Shown within {MARGIN:.0%} of the best", **_RING)
+    grid.notes.append(
         f"Rings mark the schemes shown to be within {MARGIN:.0%} of the best RMSE against the "
         "conditional truth, by paired tests that are sharper than the bands."
     )
@@ -175,44 +173,45 @@ def _widen(ax: Axes, least: float, floor: float = 0) -> None:
     ax.set_ylim(max(low - spare, floor), high + spare)
 
 
-def schemes(view: View) -> Chart:
-    sheet, looks = Sheet(view.rows("summary"), depth=2, down="scheme"), view.looks("series")
-    _explain_truths(sheet, {"color": GREY, "marker": "o", "linestyle": ""}, _HOLLOW)
-    best = view.near_best()
-    for panel, (of_bias, of_rmse) in sheet:
-        bias = readings(panel, "bias", "median_gap")
-        rmse = readings(panel.assign(y=panel["y"] - 0.14), "rmse", "median_abs_gap")
-        expected = _plain_only(readings(panel.assign(y=panel["y"] + 0.2), "rmse_expected"))
-        for ax, read, fill in (
-            (of_bias, bias, {}),
-            (of_rmse, expected, _HOLLOW),
-            (of_rmse, rmse, {}),
-        ):
-            for part in groups(read, ["series"]):
-                dot_rows(sheet, ax, part, **looks[part["series"].iloc[0]], **fill)
-        _ring_best(sheet, of_rmse, rmse, best, "rmse", "y")
+@style()
+def schemes(view: View, /, **filters: Any) -> Chart:
+    """Draw the bias and RMSE of any schemes, as dots with intervals."""
+    view = view.filtered(filters)
+    grid = PanelGrid(view, view.rows("summary"), depth=2, down="scheme")
+    _explain_truths(grid, {"color": GREY, "marker": "o", "linestyle": ""}, _HOLLOW)
+    best = shown_near_best(view.tables, "conditional")
+    for panel, (of_bias, of_rmse) in grid:
+        bias = plotted(panel, "bias", "median_gap")
+        rmse = plotted(panel.assign(y=panel["y"] - 0.14), "rmse", "median_abs_gap")
+        expected = _plain_only(plotted(panel.assign(y=panel["y"] + 0.2), "rmse_expected"))
+        draw_series(grid, of_bias, bias, "y")
+        draw_series(grid, of_rmse, expected, "y", **_HOLLOW)
+        draw_series(grid, of_rmse, rmse, "y")
+        _ring_best(grid, of_rmse, rmse, best, "rmse", "y")
         of_rmse.margins(x=0.12)
         target(of_bias, x=0)
         say_if_empty(of_bias, bias, "x")
         say_if_empty(of_rmse, rmse, "x")
-    sheet.label(["Bias", "RMSE"])
+    grid.label(["Bias", "RMSE"])
     columns = [column for column in _NUMBERS if column != "sd"]
-    return sheet.finish(columns, f"Bias is the mean of estimate − truth. {TRUTHS} {BANDS}")
+    return grid.finish(columns, f"Bias is the mean of estimate − truth. {TRUTHS} {BANDS}")
 
 
-def cost(view: View, truth: str = "conditional") -> Chart:
-    column, looks = RMSE[truth], view.looks("series")
-    sheet, best = Sheet(view.rows("summary")), view.near_best()
-    for name in sheet.rows["series"].unique():
-        sheet.explain(name, **looks[name])
-    for panel, (ax,) in sheet:
-        read = readings(panel.assign(fits=panel["fits"].clip(lower=1)), column, _MEDIANS[column])
-        for line in groups(read, ["series"]):
-            curve(sheet, ax, line, "fits", **looks[line["series"].iloc[0]])
-        _ring_best(sheet, ax, read, best, column, "fits")
-        say_if_empty(ax, read)
-        k_axis(ax, read["fits"].dropna().round())
-        _widen(ax, LEAST_SPAN * np.nan_to_num(on_scale(read).min()))
-    sheet.label("Fits per estimate", f"RMSE, {truth} truth")
-    note = f"RMSE is against the {truth} truth. {BANDS}"
-    return sheet.finish(["fits", "rows_fitted", column, "median_abs_gap"], note)
+@style()
+def cost(view: View, /, *, target: str = "conditional", **filters: Any) -> Chart:
+    """Draw RMSE against the number of fits."""
+    require_choice("target", target, RMSE)
+    view = view.filtered(filters)
+    grid, column = PanelGrid(view, view.rows("summary")), RMSE[target]
+    grid.explain_each("series")
+    best = shown_near_best(view.tables, "conditional")
+    for panel, (ax,) in grid:
+        points = plotted(panel.assign(fits=panel["fits"].clip(lower=1)), column, _MEDIANS[column])
+        draw_series(grid, ax, points, "fits")
+        _ring_best(grid, ax, points, best, column, "fits")
+        say_if_empty(ax, points)
+        k_axis(ax, points["fits"].dropna().round())
+        _widen(ax, LEAST_SPAN * np.nan_to_num(on_scale(points).min()))
+    grid.label("Fits per estimate", f"RMSE, {target} truth")
+    note = f"RMSE is against the {target} truth. {BANDS}"
+    return grid.finish(["fits", "rows_fitted", column, "median_abs_gap"], note)

@@ -1,36 +1,24 @@
 """The rows of each table that a figure's filters select."""
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any
 
 import pandas as pd
 
+from cvstudy.analysis.cells import case_keys, keys_of
 from cvstudy.errors import InputError, require_choice
-from cvstudy.report.style import looks
+from cvstudy.report.drawing import looks
 
-# What one panel shows: a scenario under one metric.
-PANEL = ["study", "generator", "n", "learner", "metric"]
-FACTORS = [*PANEL, "scheme"]
 PLAIN = "K-fold"
-
-Names = str | Iterable[str] | None
-
-
-class Filters(TypedDict, total=False):
-    study: Names
-    generator: Names
-    n: int | Iterable[int] | None
-    learner: Names
-    scheme: Names
-    metric: Names
 
 
 def present(rows: pd.DataFrame, columns: Iterable[str]) -> list[str]:
     return [column for column in columns if column in rows]
 
 
-def groups(rows: pd.DataFrame, keys: Iterable[str]) -> list[pd.DataFrame]:
+def split_by(rows: pd.DataFrame, keys: Iterable[str]) -> list[pd.DataFrame]:
     """Split rows by those of the keys that they have, in order of first appearance."""
     by = present(rows, keys)
     return [part for _, part in rows.groupby(by, sort=False, observed=True)] if by else [rows]
@@ -43,21 +31,36 @@ def matching(rows: pd.DataFrame, like: pd.DataFrame, keys: Iterable[str]) -> pd.
 
 
 class View:
+    """A study's tables, seen through filters. With `only`, it holds just the cases listed there."""
+
     def __init__(
-        self,
-        tables: Mapping[str, pd.DataFrame],
-        filters: Mapping[str, Any],
-        only: pd.DataFrame | None = None,
+        self, tables: Mapping[str, pd.DataFrame], only: pd.DataFrame | None = None
     ) -> None:
-        self.tables = tables
-        self._only = only
-        self._summary = tables["summary"]
-        self.filters = {
+        self.tables, self._only = tables, only
+        self.filters: dict[str, list[Any]] = {}
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        return self.tables["summary"]
+
+    @cached_property
+    def case_keys(self) -> list[str]:
+        """The columns that name a scenario and a metric, which is what one panel shows."""
+        return case_keys(keys_of(self._summary))
+
+    @property
+    def factors(self) -> list[str]:
+        return [*self.case_keys, "scheme"]
+
+    def filtered(self, filters: Mapping[str, Any]) -> "View":
+        view = copy(self)
+        view.filters = self.filters | {
             name: self._checked(name, value) for name, value in filters.items() if value is not None
         }
+        return view
 
     def _checked(self, name: str, value: Any) -> list[Any]:
-        require_choice("filter", name, present(self._summary, FACTORS))
+        require_choice("filter", name, self.factors)
         several = isinstance(value, Iterable) and not isinstance(value, str)
         values = list(value) if several else [value]
         for one in values:
@@ -77,15 +80,6 @@ class View:
         if factor == "series":
             return looks([PLAIN, *self._series["series"]])
         return looks(self._summary[factor])
-
-    def near_best(self, truth: str = "conditional") -> pd.DataFrame:
-        """Return the schemes that are shown to be near the best, the lowest RMSE first."""
-        best = self.tables.get("best")
-        # The tables of 0.1.0 hold no such evidence.
-        if best is None or "near_best" not in best:
-            return self._summary.iloc[:0].assign(cheapest=False)
-        near = best[best["near_best"] & (best["target"] == truth)]
-        return near.sort_values("rmse", kind="stable")
 
     def refuse(self, factor: str, reason: str) -> None:
         if factor in self.filters:
@@ -110,7 +104,7 @@ class View:
         for name in present(table, self.filters):
             table = table[table[name].isin(self.filters[name])]
         if self._only is not None:
-            table = matching(table, self._only, PANEL)
+            table = matching(table, self._only, self.case_keys)
         return table.reset_index(drop=True)
 
 

@@ -1,18 +1,19 @@
-"""Verdicts and figures' numbers, put into plain sentences."""
+"""Verdicts and plotted numbers, put into plain sentences. `keys` are the columns of a case."""
 
 from collections.abc import Callable, Iterable
 
 import pandas as pd
 
-from cvstudy.analysis.best import MARGIN
-from cvstudy.analysis.groups import LEAST_REPLICATES
-from cvstudy.analysis.rounding import plain, plus_minus
-from cvstudy.report.figures.names import name_parts, varying
-from cvstudy.report.figures.view import PANEL, groups, present
-from cvstudy.report.study_page.verdicts import CANNOT_TELL, IN_PLACES, clear_signs
+from cvstudy.analysis.accuracy import MARGIN
+from cvstudy.analysis.significance import LEAST_REPLICATES, clear_signs
+from cvstudy.analysis.verdicts import CANNOT_TELL, IN_PLACES
+from cvstudy.report.display import counted, plain, plus_minus
+from cvstudy.report.figures.panels import name_parts, varying
+from cvstudy.report.figures.view import View, matching, split_by
 
 # Past this many outcomes, the rest are left to the table.
 MOST_OUTCOMES = 4
+# How a sentence names a factor's values. The factors here are tried first, in this order.
 _OPENINGS = {
     "learner": "For {}",
     "n": "At {}",
@@ -20,34 +21,71 @@ _OPENINGS = {
     "metric": "Measured by {}",
     "study": "In {}",
 }
+# Figures whose finding is the range of one column over another: the two, a format and a sentence.
+_OF_VARIANCE = " makes up {} of the variance."
+_QUOTIENTS = {
+    "fold_spread": (
+        "fold_se",
+        "sd",
+        ".2f",
+        "The usual standard error, SD/√K, is {} times the real SD.",
+    ),
+    "variance_parts": ("gamma_part", "variance", ".0%", "Covariance between folds" + _OF_VARIANCE),
+    "partition": ("partition_part", "variance", ".0%", "The partition" + _OF_VARIANCE),
+    "learning_curve": (
+        "fold_truth",
+        "truth",
+        ".2f",
+        "The fold models' true error is {} times the full model's.",
+    ),
+}
 
 
-def listed(names: Iterable[object], word: str = "and") -> str:
+def on_figure(name: str, view: View, drawn: pd.DataFrame, verdicts: pd.DataFrame) -> str:
+    """Return what a figure of `Plots` shows, given its numbers."""
+    keys, summary = view.case_keys, view.rows("summary")
+    verdicts = matching(verdicts, drawn, keys)
+    if name in _QUOTIENTS:
+        above, below, form, sentence = _QUOTIENTS[name]
+        rows = _enough(drawn, above)
+        return _about(rows[above] / rows[below].where(rows[below] > 0), form, sentence)
+    sentences: dict[str, Callable[[], str]] = {
+        "tradeoff": lambda: on_variance(verdicts, keys),
+        "schemes": lambda: on_best(verdicts, keys) or on_bias(verdicts, keys),
+        "best_k": lambda: on_best(verdicts, keys),
+        "variance_ratios": lambda: _on_ratios(drawn),
+        "cost": lambda: on_best(verdicts, keys),
+        "gaps": lambda: _on_gaps(drawn, keys),
+        "estimate_vs_truth": lambda: _on_correlation(matching(summary, drawn, view.factors)),
+        "coverage": lambda: on_coverage(drawn, keys),
+        "zip": lambda: f"{(~drawn['covers']).sum()} of the {len(drawn)} intervals drawn miss.",
+        "selection": lambda: _on_selection(drawn),
+        "tails": lambda: on_tails(summary, keys),
+    }
+    return sentences[name]()
+
+
+def _listed(names: Iterable[object], word: str = "and") -> str:
     *most, last = map(str, names)
     return f"{', '.join(most)} {word} {last}" if most else last
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _placed(clause: str, some: pd.DataFrame, every: pd.DataFrame) -> str:
+def _placed(clause: str, some: pd.DataFrame, every: pd.DataFrame, keys: list[str]) -> str:
     """Make a sentence of a clause that holds in some of the scenarios."""
-    where = _where(some, every)
+    where = _where(some, every, varying(every, keys))
     return f"{where}, {clause}." if where else f"{clause[0].upper()}{clause[1:]}."
 
 
-def _where(some: pd.DataFrame, every: pd.DataFrame) -> str:
+def _where(some: pd.DataFrame, every: pd.DataFrame, keys: list[str]) -> str:
     """Say which of the scenarios these are, as briefly as the factors allow."""
     noun = "cases" if every["metric"].nunique() > 1 else "scenarios"
     if len(some) == len(every):
         return {1: "", 2: f"In both {noun}"}.get(len(every), f"In all {len(every)} {noun}")
-    keys = varying(every)
-    for key in sorted(keys, key=list(_OPENINGS).index):
+    for key in dict.fromkeys(key for key in [*_OPENINGS, *keys] if key in keys):
         values = some.drop_duplicates(key)
         if len(values) <= 3 and every[key].isin(values[key]).sum() == len(some):
-            names = listed(name_parts(row, [key])[0] for _, row in values.iterrows())
-            return _OPENINGS[key].format(names)
+            names = _listed(name_parts(row, [key])[0] for _, row in values.iterrows())
+            return _OPENINGS.get(key, "With {}").format(names)
     if len(some) == 1:
         first, *others = name_parts(some.iloc[0], keys)
         return f"For {first} ({', '.join(others)})"
@@ -55,18 +93,22 @@ def _where(some: pd.DataFrame, every: pd.DataFrame) -> str:
 
 
 def _by_outcome(
-    found: pd.DataFrame, applies: pd.Series, keys: list[str], say: Callable[[pd.DataFrame], str]
+    verdicts: pd.DataFrame,
+    keys: list[str],
+    applies: pd.Series,
+    outcome: list[str],
+    say: Callable[[pd.DataFrame], str],
 ) -> str:
     """Write a sentence for each distinct outcome, the commonest first."""
-    parts = [part for _, part in found[applies].groupby(keys, sort=False, dropna=False)]
+    parts = [part for _, part in verdicts[applies].groupby(outcome, sort=False, dropna=False)]
     parts.sort(key=len, reverse=True)
-    sentences = [_placed(say(part), part, found) for part in parts[:MOST_OUTCOMES]]
+    sentences = [_placed(say(part), part, verdicts, keys) for part in parts[:MOST_OUTCOMES]]
     if len(parts) > MOST_OUTCOMES:
         sentences.append("The table of findings has the others.")
     return " ".join(sentences)
 
 
-def on_best(found: pd.DataFrame) -> str:
+def on_best(verdicts: pd.DataFrame, keys: list[str]) -> str:
     def say(part: pd.DataFrame) -> str:
         cheapest, within = part["cheapest"].iloc[0], f"within {MARGIN:.0%} of the best RMSE"
         if pd.isna(cheapest):
@@ -74,10 +116,10 @@ def on_best(found: pd.DataFrame) -> str:
         alone = (part["near_best"].map(len) == 1).all()
         return f"the {'only' if alone else 'cheapest'} scheme shown to be {within} is {cheapest}"
 
-    return _by_outcome(found, found["contested"], ["cheapest"], say)
+    return _by_outcome(verdicts, keys, verdicts["several_schemes"], ["cheapest"], say)
 
 
-def on_variance(found: pd.DataFrame) -> str:
+def on_variance(verdicts: pd.DataFrame, keys: list[str]) -> str:
     def say(part: pd.DataFrame) -> str:
         verdict = part["variance"].iloc[0]
         if verdict == CANNOT_TELL:
@@ -89,27 +131,27 @@ def on_variance(found: pd.DataFrame) -> str:
             )
         return f"the estimate's variance {verdict} as K grows"
 
-    return _by_outcome(found, found["variance"] != "", ["variance"], say)
+    return _by_outcome(verdicts, keys, verdicts["variance"] != "", ["variance"], say)
 
 
-def on_bias(found: pd.DataFrame) -> str:
+def on_bias(verdicts: pd.DataFrame, keys: list[str]) -> str:
     def say(part: pd.DataFrame) -> str:
         first = part.iloc[0]
         if pd.isna(first["biased"]):
             return f"these replicates {CANNOT_TELL} any scheme's bias from zero"
-        size = f" ({first['bias']})" if len(part) == 1 else ""
+        size = f" ({plus_minus(first['bias'], first['bias_mcse'])})" if len(part) == 1 else ""
         aside = ", heavy tails aside," if part["heavy_tail"].any() else ""
         scheme, direction = first[["biased", "direction"]]
         return f"the largest clear bias{aside} is that of {scheme}, which is {direction}{size}"
 
-    return _by_outcome(found, found["direction"] != "", ["biased", "direction"], say)
+    return _by_outcome(verdicts, keys, verdicts["direction"].notna(), ["biased", "direction"], say)
 
 
 def _enough(rows: pd.DataFrame, column: str) -> pd.DataFrame:
     return rows[(rows["replicates"] >= LEAST_REPLICATES) & rows[column].notna()]
 
 
-def span(values: pd.Series, form: str) -> str:
+def _span(values: pd.Series, form: str) -> str:
     """Return the range of some values, or one value if both ends read the same."""
     low, high = (format(end, f"z{form}").replace("-", "−") for end in (values.min(), values.max()))
     return low if low == high else f"between {low} and {high}"
@@ -119,23 +161,23 @@ def _about(values: pd.Series, form: str, sentence: str) -> str:
     values = values.dropna()
     if values.empty:
         return "No conclusion is drawn: the replicates are too few, or the figures do not exist."
-    return sentence.format(span(values, form))
+    return sentence.format(_span(values, form))
 
 
-def on_ratios(rows: pd.DataFrame) -> str:
+def _on_ratios(rows: pd.DataFrame) -> str:
     rows = _enough(rows, "variance_ratio")
     ratio = _about(rows["variance_ratio"], ".2f", "The ratio of variances is {}.")
     pairs = rows[["a", "b"]].drop_duplicates()
     if len(pairs) != 1:
         return ratio
     a, b = pairs.iloc[0]
-    return f"The variance under {a} is {span(rows['variance_ratio'], '.2f')} times that under {b}."
+    return f"The variance under {a} is {_span(rows['variance_ratio'], '.2f')} times that under {b}."
 
 
-def on_gaps(rows: pd.DataFrame) -> str:
+def _on_gaps(rows: pd.DataFrame, keys: list[str]) -> str:
     rows = _enough(rows, "q50")
     widths = (rows["q975"] - rows["q025"]).rename("width")
-    spreads = [part["width"] for part in groups(rows.join(widths), PANEL) if len(part) > 1]
+    spreads = [part["width"] for part in split_by(rows.join(widths), keys) if len(part) > 1]
     if len(rows) == 1:
         low, high = map(plain, rows[["q025", "q975"]].iloc[0])
         return f"95% of gaps lie between {low} and {high}."
@@ -143,55 +185,33 @@ def on_gaps(rows: pd.DataFrame) -> str:
     return _about(times, ".1f", "The widest 95% range of gaps is {} times the narrowest.")
 
 
-def on_correlation(summary: pd.DataFrame) -> str:
+def _on_correlation(summary: pd.DataFrame) -> str:
     if summary["correlation"].isna().all():
         return "The correlation of estimate and truth is not defined here."
     correlations = _enough(summary, "correlation")["correlation"]
     return _about(correlations, ".2f", "The estimate's correlation with the truth is {}.")
 
 
-def on_share(rows: pd.DataFrame, part: str, source: str) -> str:
-    rows = _enough(rows, part)
-    shares = rows[part] / rows["variance"].where(rows["variance"] > 0)
-    return _about(shares, ".0%", f"{source} makes up {{}} of the variance.")
-
-
-def on_fold_spread(rows: pd.DataFrame) -> str:
-    rows = _enough(rows, "sd")
-    ratios = rows["fold_se"] / rows["sd"].where(rows["sd"] > 0)
-    return _about(ratios, ".2f", "The usual standard error, SD/√K, is {} times the real SD.")
-
-
-def on_learning_curve(rows: pd.DataFrame) -> str:
-    rows = _enough(rows, "fold_truth")
-    ratios = rows["fold_truth"] / rows["truth"].where(rows["truth"] > 0)
-    return _about(ratios, ".2f", "The fold models' true error is {} times the full model's.")
-
-
-def on_coverage(rows: pd.DataFrame) -> str:
+def on_coverage(rows: pd.DataFrame, keys: list[str]) -> str:
     rows = _enough(rows[rows["target"] == "conditional"], "coverage")
     if rows.empty:
         return f"These replicates {CANNOT_TELL} how often the intervals cover."
     sentences = []
-    for part in groups(rows, ["interval", "level"]):
+    for part in split_by(rows, ["interval", "level"]):
         level, name = part["level"].iloc[0], part["interval"].iloc[0]
         short = sum(
             (clear_signs(p["coverage"] - level, p["coverage_mcse"], p["replicates"]) < 0).sum()
-            for p in groups(part, PANEL)
+            for p in split_by(part, keys)
         )
         sentences.append(
             f"The {100 * level:g}% {name} interval covers the conditional truth "
-            f"{span(part['coverage'], '.0%')} of the time, clearly too seldom in {short} of "
+            f"{_span(part['coverage'], '.0%')} of the time, clearly too seldom in {short} of "
             f"{counted(len(part), 'setting')}."
         )
     return " ".join(sentences)
 
 
-def on_misses(drawn: pd.DataFrame) -> str:
-    return f"{(~drawn['covers']).sum()} of the {len(drawn)} intervals drawn miss."
-
-
-def on_selection(rows: pd.DataFrame) -> str:
+def _on_selection(rows: pd.DataFrame) -> str:
     rows = _enough(rows, "correct")
     if len(rows) == 1:
         share = plus_minus(100 * rows["correct"].item(), 100 * rows["correct_mcse"].item())
@@ -200,14 +220,14 @@ def on_selection(rows: pd.DataFrame) -> str:
     return _about(rows["correct"], ".0%", sentence)
 
 
-def on_tails(summary: pd.DataFrame) -> str:
+def on_tails(summary: pd.DataFrame, keys: list[str]) -> str:
     heavy = summary[summary["heavy_tail"]]
     if heavy.empty:
         return ""
-    some, every = (rows.drop_duplicates(present(rows, PANEL)) for rows in (heavy, summary))
-    schemes = listed(heavy["scheme"].unique(), "or")
+    some, every = (rows.drop_duplicates(keys) for rows in (heavy, summary))
+    schemes = _listed(heavy["scheme"].unique(), "or")
     clause = f"the tail under {schemes} is too heavy for a variance, so medians are shown instead"
-    return _placed(clause, some, every)
+    return _placed(clause, some, every, keys)
 
 
 def on_failures(summary: pd.DataFrame) -> str:

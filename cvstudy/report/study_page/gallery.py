@@ -1,6 +1,6 @@
 """Which figures a study gets, each under a caption that leads with its finding."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil
 
@@ -8,225 +8,116 @@ import numpy as np
 import pandas as pd
 
 from cvstudy.errors import InputError
-from cvstudy.report.blocks import Block, Heading, Paragraph, Picture
-from cvstudy.report.figures import best_map, decisions, distributions, parts, ratios, tradeoff
-from cvstudy.report.figures.view import FACTORS, PANEL, View, matching, present
+from cvstudy.report.drawing import Chart
+from cvstudy.report.elements import Element, Heading, Paragraph, Picture
+from cvstudy.report.figures.distributions import scatter_panels
+from cvstudy.report.figures.view import View, present
+from cvstudy.report.plots import Plots
 from cvstudy.report.study_page import findings
-from cvstudy.report.style import Chart, style
 from cvstudy.report.text import Bold, Code
 
 
 @dataclass(frozen=True)
-class Shown:
-    """A figure's numbers, and the verdicts and summary of its scenarios."""
-
-    data: pd.DataFrame
-    found: pd.DataFrame
-    summary: pd.DataFrame
-
-
-@dataclass(frozen=True)
-class Exhibit:
-    """A figure of `Plots`, for at most `most` scenarios, `each` to a picture."""
+class ReportFigure:
+    """A figure of `Plots`, for at most `most` cases, `each` to a picture."""
 
     name: str
     title: str
     table: str
-    draw: Callable[[View], Chart]
-    finding: Callable[[Shown], str]
+    # A query for the table's rows that have something to show.
+    shows: str = "n > 0"
     each: int = 4
     most: int = 4
-    # Which rows of the table have something to show.
-    shows: Callable[[pd.DataFrame], pd.Series] = lambda rows: rows["n"] > 0
-
-
-def _has(column: str) -> Callable[[pd.DataFrame], pd.Series]:
-    return lambda rows: rows[column].notna()
-
-
-def _in_a_sweep(rows: pd.DataFrame) -> pd.Series:
-    return rows.groupby(present(rows, PANEL))["k"].transform("nunique") > 1
-
-
-def _among_series(rows: pd.DataFrame) -> pd.Series:
-    return rows.groupby(present(rows, PANEL))["series"].transform("nunique") > 1
-
-
-def _beyond_one_sweep(rows: pd.DataFrame) -> pd.Series:
-    return _among_series(rows) | ~_in_a_sweep(rows)
 
 
 MAIN = [
-    Exhibit(
-        "tradeoff",
-        "Bias, SD and RMSE against K",
-        "summary",
-        tradeoff.tradeoff,
-        lambda shown: findings.on_variance(shown.found),
-        each=20,
-        most=120,
-        shows=_in_a_sweep,
-    ),
-    Exhibit(
+    ReportFigure("tradeoff", "Bias, SD and RMSE against K", "summary", "ks > 1", each=20, most=120),
+    ReportFigure(
         "schemes",
         "Bias and RMSE of every scheme",
         "summary",
-        tradeoff.schemes,
-        lambda shown: findings.on_best(shown.found) or findings.on_bias(shown.found),
+        "lines > 1 or ks < 2",
         each=8,
         most=48,
-        shows=_beyond_one_sweep,
     ),
 ]
 FURTHER = [
-    Exhibit(
-        "best_k",
-        "The best scheme in each scenario",
-        "comparisons",
-        best_map.best_k,
-        lambda shown: findings.on_best(shown.found),
-        each=60,
-        most=240,
+    ReportFigure("best_k", "The best scheme in each scenario", "comparisons", each=60, most=240),
+    ReportFigure("variance_ratios", "Ratios of variances", "comparisons", each=48, most=240),
+    ReportFigure("cost", "Accuracy against cost", "summary", "lines > 1"),
+    ReportFigure("gaps", "How far single estimates miss", "gap_quantiles", "q50.notna()"),
+    ReportFigure(
+        "estimate_vs_truth", "The estimate against the conditional truth", "estimate_truth"
     ),
-    Exhibit(
-        "variance_ratios",
-        "Ratios of variances",
-        "comparisons",
-        ratios.variance_ratios,
-        lambda shown: findings.on_ratios(shown.data),
-        each=48,
-        most=240,
+    ReportFigure(
+        "fold_spread", "The spread of the fold scores", "summary", "k.notna() and fold_sd.notna()"
     ),
-    Exhibit(
-        "cost",
-        "Accuracy against cost",
-        "summary",
-        tradeoff.cost,
-        lambda shown: findings.on_best(shown.found),
-        shows=_among_series,
-    ),
-    Exhibit(
-        "gaps",
-        "How far single estimates miss",
-        "gap_quantiles",
-        distributions.gaps,
-        lambda shown: findings.on_gaps(shown.data),
-        shows=_has("q50"),
-    ),
-    Exhibit(
-        "estimate_vs_truth",
-        "The estimate against the conditional truth",
-        "estimate_truth",
-        lambda view: distributions.estimate_vs_truth(view, in_full=1),
-        lambda shown: findings.on_correlation(matching(shown.summary, shown.data, FACTORS)),
-    ),
-    Exhibit(
-        "fold_spread",
-        "The spread of the fold scores",
-        "summary",
-        parts.fold_spread,
-        lambda shown: findings.on_fold_spread(shown.data),
-        shows=lambda rows: rows["k"].notna() & rows["fold_sd"].notna(),
-    ),
-    Exhibit(
+    ReportFigure(
         "variance_parts",
         "Variance within and between folds",
         "decompose",
-        parts.variance_parts,
-        lambda shown: findings.on_share(shown.data, "gamma_part", "Covariance between folds"),
-        shows=lambda rows: rows["k"].notna() & rows["sigma_part"].notna(),
+        "k.notna() and sigma_part.notna()",
     ),
-    Exhibit(
+    ReportFigure(
         "partition",
         "Variance from the sample and from the partition",
         "decompose",
-        parts.partition,
-        lambda shown: findings.on_share(shown.data, "partition_part", "The partition"),
-        shows=_has("partition_part"),
+        "partition_part.notna()",
     ),
-    Exhibit(
-        "learning_curve",
-        "The learning curve",
-        "learning_curve",
-        parts.learning_curve,
-        lambda shown: findings.on_learning_curve(shown.data),
-    ),
-    Exhibit(
-        "coverage",
-        "Coverage of confidence intervals",
-        "coverage",
-        decisions.coverage,
-        lambda shown: findings.on_coverage(shown.data),
-    ),
-    Exhibit(
-        "zip",
-        "Where the intervals miss",
-        "zip",
-        decisions.zip_plot,
-        lambda shown: findings.on_misses(shown.data),
-        each=2,
-        most=2,
-    ),
-    Exhibit(
-        "selection",
-        "Choosing a learner",
-        "selection",
-        decisions.selection,
-        lambda shown: findings.on_selection(shown.data),
-        each=8,
-        most=8,
-    ),
-    Exhibit(
-        "tails",
-        "Heavy tails",
-        "tail",
-        distributions.tails,
-        lambda shown: findings.on_tails(shown.summary),
-        shows=lambda rows: rows["tail"] != "",
-    ),
+    ReportFigure("learning_curve", "The learning curve", "learning_curve"),
+    ReportFigure("coverage", "Coverage of confidence intervals", "coverage"),
+    ReportFigure("zip", "Where the intervals miss", "zip", each=2, most=2),
+    ReportFigure("selection", "Choosing a learner", "selection", each=8, most=8),
+    ReportFigure("tails", "Heavy tails", "tail", "tail != ''"),
 ]
 
 
-def pictures(
-    exhibit: Exhibit, tables: Mapping[str, pd.DataFrame], found: pd.DataFrame
-) -> Iterator[Block]:
-    """Yield an exhibit's pictures, and say what they leave out; nothing if it does not apply."""
-    if exhibit.table not in tables or tables[exhibit.table].empty:
+def _draw(name: str, view: View) -> Chart:
+    if name == "estimate_vs_truth":
+        return scatter_panels(view, in_full=1)
+    chart: Chart = getattr(Plots, name)(view)
+    return chart
+
+
+def pictures(figure: ReportFigure, view: View, verdicts: pd.DataFrame) -> Iterator[Element]:
+    """Yield a figure's pictures, and say what they leave out; nothing if it does not apply."""
+    if figure.table not in view.tables or view.tables[figure.table].empty:
         return
-    rows = View(tables, {}).rows(exhibit.table)
-    panels = rows.loc[exhibit.shows(rows), present(rows, PANEL)].drop_duplicates()
-    count = min(len(panels), exhibit.most)
+    rows = view.rows(figure.table)
+    if figure.table == "summary":
+        cases = rows.groupby(view.case_keys)
+        rows["ks"], rows["lines"] = (cases[name].transform("nunique") for name in ("k", "series"))
+    shown = rows.query(figure.shows, engine="python")
+    panels = shown[present(rows, view.case_keys)].drop_duplicates()
+    count = min(len(panels), figure.most)
     if not count:
         return
     spaced = np.linspace(0, len(panels) - 1, count).round().astype(int)
-    for number, places in enumerate(np.array_split(spaced, ceil(count / exhibit.each)), 1):
-        name = exhibit.name if number == 1 else f"{exhibit.name}-{number}"
-        yield _picture(exhibit, name, View(tables, {}, panels.iloc[places]), found)
+    for number, places in enumerate(np.array_split(spaced, ceil(count / figure.each)), 1):
+        name = figure.name if number == 1 else f"{figure.name}-{number}"
+        yield _picture(figure, name, View(view.tables, panels.iloc[places]), verdicts)
     if count < len(panels):
         yield Paragraph(
             f"Shown are {count} of {len(panels)} cases, evenly spaced in the study's order. ",
-            Code(f"results.plot.{exhibit.name}(...)"),
+            Code(f"results.plot.{figure.name}(...)"),
             " draws any others.",
         )
 
 
-def _picture(exhibit: Exhibit, name: str, view: View, found: pd.DataFrame) -> Block:
+def _picture(figure: ReportFigure, name: str, view: View, verdicts: pd.DataFrame) -> Element:
     try:
-        with style():
-            chart = exhibit.draw(view)
+        chart = _draw(figure.name, view)
     except InputError as reason:
         return Paragraph(f"This figure is not drawn. {reason}")
-    finding = exhibit.finding(
-        Shown(chart.data, matching(found, chart.data, PANEL), view.rows("summary"))
-    )
-    return Picture(chart, name, [Bold(finding), " ", chart.note], f"{exhibit.title}. {finding}")
+    finding = findings.on_figure(figure.name, view, chart.data, verdicts)
+    return Picture(chart, name, [Bold(finding), " ", chart.note], f"{figure.title}. {finding}")
 
 
-def further_figures(tables: Mapping[str, pd.DataFrame], found: pd.DataFrame) -> Iterator[Block]:
-    for exhibit in FURTHER:
+def further_figures(view: View, verdicts: pd.DataFrame) -> Iterator[Element]:
+    for figure in FURTHER:
         # With one scenario, these two would hold a single number.
-        if len(found) == 1 and exhibit.table == "comparisons":
+        if len(verdicts) == 1 and figure.table == "comparisons":
             continue
-        if blocks := list(pictures(exhibit, tables, found)):
-            yield Heading(exhibit.title, 3)
-            yield from blocks
+        if elements := list(pictures(figure, view, verdicts)):
+            yield Heading(figure.title, 3)
+            yield from elements

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from cvstudy.records.schema import SCENARIO
 from studies.report.catalogue import SWEEP
-from studies.report.evidence import SCENARIO, Evidence, Saved, difference, quotient
+from studies.report.saved import SavedStudies, SavedStudy, difference, quotient
 from studies.report.verdicts import Claim, Rule
 
 RIVALS = len(SWEEP) - 1
@@ -11,7 +12,7 @@ RIVALS = len(SWEEP) - 1
 LONGEST_LEAD = 4.5
 
 
-def rmse_over_best_rival(sweep: Saved, scheme: str) -> pd.DataFrame:
+def rmse_over_best_rival(sweep: SavedStudy, scheme: str) -> pd.DataFrame:
     """Return, for each scenario, the scheme's largest RMSE ratio to another K.
 
     Its error is widened until its upper bounds clear those of the other ratios, since a rival that
@@ -28,15 +29,15 @@ def rmse_over_best_rival(sweep: Saved, scheme: str) -> pd.DataFrame:
     )
 
 
-def loo_variance_claim(sweep: Saved) -> Claim:
+def loo_variance_claim(sweep: SavedStudy) -> Claim:
     ratios = sweep.paired("variance_ratio", "loo", "10-fold")
     return Claim(
         "Leave-one-out varies more than 10-fold", "Var(LOO) / Var(10-fold)", ratios, above=1
     )
 
 
-def choosing_k(evidence: Evidence) -> list[Rule]:
-    sweep = evidence["k_sweep"]
+def choosing_k(studies: SavedStudies) -> list[Rule]:
+    sweep = studies["k_sweep"]
     sizes = sweep.rows().n.unique().tolist()
     small, large = [n for n in sizes if n <= 100], [n for n in sizes if n > 500]
 

@@ -1,11 +1,11 @@
 """Rules of thumb on leakage and tuning."""
 
-from studies.report.evidence import Evidence, quotient
+from studies.report.saved import SavedStudies, quotient
 from studies.report.verdicts import Claim, Rule
 
 
-def leakage_and_tuning(evidence: Evidence) -> list[Rule]:
-    leakage, tuning = evidence["leakage"], evidence["tuning"]
+def leakage_and_tuning(studies: SavedStudies) -> list[Rule]:
+    leakage, tuning = studies["leakage"], studies["tuning"]
     leak = quotient(
         leakage.paired("bias_diff", "leaky", "proper"), leakage.measure("truth", scheme="proper")
     )

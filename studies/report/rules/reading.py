@@ -2,12 +2,13 @@
 
 import pandas as pd
 
-from studies.report.evidence import FACTORS, Evidence, difference, quotient
+from cvstudy.records.schema import SCENARIO
+from studies.report.saved import SavedStudies, difference, quotient
 from studies.report.verdicts import Claim, Rule
 
 
-def reading_a_result(evidence: Evidence) -> list[Rule]:
-    sweep, folds, bootstrap = evidence["k_sweep"], evidence["unequal_folds"], evidence["bootstrap"]
+def reading_a_result(studies: SavedStudies) -> list[Rule]:
+    sweep, folds, bootstrap = studies["k_sweep"], studies["unequal_folds"], studies["bootstrap"]
     seen, real = (sweep.measure(name, scheme="10-fold") for name in ("fold_se", "sd"))
     spread = [
         Claim(
@@ -19,7 +20,7 @@ def reading_a_result(evidence: Evidence) -> list[Rule]:
         Claim(
             "The usual 90% interval covers the conditional truth 88% of the time or more",
             "coverage",
-            evidence["intervals"].measure(
+            studies["intervals"].measure(
                 "coverage", "coverage", interval="fold_t", target="conditional"
             ),
             above=0.88,
@@ -28,7 +29,7 @@ def reading_a_result(evidence: Evidence) -> list[Rule]:
     correlations = pd.concat(
         [
             saved.measure("correlation", scheme="10-fold")
-            for saved in (sweep, evidence["which_truth"])
+            for saved in (sweep, studies["which_truth"])
         ]
     )
     deployed = Claim(
@@ -41,7 +42,7 @@ def reading_a_result(evidence: Evidence) -> list[Rule]:
     weighting = Claim(
         "Ignoring fold sizes costs more than 2% in RMSE",
         "RMSE(unweighted) / RMSE(weighted)",
-        quotient(unweighted, weighted, FACTORS[:4]),
+        quotient(unweighted, weighted, [*SCENARIO, "scheme"]),
         above=1.02,
     )
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from studies.report.evidence import Evidence, difference, quotient
+from studies.report.saved import SavedStudies, difference, quotient
 from studies.report.verdicts import Claim, Rule
 
 
-def other_splits(evidence: Evidence) -> list[Rule]:
-    splits, choice = evidence["other_splits"], evidence["model_choice"]
+def other_splits(studies: SavedStudies) -> list[Rule]:
+    splits, choice = studies["other_splits"], studies["model_choice"]
     picks = [
         choice.measure("correct", "selection", scheme=s).assign(learner="choice of ridge")
         for s in ("holdout", "10-fold")
@@ -81,8 +81,8 @@ def other_splits(evidence: Evidence) -> list[Rule]:
     ]
 
 
-def structured_data(evidence: Evidence) -> list[Rule]:
-    rare, series, groups = (evidence[s] for s in ("imbalance", "time_order", "groups_and_shift"))
+def structured_data(studies: SavedStudies) -> list[Rule]:
+    rare, series, groups = (studies[s] for s in ("imbalance", "time_order", "groups_and_shift"))
     stratified = "stratified 10-fold"
     imbalance = [
         Claim(

@@ -1,6 +1,7 @@
 """A chart laid out as a grid of titled panels, with one legend."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from numbers import Number
 from typing import Any
 
 import pandas as pd
@@ -9,23 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cvstudy.errors import InputError
-from cvstudy.report.figures.names import (
-    TABLE_MARK,
-    constant,
-    fitted,
-    name_parts,
-    replicate_count,
-    varying,
-)
-from cvstudy.report.figures.view import PANEL, groups, present
-from cvstudy.report.marks import LINE, key, legend, wrap
-from cvstudy.report.style import GREY, NARROW, WIDE, Chart
+from cvstudy.report.drawing import GREY, LETTER, LINE, NARROW, WIDE, Chart, key, legend, wrap
+from cvstudy.report.figures.view import View, present, split_by
 
 MOST_AXES = 400
 ROW_HEIGHT, NAME_WIDTH = 0.17, 1.7
 # Behind text that a line may cross.
 GROUND = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 BANDS = "Bands and bars are ±1.96 Monte Carlo errors."
+TABLE_MARK, _JOIN = "†", " · "
 _TABLE_NOTE = f"{TABLE_MARK} Conditional on this table"
 
 
@@ -37,8 +30,8 @@ def require_room(count: int, what: str) -> None:
         )
 
 
-class Sheet:
-    """A panel for each distinct value of `keys`, each of `depth` axes.
+class PanelGrid:
+    """A panel for each case, or each distinct value of `keys`, each of `depth` axes.
 
     A panel's axes are stacked, or side by side if it is the only one. With `down`, the values of
     that column run down the y axis, and each panel's rows get their place there as `y`.
@@ -46,8 +39,9 @@ class Sheet:
 
     def __init__(
         self,
+        view: View,
         rows: pd.DataFrame,
-        keys: Sequence[str] = PANEL,
+        keys: Sequence[str] | None = None,
         *,
         depth: int = 1,
         height: float = 1.45,
@@ -55,31 +49,32 @@ class Sheet:
         columns: int | None = None,
         width: float | None = None,
     ) -> None:
-        self.rows, self._down = rows, down
+        self.view, self.rows, self._down = view, rows, down
+        keys = view.case_keys if keys is None else keys
         self.entries: dict[str, Artist] = {}
         self.notes: list[str] = []
-        scenarios = groups(rows, [key for key in keys if key in PANEL])
-        parts = [part for scenario in scenarios for part in groups(scenario, keys)]
+        scenarios = split_by(rows, [key for key in keys if key in view.case_keys])
+        parts = [part for scenario in scenarios for part in split_by(scenario, keys)]
         require_room(len(parts) * depth, "panels")
         self._alone = len(parts) == 1
         columns = min(len(parts), columns or (3 if len(parts) in (5, 6, 9) else 4))
         if self._alone and width is None:
             height = max(height, 1.8)
         width = width or (NARROW if self._alone and depth == 1 else WIDE)
-        self._bands = [parts[i : i + columns] for i in range(0, len(parts), columns)]
+        self._grid_rows = [parts[i : i + columns] for i in range(0, len(parts), columns)]
         self._depth, self._roomy = depth, columns * (depth if self._alone else 1) < 3
 
         titles = _titles(rows, parts, keys, (width - (1.2 if down else 0.4)) / columns - 0.1)
-        heading = fitted(name_parts(rows.iloc[0], constant(rows, keys)), 0.88 * width, 3)
+        heading = fit_text(name_parts(rows.iloc[0], constant(rows, keys)), 0.88 * width, 3)
         stack = 1 if self._alone else depth
-        heights = [self._height(band, height) for band in self._bands for _ in range(stack)]
-        lines = len(self._bands) * max(len("\n".join(t).strip().splitlines()) for t in titles)
-        around = (0.45 if down else 0.27) * len(heights) + 0.2 * len(self._bands)
+        heights = [self._height(row, height) for row in self._grid_rows for _ in range(stack)]
+        lines = len(self._grid_rows) * max(len("\n".join(t).strip().splitlines()) for t in titles)
+        around = (0.45 if down else 0.27) * len(heights) + 0.2 * len(self._grid_rows)
         text = LINE * lines + 0.18 * len(heading.splitlines())
         self.chart = Chart(width, round(sum(heights) + around + text, 2))
         if heading:
             self.chart.suptitle(heading)
-        self._grid = self.chart.add_gridspec(
+        self._layout = self.chart.add_gridspec(
             len(heights),
             depth if self._alone else columns,
             height_ratios=heights,
@@ -90,13 +85,13 @@ class Sheet:
     def __iter__(self) -> Iterator[tuple[pd.DataFrame, list[Axes]]]:
         return iter(self._panels)
 
-    def _names(self, band: Sequence[pd.DataFrame]) -> list[Any]:
-        return list(dict.fromkeys(name for part in band for name in part[self._down]))
+    def _names(self, panels: Sequence[pd.DataFrame]) -> list[Any]:
+        return list(dict.fromkeys(name for part in panels for name in part[self._down]))
 
-    def _height(self, band: Sequence[pd.DataFrame], height: float) -> float:
+    def _height(self, panels: Sequence[pd.DataFrame], height: float) -> float:
         if self._down:
-            require_room(len(self._names(band)), "rows")
-            return max(ROW_HEIGHT * len(self._names(band)) + 0.1, 0.6)
+            require_room(len(self._names(panels)), "rows")
+            return max(ROW_HEIGHT * len(self._names(panels)) + 0.1, 0.6)
         return height
 
     def _panel(
@@ -106,7 +101,7 @@ class Sheet:
             (0, level) if self._alone else (row * self._depth + level, column)
             for level in range(self._depth)
         ]
-        axes = [self.chart.add_subplot(self._grid[place]) for place in places]
+        axes = [self.chart.add_subplot(self._layout[place]) for place in places]
         below = axes[0].set_title(title or lead, weight="normal" if title else "bold")
         if lead and title:
             place: dict[str, Any] = {"ha": "center", "va": "bottom", "weight": "bold"}
@@ -116,10 +111,10 @@ class Sheet:
             for axis, bins in (ax.xaxis, 6 if self._roomy else 3), (ax.yaxis, 5):
                 axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10]))
                 axis.set_major_formatter("{x:zg}")
-        part = self._bands[row][column]
+        part = self._grid_rows[row][column]
         if not self._down:
             return part, axes
-        names = self._names(self._bands[row])
+        names = self._names(self._grid_rows[row])
         for ax in axes:
             labels = [wrap(name, NAME_WIDTH, 1) for name in names] if _leftmost(ax) else []
             ax.set_yticks(range(len(labels)), labels)
@@ -141,6 +136,12 @@ class Sheet:
         """Add an entry to the legend, once."""
         self.entries.setdefault(label, key(**look))
 
+    def explain_each(self, factor: str) -> None:
+        """Add an entry for each value of the factor that is drawn."""
+        looks = self.view.looks(factor)
+        for name in self.rows[factor].unique():
+            self.explain(name, **looks[name])
+
     def finish(
         self, columns: Sequence[str], note: str, counts: pd.DataFrame | None = None
     ) -> Chart:
@@ -150,7 +151,7 @@ class Sheet:
             self.notes.append(f"Results marked {TABLE_MARK} are conditional on their table.")
         legend(self.chart, self.entries)
         wanted = [name for column in columns for name in (column, f"{column}_mcse")]
-        kept = [*PANEL, "scheme", "k", "replicates", *wanted, "heavy_tail", "finite_population"]
+        kept = [*self.view.factors, "k", "replicates", *wanted, "heavy_tail", "finite_population"]
         self.chart.data = self.rows[present(self.rows, dict.fromkeys(kept))].reset_index(drop=True)
         count = replicate_count(self.rows if counts is None else counts)
         self.chart.note = " ".join([note, *dict.fromkeys(self.notes), f"{count}."])
@@ -165,7 +166,7 @@ def _titles(
     others = [key for key in differ if key != "learner"]
     firsts = [part.iloc[0] for part in parts]
     leads = [wrap(row["learner"], 0.88 * room) if "learner" in differ else "" for row in firsts]
-    rests = [fitted(name_parts(row, others), room, 4) for row in firsts]
+    rests = [fit_text(name_parts(row, others), room, 4) for row in firsts]
     # Titles of one height keep the learners in line.
     most = max(rest.count("\n") for rest in rests)
     return [(a, b + "\n" * (most - b.count("\n"))) for a, b in zip(leads, rests, strict=True)]
@@ -181,3 +182,55 @@ def say(ax: Axes, message: str) -> None:
     place = {"ha": "center", "va": "center", "transform": ax.transAxes, "in_layout": False}
     ax.text(0.5, 0.5, wrap(message, 1.2, 3), place, color=GREY, bbox=GROUND)
     ax.grid(False)
+
+
+def varying(rows: pd.DataFrame, keys: Iterable[str]) -> list[str]:
+    """Return the keys that differ, without the study if the others say as much."""
+    differ = [key for key in present(rows, keys) if rows[key].nunique() > 1]
+    others = [key for key in differ if key != "study"]
+    distinct = rows[differ].drop_duplicates()
+    return others if others and not distinct.duplicated(others).any() else differ
+
+
+def constant(rows: pd.DataFrame, keys: Iterable[str]) -> list[str]:
+    """Return the keys with one value. A study's name is left out: it only groups scenarios."""
+    return [key for key in present(rows, keys) if key != "study" and rows[key].nunique() == 1]
+
+
+def name_parts(row: pd.Series, keys: Sequence[str]) -> list[str]:
+    """Return the row's value of each key as text, marking a generator that is a finite table."""
+    texts = {
+        key: f"{key}={row[key]}" if isinstance(row[key], Number) else str(row[key])
+        for key in sorted(keys, key=lambda key: (key != "study", key != "learner"))
+    }
+    if "generator" in texts and row.get("finite_population", False):
+        texts["generator"] += TABLE_MARK
+    return list(texts.values())
+
+
+def fit_text(parts: Sequence[str], inches: float, lines: int) -> str:
+    """Join parts within a box. The longest are shortened first, so that none is lost."""
+    packed: list[str] = []
+    for part_lines, share in [(2, 1.0), *((1, tenths / 10) for tenths in range(10, 0, -1))]:
+        packed = _packed([wrap(part, share * inches, part_lines) for part in parts], inches)
+        if len(packed) <= lines:
+            break
+    return "\n".join(packed)
+
+
+def _packed(parts: Sequence[str], inches: float) -> list[str]:
+    lines: list[str] = []
+    for part in parts:
+        if lines and len(lines[-1] + _JOIN + part) * LETTER <= inches:
+            lines[-1] += _JOIN + part
+        else:
+            lines += part.split("\n")
+    return lines
+
+
+def replicate_count(rows: pd.DataFrame) -> str:
+    """Return "2,000 replicates", or the range where cells differ."""
+    counts = rows["replicates"][rows["replicates"] > 0]
+    if counts.empty:
+        return "No successful replicates"
+    return " to ".join(f"{n:,}" for n in sorted({counts.min(), counts.max()})) + " replicates"

@@ -1,18 +1,16 @@
-"""Tables for reading and for papers, with each figure rounded by its Monte Carlo error."""
+"""Tables for papers, as CSV or LaTeX, with each number rounded by its Monte Carlo error."""
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
-from cvstudy.analysis.csv_files import as_text, csv_text, guarded
-from cvstudy.analysis.rounding import MISSING, plus_minus, rounded
 from cvstudy.errors import InputError
 from cvstudy.records.outputs import write_files
+from cvstudy.report.display import MISSING, formatted, rounded, value_columns, with_mcse
+from cvstudy.report.tables import csv_text, guarded, guarded_text
 
 # pdfLaTeX stops at these signs unless they are set as mathematics.
 _MATH = {
@@ -48,37 +46,26 @@ _LATEX = str.maketrans(
 )
 
 
-def formatted(table: pd.DataFrame) -> pd.DataFrame:
-    """Return a table of text, with each figure and its `_mcse` joined as "value ± error"."""
-    table = _flat(table)
-    return pd.DataFrame(
-        {
-            str(name): [plus_minus(*pair) for pair in _figures(table, name)]
-            if is_float_dtype(table[name])
-            else [MISSING if pd.isna(value) else str(value) for value in table[name]]
-            for name in _shown(table)
-        }
-    )
-
-
 def to_csv(table: pd.DataFrame, path: str | os.PathLike[str] | None = None) -> str:
-    """Return the table as CSV, each figure and its error rounded, and write it if given a path."""
+    """Return the table as CSV, each number and its error rounded, and write it if given a path."""
     table = _flat(table)
     texts = guarded(table)
-    for name in _shown(table):
+    for name in value_columns(table):
         if is_float_dtype(table[name]):
-            pairs = [rounded(*pair) for pair in _figures(table, name)]
+            pairs = [rounded(*pair) for pair in with_mcse(table, name)]
             texts[name] = [value for value, _ in pairs]
             if f"{name}_mcse" in table:
                 texts[f"{name}_mcse"] = [error for _, error in pairs]
-    return _delivered(csv_text(texts.rename(columns=as_text)), path)
+    return _delivered(csv_text(texts.rename(columns=guarded_text)), path)
 
 
 def to_latex(table: pd.DataFrame, path: str | os.PathLike[str] | None = None) -> str:
     """Return a booktabs `tabular` of "value ± error" cells, and write it if given a path."""
     table = _flat(table)
     texts = formatted(table)
-    numeric = [is_numeric_dtype(table[n]) and not is_bool_dtype(table[n]) for n in _shown(table)]
+    numeric = [
+        is_numeric_dtype(table[n]) and not is_bool_dtype(table[n]) for n in value_columns(table)
+    ]
     rows = [
         [
             _math(cell) if number else _escaped(cell)
@@ -101,16 +88,6 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
     if isinstance(table.columns, pd.MultiIndex) or not table.columns.is_unique:
         raise InputError("The table's columns are nested or repeated; give each one its own name.")
     return table.reset_index(drop=not any(table.index.names))
-
-
-def _shown(table: pd.DataFrame) -> list[str]:
-    errors = {f"{name}_mcse" for name in table if is_float_dtype(table[name])}
-    return [name for name in table if name not in errors]
-
-
-def _figures(table: pd.DataFrame, name: str) -> Iterator[tuple[float, float]]:
-    pairs = table.reindex(columns=[name, f"{name}_mcse"])
-    return map(tuple, pairs.to_numpy(dtype=np.float64, na_value=np.nan).tolist())
 
 
 def _escaped(text: str) -> str:

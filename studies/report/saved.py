@@ -6,14 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from cvstudy.analysis.tables import Tables
+from cvstudy.records.schema import CELL, SCENARIO
+from cvstudy.report.tables import Tables
 
-FACTORS = ["generator", "n", "learner", "scheme", "metric"]
-SCENARIO = FACTORS[:3]
+# K follows from the other keys.
+FACTORS = [key for key in CELL if key != "k"]
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedStudy:
     """One study file's tables."""
 
     folder: Path
@@ -30,7 +31,7 @@ class Saved:
         return rows
 
     def measure(self, column: str, table: str = "summary", **wanted: object) -> pd.DataFrame:
-        """Return one Monte Carlo figure as `value` and `se`, beside its factors."""
+        """Return one Monte Carlo result as `value` and `se`, beside its factors."""
         return _measure(self.rows(table, **wanted), column)
 
     def paired(self, column: str, a: str, b: str, **wanted: object) -> pd.DataFrame:
@@ -49,18 +50,18 @@ class Saved:
         return pd.read_csv(self.folder / "tables" / "pairs.csv")
 
 
-class Evidence(dict[str, Saved]):
+class SavedStudies(dict[str, SavedStudy]):
     """Each study file's saved tables, by the file's stem."""
 
     def __init__(self, out: Path) -> None:
         self.out = out
 
-    def __missing__(self, stem: str) -> Saved:
-        return self.setdefault(stem, Saved(self.out / stem))
+    def __missing__(self, stem: str) -> SavedStudy:
+        return self.setdefault(stem, SavedStudy(self.out / stem))
 
 
 def difference(a: pd.DataFrame, b: pd.DataFrame, on: list[str] = SCENARIO) -> pd.DataFrame:
-    """Return a − b. The errors are added, which holds whatever the two figures' correlation."""
+    """Return a − b. The errors are added, which holds whatever the two values' correlation."""
     both = _joined(a, b, on)
     return both.assign(value=both.value - both.value_b, se=both.se + both.se_b)[list(a)]
 

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from cvstudy.analysis.cells import Cells, first_by, references
-from cvstudy.analysis.coverage import Intervals
+from cvstudy.analysis.coverage import intervals_of
 from cvstudy.analysis.decompose import PARTS, has_part
-from cvstudy.analysis.groups import Groups, with_errors
-from cvstudy.analysis.tails import ORDINARY, TAIL_NAMES
+from cvstudy.analysis.statistics import ORDINARY, TAIL_NAMES, Segments, with_errors
 from cvstudy.core.arrays import Array, IntArray, ratio
 from cvstudy.errors import InputError
 
@@ -19,22 +18,21 @@ TAIL_POINTS = 16
 
 
 def gap_quantiles(cells: Cells) -> pd.DataFrame:
-    quantiles = cells.groups.quantiles(cells["gap"], list(QUANTILES.values()))
+    quantiles = cells.segments.quantiles(cells["gap"], list(QUANTILES.values()))
     return cells.frame(
-        replicates=cells.groups.sizes, **dict(zip(QUANTILES, quantiles, strict=True))
+        replicates=cells.segments.sizes, **dict(zip(QUANTILES, quantiles, strict=True))
     )
 
 
 def estimate_truth(cells: Cells) -> pd.DataFrame:
     """Return the first replicates of the reference scheme, and of the smallest and largest K."""
-    k = cells.table["k"].to_numpy(dtype=np.float64, na_value=np.nan)
     reference, family = references(cells), cells.trait("family")
     apart = family != family[reference]
-    extremes = [first_by(cells.contest, apart, sign * k) for sign in (1, -1)]
+    extremes = [first_by(cells.case, apart, sign * cells.k(np.nan)) for sign in (1, -1)]
     cells = cells.take(np.unique([reference, *extremes]))
-    cells = cells.where(cells.groups.position < _points_each(cells))
+    cells = cells.where(cells.segments.position < _points_each(cells))
     columns = {name: cells[name] for name in ("replicate", "estimate", "truth")}
-    return _points(cells, cells.groups.owner, **columns)
+    return _points(cells, cells.segments.owner, **columns)
 
 
 def learning_curve(cells: Cells) -> pd.DataFrame:
@@ -43,11 +41,11 @@ def learning_curve(cells: Cells) -> pd.DataFrame:
     if not len(cells):
         raise InputError(PARTS["bias"][1])
     return cells.frame(
-        replicates=cells.groups.sizes,
-        train_size=cells.groups.mean(cells["train_size"]).value,
+        replicates=cells.segments.sizes,
+        train_size=cells.segments.mean(cells["train_size"]).value,
         **with_errors(
             fold_truth=cells.mean(cells["fold_truth"], "estimate"),
-            median_fold_truth=cells.groups.median(cells["fold_truth"]),
+            median_fold_truth=cells.segments.median(cells["fold_truth"]),
             estimate=cells.mean(cells["estimate"], "estimate"),
             truth=cells.mean(cells["truth"], "truth"),
         ),
@@ -55,21 +53,22 @@ def learning_curve(cells: Cells) -> pd.DataFrame:
     )
 
 
-def zip_intervals(intervals: Intervals) -> pd.DataFrame:
+def zip_intervals(cells: Cells) -> pd.DataFrame:
     """Return the reference scheme's intervals less the conditional truth, at even centiles.
 
     They are ranked by the truth's distance from their centre, in half-widths, so misses come last.
     """
-    ends = intervals.ends.knowing(family=intervals.records.table["family"])
+    ends, records = intervals_of(cells)
+    ends = ends.with_traits(family=records.table["family"])
     chosen = np.unique(references(ends))
-    ends, truth = ends.take(chosen), intervals.records.take(chosen)["truth"]
-    lower, upper, groups = ends["lower"] - truth, ends["upper"] - truth, ends.groups
+    ends, truth = ends.take(chosen), records.take(chosen)["truth"]
+    lower, upper, segments = ends["lower"] - truth, ends["upper"] - truth, ends.segments
     covers = (lower <= 0) & (upper >= 0)
-    order = np.lexsort([ratio(np.abs(lower + upper), upper - lower), ~covers, groups.owner])
-    shown = Groups(np.minimum(groups.sizes, min(100, _points_each(ends))))
+    order = np.lexsort([ratio(np.abs(lower + upper), upper - lower), ~covers, segments.owner])
+    shown = Segments(np.minimum(segments.sizes, min(100, _points_each(ends))))
     centile = (shown.position + 0.5) / shown.each(shown.sizes)
-    ranks = (centile * shown.each(groups.sizes)).astype(np.int64)
-    rows = order[shown.each(groups.starts[:-1]) + ranks]
+    ranks = (centile * shown.each(segments.sizes)).astype(np.int64)
+    rows = order[shown.each(segments.starts[:-1]) + ranks]
     columns = {"lower": lower[rows], "upper": upper[rows], "covers": covers[rows]}
     return _points(ends, shown.owner, centile=100 * centile, **columns)
 
@@ -81,7 +80,7 @@ def tail_points(cells: Cells) -> pd.DataFrame:
     """
     index, moments = cells.trait("tail_index"), cells.moments("estimate")
     chosen = moments < ORDINARY
-    chosen[references(cells)] = chosen[first_by(cells.contest, -index)] = True
+    chosen[references(cells)] = chosen[first_by(cells.case, -index)] = True
     cells = cells.take(np.flatnonzero(chosen & ~np.isnan(index)))
     if not len(cells):
         raise InputError(
@@ -89,7 +88,7 @@ def tail_points(cells: Cells) -> pd.DataFrame:
             "and at least 10 replicates with distinct estimates."
         )
     parts = []
-    for which, ordered in cells.groups.ascending(cells.as_losses(cells["estimate"])):
+    for which, ordered in cells.segments.ascending(cells.as_losses(cells["estimate"])):
         size = ordered.shape[1]
         ranks = np.unique(np.geomspace(1, size / 2, TAIL_POINTS).round().astype(np.int64))[::-1]
         owner, survival = np.repeat(which, len(ranks)), np.tile(ranks / size, len(which))

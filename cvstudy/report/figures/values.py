@@ -1,4 +1,4 @@
-"""Drawing Monte Carlo figures of which some may be heavy-tailed, huge or missing."""
+"""Drawing Monte Carlo values, of which some may be heavy-tailed, huge or missing."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,10 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Transform
 
 from cvstudy.errors import InputError
-from cvstudy.report.figures.sheet import GROUND, Sheet, say
-from cvstudy.report.figures.view import FACTORS, matching, present
-from cvstudy.report.marks import band, dots, floats
-from cvstudy.report.style import GREY, INK, PALETTE
+from cvstudy.report.drawing import GREY, INK, band, dots, floats
+from cvstudy.report.figures.panels import GROUND, PanelGrid, say
+from cvstudy.report.figures.view import matching, present, split_by
 
 # A value goes off the scale if it is this many times the next; a median, if this many times the
 # largest ordinary value.
@@ -22,11 +21,11 @@ EXACT: dict[str, Any] = {"color": INK, "marker": "x", "ls": ":", "linewidth": 0.
 _EDGE_TEXT: dict[str, Any] = {"va": "center", "in_layout": False, "bbox": GROUND}
 
 
-def readings(rows: pd.DataFrame, column: str, median: str | None = None) -> pd.DataFrame:
+def plotted(rows: pd.DataFrame, column: str, median: str | None = None) -> pd.DataFrame:
     """Add each row's `value`, `mcse` and `shown`, for rows that share one axis.
 
-    `shown` is "plain", "median" (a heavy tail leaves no other figure) or "missing". `infinite`
-    marks a figure that does not exist, and `off` a value that would flatten the rest.
+    `shown` is "plain", "median" (a heavy tail leaves no other value) or "missing". `infinite`
+    marks a value that does not exist, and `off` one that would flatten the rest.
     """
     value, mcse = floats(rows[column]), floats(rows[f"{column}_mcse"])
     heavy = rows["heavy_tail"].to_numpy(bool) & np.isnan(mcse)
@@ -57,35 +56,39 @@ def on_scale(rows: pd.DataFrame) -> pd.Series:
     return rows["value"].where((rows["shown"] == "plain") & ~rows["off"])
 
 
-def curve(sheet: Sheet, ax: Axes, rows: pd.DataFrame, x: str, **look: Any) -> None:
-    """Draw readings as a line in its band."""
-    rows = rows.sort_values(x, kind="stable")
-    band(ax, rows[x], on_scale(rows), rows["mcse"], **look)
-    exceptions(sheet, ax, rows, x, look.get("color", PALETTE[0]))
+def draw_line(grid: PanelGrid, ax: Axes, rows: pd.DataFrame, at: str, **look: Any) -> None:
+    """Draw values as a curve in its band along the column `at`, or as dots with bars at "y"."""
+    if at == "y":
+        dots(ax, on_scale(rows), rows["y"], rows["mcse"], **look)
+    else:
+        rows = rows.sort_values(at, kind="stable")
+        band(ax, rows[at], on_scale(rows), rows["mcse"], **look)
+    mark_unusual(grid, ax, rows, at, look["color"])
 
 
-def dot_rows(sheet: Sheet, ax: Axes, rows: pd.DataFrame, **look: Any) -> None:
-    """Draw readings as dots with level bars, at the heights `y`."""
-    dots(ax, on_scale(rows), rows["y"], rows["mcse"], **look)
-    exceptions(sheet, ax, rows, "y", look.get("color", PALETTE[0]))
+def draw_series(grid: PanelGrid, ax: Axes, rows: pd.DataFrame, at: str, **look: Any) -> None:
+    """Draw a line for each series, in its own colour."""
+    looks = grid.view.looks("series")
+    for line in split_by(rows, ["series"]):
+        draw_line(grid, ax, line, at, **looks[line["series"].iloc[0]], **look)
 
 
-def exceptions(sheet: Sheet, ax: Axes, rows: pd.DataFrame, at: str, colour: str) -> None:
-    """Mark the readings that are not plain. They run along the x axis if `at` is "y"."""
+def mark_unusual(grid: PanelGrid, ax: Axes, rows: pd.DataFrame, at: str, colour: str) -> None:
+    """Mark the values that are not plain. They run along the x axis if `at` is "y"."""
     medians = rows[rows["shown"] == "median"]
     if len(medians):
         near = medians[~medians["off"]]
         along, up = ("value", at) if at == "y" else (at, "value")
         ax.plot(near[along], near[up], color=colour, **MEDIAN)
-        sheet.explain("Median, as the tail is heavy", color=GREY, **MEDIAN)
-        sheet.notes.append("Open diamonds are medians, where a heavy tail leaves no sound mean.")
+        grid.explain("Median, as the tail is heavy", color=GREY, **MEDIAN)
+        grid.notes.append("Open diamonds are medians, where a heavy tail leaves no sound mean.")
     for place in rows.loc[rows["infinite"] & ~rows["off"], at]:
         x, y, frame = _at_edge(ax, place, at, high=True)
         ax.text(x, y, "∞", _EDGE_TEXT, transform=frame, color=colour, ha="center", fontsize=10)
-        sheet.notes.append("∞ marks a tail too heavy for the figure to exist.")
+        grid.notes.append("∞ marks a tail too heavy for the figure to exist.")
     for row in rows[rows["off"]].to_dict("records"):
         _pin(ax, row, at, colour, late=row[at] > rows[at].median())
-        sheet.notes.append("A value beyond the scale is written at its edge.")
+        grid.notes.append("A value beyond the scale is written at its edge.")
 
 
 def _at_edge(
@@ -139,12 +142,12 @@ def require_curve(exact: object, columns: Sequence[str]) -> None:
 
 
 def draw_exact(
-    sheet: Sheet, ax: Axes, exact: pd.DataFrame | None, rows: pd.DataFrame, x: str, y: str
+    grid: PanelGrid, ax: Axes, exact: pd.DataFrame | None, rows: pd.DataFrame, x: str, y: str
 ) -> None:
     """Draw the theory's values of `y` against `x` that belong to this panel, if there are any."""
     if exact is None or y not in exact:
         return
-    known = matching(exact, rows, FACTORS)
+    known = matching(exact, rows, grid.view.factors)
     if x not in known and "scheme" in known:
         known = known.merge(rows[["scheme", x]])
     if x not in known:
@@ -152,4 +155,4 @@ def draw_exact(
     known = known[np.isfinite(floats(known[y]))].sort_values(x)
     if len(known):
         ax.plot(floats(known[x]), floats(known[y]), **EXACT)
-        sheet.explain("Exact", **EXACT)
+        grid.explain("Exact", **EXACT)
