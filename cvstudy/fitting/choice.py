@@ -46,7 +46,7 @@ def routed(
             else:
                 route = recognise(fitter.learner, fitter.samples[:1], fitter.outputs, listing)
             if not isinstance(route, str):
-                route = _disagreement(replace(fitter, route=route), route.tolerance) or route
+                route = _disagreement(fitter, route) or route
                 break
         except (MemoryError, ExitError):
             raise
@@ -102,16 +102,16 @@ def _pays(listing: Listing, fitter: Fitter, splits: Splits | None, also_saved: f
     return bool(is_repaid and splits.removed.sizes.mean() <= listing.largest_fold)
 
 
-def _disagreement(fitter: Fitter, tolerance: float) -> str | None:
+def _disagreement(fitter: Fitter, shortcut: type[Shortcut]) -> str | None:
     """Say how the shortcut differs from refitting on the first sample, if it does."""
-    sample = fitter.samples[:1]
+    sample, tolerance = shortcut.spot_check(fitter.learner, fitter.samples[:1])
     output: Output = "labels"
     if sample.n_classes:
         output = "probabilities" if can_supply(fitter.learner, "probabilities") else "scores"
     # One row and every third row: small and large folds take different routes.
     tests = RowSets.of([np.array([0]), np.arange(1, sample.n, 3)[:LARGEST_CHECKED_FOLD]])
     splits = Splits.holding_out(sample.n, tests, per_sample=2)
-    fast = replace(fitter, samples=sample, outputs=frozenset([output]), n_jobs=1)
+    fast = replace(fitter, samples=sample, outputs=frozenset([output]), route=shortcut, n_jobs=1)
     found = fast.fit(splits).held_out[output]
     expected = replace(fast, route="").fit(splits).held_out[output]
     if (np.isnan(found) != np.isnan(expected)).any():

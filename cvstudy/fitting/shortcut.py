@@ -117,6 +117,11 @@ class Shortcut(ABC):
         """Say why these settings or this shape need refitting. Data values play no part."""
         return None
 
+    @classmethod
+    def spot_check(cls, learner: Any, sample: Samples) -> tuple[Samples, float]:
+        """Return a sample like this one on which it must equal a refit, and the tolerance."""
+        return sample, cls.tolerance
+
     @abstractmethod
     def fit(self, splits: Splits) -> Predictor: ...
 

@@ -46,4 +46,12 @@ SHORTCUTS: dict[str, list[Listing]] = {
     "LogisticRegression": [
         Listing("logistic.shortcut:Logistic", 3.0, largest_fold=50, compiles_slowly=True)
     ],
+    "SVC": [Listing("svm.shortcut:SupportVectors")],
+    "SVR": [Listing("svm.shortcut:SupportVectors")],
+    "DecisionTreeClassifier": [Listing("trees.shortcut:Tree")],
+    "DecisionTreeRegressor": [Listing("trees.shortcut:Tree")],
+    "RandomForestClassifier": [Listing("trees.shortcut:Forest", 100)],
+    "RandomForestRegressor": [Listing("trees.shortcut:Forest", 100)],
+    "GradientBoostingClassifier": [Listing("trees.shortcut:Boosting", 70)],
+    "GradientBoostingRegressor": [Listing("trees.shortcut:Boosting", 50)],
 }

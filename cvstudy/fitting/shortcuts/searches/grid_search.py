@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,9 @@ from cvstudy.fitting.ties import near_ties
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.resolve import scorer_called
 
-# The share of the response's scale by which inner predictions may differ from a refit's.
+# The share of the response's scale by which a direct solver's predictions may differ from a refit's.
 PREDICTION_ERROR = 1e-10
+LOOSEST_CANDIDATE = 1e-3
 
 
 class GridSearch(Shortcut):
@@ -50,11 +52,30 @@ class GridSearch(Shortcut):
         assert scorer is not None
         self._scorer, self._splitting = scorer, InnerSplitting(estimator, problem)
         self._candidates = list(_candidates(estimator))
+        self._by_owner: dict[int, list[Any]] = {}
         found = [_route(candidate, problem, scorer) for candidate in self._candidates]
         self._routes = [route for route in found if not isinstance(route, str)]
+        loosest = max(route.tolerance for route in self._routes)
+        self._error = loosest if loosest > Shortcut.tolerance else PREDICTION_ERROR
         if problem.n_classes:
             ties = [self._shortcut(c, problem).score_tie for c in range(len(found))]
             self.score_tie = max(filter(None, ties), default=None)
+
+    @property
+    def values_a_fit(self) -> int:
+        return max(self._shortcut(c, self.problem).values_a_fit for c in range(len(self._routes)))
+
+    @classmethod
+    def spot_check(cls, learner: Any, sample: Samples) -> tuple[Samples, float]:
+        tolerance = cls.tolerance
+        for candidate in _candidates(steps_of(learner)[-1]):
+            route = recognise(candidate, sample, frozenset(["labels"]))
+            if not isinstance(route, str):
+                own, allowed = route.spot_check(candidate, sample)
+                tolerance = max(tolerance, allowed)
+                if own is not sample:
+                    return own, tolerance
+        return sample, tolerance
 
     def fit(self, splits: Splits) -> Predictor:
         choices = np.full(len(splits), UNDECIDED)
@@ -70,27 +91,41 @@ class GridSearch(Shortcut):
         for sets, inner, winners in self._searches(Splits.whole(*self.problem.y.shape)):
             for winner in np.unique(winners[winners != UNDECIDED]):
                 candidate, route = self._candidates[winner], self._routes[winner]
-                fitter = Fitter(candidate, sets.samples, self.problem.outputs, route=route)
+                seeding = partial(self._seeded, winner, sets.owners)
+                fitter = Fitter(candidate, sets.samples, self.problem.outputs, None, seeding, route)
                 places = np.flatnonzero(winners == winner)
                 yield sets.owners[places], places, fitter.fit(inner)
 
-    def _shortcut(self, candidate: int, problem: Problem) -> Shortcut:
-        return self._routes[candidate].of(
-            self._candidates[candidate], replace(problem, seeding=None)
+    def _seeded(self, candidate: int, owners: IntArray | None, sample: int) -> Any:
+        """Return a candidate as it is seeded for a sample, or for one of its training sets."""
+        if self.problem.seeding is None:
+            return self._candidates[candidate]
+        owner = sample if owners is None else int(owners[sample])
+        if owner not in self._by_owner:
+            self._by_owner[owner] = list(_candidates(self.problem.seeding(owner)))
+        return self._by_owner[owner][candidate]
+
+    def _shortcut(
+        self, candidate: int, problem: Problem, owners: IntArray | None = None
+    ) -> Shortcut:
+        problem = replace(
+            problem, seeding=lambda at: steps_of(self._seeded(candidate, owners, at))[-1]
         )
+        return self._routes[candidate].of(self._candidates[candidate], problem)
 
     def _searches(self, splits: Splits) -> Iterator[tuple[TrainingSets, Splits, IntArray]]:
         for sets in training_sets(self.problem, splits, splits.train_sizes > 1):
             inner, is_real = self._splitting.split(sets)
             if inner is not None:
                 with np.errstate(all="ignore"):
-                    winners = self._winners(sets.samples, inner)
+                    winners = self._winners(sets, inner)
                 yield sets, inner, np.where(is_real, winners, UNDECIDED)
 
-    def _winners(self, samples: Samples, inner: Splits) -> IntArray:
-        outputs = frozenset([self._scorer.needs])
+    def _winners(self, sets: TrainingSets, inner: Splits) -> IntArray:
+        samples, outputs = sets.samples, frozenset([self._scorer.needs])
         problem = Problem(samples.X, samples.y, samples.n_classes, outputs, samples.classes)
-        shortcuts = (self._shortcut(c, problem) for c in range(len(self._routes)))
+        problem = replace(problem, exact=self.problem.exact)
+        shortcuts = (self._shortcut(c, problem, sets.owners) for c in range(len(self._routes)))
         y = samples.y.take(inner.test_positions)
         scores = np.column_stack([self._mean_scores(one, inner, y) for one in shortcuts])
         if self._scorer.kind == "accuracy":
@@ -98,7 +133,7 @@ class GridSearch(Shortcut):
             winners = scores.argmax(axis=1)
         else:
             losses = 1 - scores if self._scorer.greater_is_better else scores
-            winners = clear_winners(losses, _errors(self._scorer, losses, samples.y))
+            winners = clear_winners(losses, self._error * _slopes(self._scorer, losses, samples.y))
         return np.where(np.isfinite(scores).all(axis=1), winners, UNDECIDED)
 
     def _mean_scores(self, shortcut: Shortcut, inner: Splits, y: Array) -> FloatArray:
@@ -111,14 +146,14 @@ class GridSearch(Shortcut):
         return np.asarray(by_fold.reshape(len(inner.per_sample), -1).mean(axis=1))
 
 
-def _errors(scorer: Scorer, losses: FloatArray, y: Array) -> FloatArray:
-    """Return how far each loss moves when the predictions move by their rounding error."""
+def _slopes(scorer: Scorer, losses: FloatArray, y: Array) -> FloatArray:
+    """Return how far each loss moves when the predictions move by the response's scale."""
     if scorer.kind in ("mse", "rmse", "mae"):
         # A response far from zero has that many fewer digits in its residuals.
         unit = (y.std(axis=1) + 1e-5 * np.abs(y.mean(axis=1)))[:, None]
         slope = 2 * np.sqrt(losses) if scorer.kind == "mse" else 1
-        return np.asarray(PREDICTION_ERROR * (losses + slope * unit))
-    return np.asarray(PREDICTION_ERROR * (losses + 2 * np.sqrt(np.abs(losses)) + 1e-4))
+        return np.asarray(losses + slope * unit)
+    return np.asarray(losses + 2 * np.sqrt(np.abs(losses)) + 1e-4)
 
 
 def _candidates(search: Any) -> Iterator[Any]:
@@ -132,7 +167,7 @@ def _route(candidate: Any, problem: Problem, scorer: Scorer) -> Route:
     if isinstance(route, str):
         return route
     *steps, estimator = steps_of(candidate)
-    if route.tolerance > Shortcut.tolerance:
+    if route.tolerance > LOOSEST_CANDIDATE:
         return f"{type(estimator).__name__} stops early, which could change the winner"
     if (problem.centre or problem.scale) and steps:
         return "the steps follow a scaler outside it"
