@@ -49,6 +49,14 @@ class RowSets:
     def span(self, index: int) -> slice:
         return slice(self.starts[index], self.starts[index + 1])
 
+    def places(self, sets: IntArray) -> IntArray:
+        """Return the positions in `rows` of these sets' members."""
+        sizes = self.sizes[sets]
+        return np.arange(sizes.sum()) + np.repeat(self.starts[sets] - starts_of(sizes)[:-1], sizes)
+
+    def only(self, sets: IntArray) -> "RowSets":
+        return RowSets(self.rows[self.places(sets)], starts_of(self.sizes[sets]))
+
     @cached_property
     def sizes(self) -> IntArray:
         return sizes_of(self.starts)
@@ -151,22 +159,44 @@ class Splits:
 
     @classmethod
     def joined(cls, parts: Sequence["Splits"]) -> "Splits":
-        """Lay single samples' splits end to end, each sample's as one run."""
+        """Lay the parts' samples end to end, each sample's splits as one run."""
         first = starts_of(np.array([len(part) for part in parts]))
+        samples = starts_of(np.array([len(part.per_sample) for part in parts])).tolist()
 
         def ordered_train(split: int) -> IntArray:
-            sample = int(np.searchsorted(first, split, side="right")) - 1
-            return parts[sample].train(split - first[sample])
+            part = int(np.searchsorted(first, split, side="right")) - 1
+            return parts[part].train(split - first[part])
 
+        test = RowSets.joined([part.test for part in parts])
+        holds_out = all(part.removed is part.test for part in parts)
+        numbered = list(zip(samples, parts, strict=False))
         return cls(
             parts[0].n,
-            first,
-            RowSets.joined([part.test for part in parts]),
-            RowSets.joined([part.removed for part in parts]),
+            starts_of(np.concatenate([part.per_sample for part in parts])),
+            test,
+            test if holds_out else RowSets.joined([part.removed for part in parts]),
             np.concatenate([part.removals for part in parts]),
             ordered_train=ordered_train if any(part.ordered_train for part in parts) else None,
-            failures={at: part.failures[0] for at, part in enumerate(parts) if part.failures},
-            warnings={at: part.warnings[0] for at, part in enumerate(parts) if part.warnings},
+            failures={at + b: text for at, one in numbered for b, text in one.failures.items()},
+            warnings={at + b: text for at, one in numbered for b, text in one.warnings.items()},
+        )
+
+    @classmethod
+    def for_spot_check(cls, n: int) -> "Splits":
+        """Hold out one row, then every third: small and large folds take different routes."""
+        # Some refits predict slowly, and more rows than these would show nothing more.
+        return cls.holding_out(n, RowSets.of([np.array([0]), np.arange(1, n, 3)[:1000]]), 2)
+
+    def apart(self, splits: IntArray) -> "Splits":
+        """Return these splits, each as the only one of a sample of its own."""
+        test, ordered = self.test.only(splits), self.ordered_train
+        return Splits(
+            self.n,
+            np.arange(len(splits) + 1),
+            test,
+            test if self.removed is self.test else self.removed.only(splits),
+            self.removals[self.removed.places(splits)],
+            ordered_train=ordered and (lambda split: ordered(splits[split])),
         )
 
     def tiled(self, times: int) -> "Splits":
@@ -219,6 +249,12 @@ class Splits:
         """Return how often each row is in one split's training set."""
         counts = np.ones(self.n, dtype=np.int64)
         counts[self.removed[split]] = 1 - self.removals[self.removed.span(split)]
+        return counts
+
+    def all_counts(self) -> FloatArray:
+        """Return `counts` for every split, as (F, n)."""
+        counts = np.ones((len(self), self.n))
+        counts[np.arange(len(self)).repeat(self.removed.sizes), self.removed.rows] -= self.removals
         return counts
 
     def train(self, split: int) -> IntArray:

@@ -130,7 +130,10 @@ def indexable(data: Any) -> Any:
 def _samples(call: Call, numbered: bool) -> Samples:
     try:
         X, y = indexable(call.X), np.asarray(indexable(call.y))
-        if not (X.ndim == 2 and X.size and is_plain(X) and y.shape == (len(X),)):
+        if not (X.ndim == 2 and X.size and y.shape == (len(X),)):
+            raise Declined
+        # Only steps in front can make numbers of anything else.
+        if not is_plain(X) and len(steps_of(call.estimator)) == 1:
             raise Declined
         tables = X[None] if isinstance(X, np.ndarray) else [X]
         if is_classifier(call.estimator):

@@ -4,9 +4,7 @@ The choice rests on the arguments and the data, never on a clock or on what is a
 shortcut and a refit differ in their last digits, and a repeated call must give the same ones.
 """
 
-import inspect
 from dataclasses import replace
-from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
@@ -16,18 +14,25 @@ from sklearn.preprocessing import StandardScaler
 
 from cvstudy.core.arrays import Output
 from cvstudy.core.samples import Samples
-from cvstudy.core.splits import RowSets, Splits
+from cvstudy.core.splits import Splits
 from cvstudy.errors import ExitError, cause_of
 from cvstudy.fitting.fitter import Fitter
 from cvstudy.fitting.refit import can_supply, steps_of
-from cvstudy.fitting.shortcut import STATELESS, Problem, Route, Shortcut, uncovered
+from cvstudy.fitting.shortcut import (
+    STATELESS,
+    Problem,
+    Route,
+    Shortcut,
+    Stage,
+    unknown_setting,
+)
 from cvstudy.fitting.shortcuts import SHORTCUTS, Listing
 
 # In small refits: each further step of a pipeline, and the feature values that double a refit.
 EXTRA_STEP = 0.7
 VALUES_A_REFIT = 50_000
-# Some refits predict slowly, and more rows would show nothing more.
-LARGEST_CHECKED_FOLD = 1000
+# How far a step's output may be from scikit-learn's, as a share of its column's largest value.
+STEP_TOLERANCE = 1e-8
 # How the reason begins if a shortcut covers the learner, but does not load or is wrong.
 FAILED = "the shortcut failed its check"
 
@@ -46,7 +51,9 @@ def routed(
             if (once and listing.compiles_slowly) or not _pays(listing, fitter, splits, also_saved):
                 route = "a shortcut would save no time"
             else:
-                route = recognise(fitter.learner, fitter.samples[:1], fitter.outputs, listing)
+                # A drop-in's own steps must draw from the caller's random state.
+                first = replace(fitter, samples=fitter.samples[:1])
+                route = _covering(first, listing, by_library=not fitter.exact)
             if not isinstance(route, str):
                 route = _disagreement(fitter, route) or route
                 break
@@ -64,26 +71,29 @@ def listings(learner: Any) -> list[Listing]:
     return SHORTCUTS.get(kind.__name__, []) if is_known else []
 
 
-def recognise(
-    learner: Any, samples: Samples, outputs: frozenset[Output], listing: Listing | None = None
-) -> Route:
-    """Return the shortcut that covers these settings and this shape, whatever its cost."""
-    if not (listed := listings(learner)):
-        return _unlisted(learner)
-    *steps, estimator = steps_of(learner)
-    for step in steps[:-1] if steps and type(steps[-1]) is StandardScaler else steps:
-        if type(step) not in STATELESS:
-            return f"the {type(step).__name__} step must be refitted on each training set"
-    if samples.matrix is None:
-        return "the features are not all finite float64 or integer numbers"
-    where = (listing or listed[-1]).where
-    shortcut: type[Shortcut] = resolve_name(f"cvstudy.fitting.shortcuts.{where}")
-    return (
-        _unknown_setting(estimator, shortcut.settings)
-        or _invalid_setting(steps_of(learner))
-        or shortcut.obstacle(estimator, Problem.of(samples[:1], outputs).after(steps))
-        or shortcut
-    )
+def recognise(learner: Any, samples: Samples, outputs: frozenset[Output]) -> Route:
+    """Return the route that covers these settings and this shape by cvstudy's own code alone."""
+    return _covering(Fitter(learner, samples[:1], outputs), None, by_library=False)
+
+
+def _covering(fitter: Fitter, listing: Listing | None, by_library: bool) -> Route:
+    if not (listed := listings(fitter.learner)):
+        return _unlisted(fitter.learner)
+    listing, (*steps, estimator) = listing or listed[-1], steps_of(fitter.learner)
+    shortcut: type[Shortcut] = resolve_name(f"cvstudy.fitting.shortcuts.{listing.where}")
+    if bad := unknown_setting(estimator, shortcut.settings) or _invalid_setting(fitter.learner):
+        return bad
+    obstacle: str | None = "the features are not all finite float64 or integer numbers"
+    row_wise = steps[:-1] if steps and type(steps[-1]) is StandardScaler else steps
+    if fitter.samples.matrix is not None and all(type(step) in STATELESS for step in row_wise):
+        problem = Problem.of(fitter.samples, fitter.outputs).after(steps)
+        obstacle = shortcut.obstacle(estimator, problem)
+    if obstacle and steps and not listing.single_rows:
+        # Imported here, since it brings numba.
+        from cvstudy.fitting.shortcuts.steps.staged import staged
+
+        return staged(fitter, shortcut, by_library)
+    return obstacle or shortcut
 
 
 def _unlisted(learner: Any) -> str:
@@ -104,15 +114,18 @@ def _pays(listing: Listing, fitter: Fitter, splits: Splits | None, also_saved: f
     return bool(is_repaid and splits.removed.sizes.mean() <= listing.largest_fold)
 
 
-def _disagreement(fitter: Fitter, shortcut: type[Shortcut]) -> str | None:
+def _disagreement(fitter: Fitter, shortcut: type[Shortcut] | Stage) -> str | None:
     """Say how the shortcut differs from refitting on the first sample, if it does."""
+    if isinstance(shortcut, Stage):
+        distance, last = shortcut.spot_check(replace(fitter, samples=fitter.samples[:1], n_jobs=1))
+        if not distance <= STEP_TOLERANCE:
+            return f"{FAILED}: its steps were {distance:.1e} from scikit-learn's"
+        return _disagreement(last, shortcut.last) if last else None
     sample, tolerance = shortcut.spot_check(fitter.learner, fitter.samples[:1])
     output: Output = "labels"
     if sample.n_classes:
         output = "probabilities" if can_supply(fitter.learner, "probabilities") else "scores"
-    # One row and every third row: small and large folds take different routes.
-    tests = RowSets.of([np.array([0]), np.arange(1, sample.n, 3)[:LARGEST_CHECKED_FOLD]])
-    splits = Splits.holding_out(sample.n, tests, per_sample=2)
+    splits = Splits.for_spot_check(sample.n)
     fast = replace(fitter, samples=sample, outputs=frozenset([output]), route=shortcut, n_jobs=1)
     found = fast.fit(splits).held_out[output]
     expected = replace(fast, route="").fit(splits).held_out[output]
@@ -125,29 +138,13 @@ def _disagreement(fitter: Fitter, shortcut: type[Shortcut]) -> str | None:
     return f"{FAILED}: it was {np.abs(found - expected).max():.1e} from a refit"
 
 
-def _unknown_setting(estimator: Any, known: frozenset[str]) -> str | None:
-    """Name a parameter that is neither among the known ones nor at its default."""
-    defaults = _defaults(estimator.__class__).items()
-    is_default = {n: _is_same(getattr(estimator, n), v) for n, v in defaults if n not in known}
-    return uncovered(estimator, **is_default)
-
-
-def _invalid_setting(steps: list[Any]) -> str | None:
+def _invalid_setting(learner: Any) -> str | None:
     """Nothing else validates a search's candidates, which a refit would score as failures."""
-    for step in steps:
+    for step in [learner, *learner.get_params().values()]:
         try:
             # Private, but the only way to have the settings checked without a fit.
-            if hasattr(step, "_parameter_constraints"):
+            if hasattr(step, "_parameter_constraints") and not isinstance(step, type):
                 step._validate_params()
         except (TypeError, ValueError) as error:
             return str(error).rstrip(".")
     return None
-
-
-def _is_same(value: Any, default: Any) -> bool:
-    return bool(value is default or (np.isscalar(value) and value == default))
-
-
-@cache
-def _defaults(kind: Any) -> dict[str, Any]:
-    return {name: value.default for name, value in inspect.signature(kind).parameters.items()}

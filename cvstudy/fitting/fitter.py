@@ -10,12 +10,12 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, Predictions
 from cvstudy.core.black_box import Attempt, attempt
-from cvstudy.core.samples import Samples, as_matrix, is_plain, take_rows
+from cvstudy.core.samples import Samples, take_rows
 from cvstudy.core.splits import Splits
 from cvstudy.errors import cause_of
 from cvstudy.fitting.linear import LinearForm, is_linear, linear_form
 from cvstudy.fitting.refit import Refit, steps_of
-from cvstudy.fitting.shortcut import Problem, Route, Shortcut
+from cvstudy.fitting.shortcut import Problem, Route, Shortcut, Stage, blank
 from cvstudy.fitting.ties import near_ties
 from cvstudy.metrics import Scorer
 
@@ -55,6 +55,8 @@ class Fitter:
 
     @cached_property
     def shortcut(self) -> Shortcut | None:
+        if isinstance(self.route, Stage):
+            return self.route.on(self)
         if isinstance(self.route, str) or self.samples.matrix is None:
             return None
         seeding = self.seeding and (lambda sample: steps_of(self.learner_for(sample))[-1])
@@ -151,8 +153,7 @@ class Models:
     def predict_in_parts(self, sample: int, X: Any) -> Iterator[tuple[slice, Predictions]]:
         """Yield runs of one sample's splits with their predictions, in bounded memory."""
         own, shortcut, count = self.splits.of_sample(sample), self.fitter.shortcut, X.shape[0]
-        matrix = as_matrix(X) if self._fast and is_plain(X) else None
-        features = None if shortcut is None or matrix is None else shortcut.problem.expand(matrix)
+        features = shortcut.points(X) if shortcut else None
         step = max(1, PREDICTIONS_AT_ONCE // max(1, count * max(1, self.fitter.samples.n_classes)))
         for start in own[::step]:
             part = slice(start, min(start + step, own.stop))
@@ -174,11 +175,7 @@ class Models:
         samples = self.fitter.samples
         if not is_linear(self.fitter.learner):
             return None
-        if self._fast:
-            form = self._fast.linear()
-        else:
-            shape = (len(self), samples.n_classes if samples.n_classes > 2 else 1)
-            form = LinearForm(np.full((*shape, samples.p), np.nan), np.full(shape, np.nan))
+        form = self._fast.linear() if self._fast else LinearForm.blank(len(self), samples)
         for split in _unanswered([form.coef, form.intercept]).tolist():
             own = self.ask(split, lambda fitted: linear_form(fitted, samples.classes, samples.p))
             if own is not None:
@@ -241,13 +238,7 @@ class Models:
             values[at] = np.nan if answer is None else answer[output]
 
     def _blank(self, *shape: int) -> Predictions:
-        n_classes = self.fitter.samples.n_classes
-        columns = {
-            "labels": (),
-            "scores": (n_classes,) if n_classes > 2 else (),
-            "probabilities": (n_classes,),
-        }
-        return {out: np.full((*shape, *columns[out]), np.nan) for out in self.fitter.outputs}
+        return blank(self.fitter.outputs, self.fitter.samples.n_classes, *shape)
 
 
 def _unanswered(arrays: Iterable[Array]) -> IntArray:

@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC, LinearSVR
 
 from cvstudy.core.arrays import Array, FloatArray, Output, Predictions
-from cvstudy.core.samples import class_positions
+from cvstudy.core.samples import Samples, class_positions
 from cvstudy.fitting.refit import steps_of
 
 # The intercept of a class that a model can never predict; finite, so differences stay defined.
@@ -46,6 +46,11 @@ class LinearForm:
 
     coef: FloatArray
     intercept: FloatArray
+
+    @classmethod
+    def blank(cls, models: int, samples: Samples) -> "LinearForm":
+        shape = (models, samples.n_classes if samples.n_classes > 2 else 1)
+        return cls(np.full((*shape, samples.p), np.nan), np.full(shape, np.nan))
 
 
 def from_scores(
@@ -102,7 +107,7 @@ def linear_form(fitted: Any, classes: Array | None, p: int) -> Affine:
         if classes is not None:
             coef, intercept = _over_all_classes(coef, intercept, last.classes_, classes)
     for step in reversed(transformers):
-        coef, intercept = _before(step, coef, intercept)
+        coef, intercept = before(step, coef, intercept)
     return coef, intercept
 
 
@@ -152,7 +157,7 @@ def _over_all_classes(
     return scores[:, :-1], scores[:, -1]
 
 
-def _before(step: Any, coef: FloatArray, intercept: FloatArray) -> Affine:
+def before(step: Any, coef: FloatArray, intercept: FloatArray) -> Affine:
     """Express scores on a step's output as scores on its input."""
     if type(step) is StandardScaler:
         coef = coef / step.scale_ if step.with_std else coef

@@ -1,21 +1,25 @@
 """What an exact shortcut is given, and what it must return."""
 
+import inspect
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from numbers import Real
-from typing import Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from sklearn.preprocessing import Normalizer, PolynomialFeatures, StandardScaler
 
 from cvstudy.core.arrays import Array, FloatArray, Output, Predictions
-from cvstudy.core.samples import Samples
+from cvstudy.core.samples import Samples, as_matrix, is_plain
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.linear import LinearForm
 from cvstudy.fitting.refit import steps_of
+
+if TYPE_CHECKING:
+    from cvstudy.fitting.fitter import Fitter
 
 STATELESS = (PolynomialFeatures, Normalizer)
 
@@ -56,14 +60,14 @@ class Problem:
             if type(step) is StandardScaler:
                 scaler = {"centre": step.with_mean, "scale": step.with_std}
             else:
-                fitted.append(_stateless(step.__class__, X.shape[2], **step.get_params()))
-                X = _transformed(fitted[-1], X)
+                fitted.append(row_wise(step, X.shape[2]))
+                X = transformed(fitted[-1], X)
         return replace(self, X=X, stateless=tuple(fitted), **scaler)
 
     def expand(self, X: FloatArray) -> FloatArray:
         """Apply the stateless steps to other (..., p) features."""
         for step in self.stateless:
-            X = _transformed(step, X)
+            X = transformed(step, X)
         return X
 
 
@@ -96,6 +100,8 @@ class Shortcut(ABC):
     tolerance: ClassVar[float] = 1e-8
     # Scores this close could be in another order in a refit; None if they are a refit's exactly.
     score_tie: float | None = 1e-9
+    # Whether the estimator gives the same answers when its features come as a sparse matrix.
+    takes_sparse: ClassVar[bool] = False
 
     def __init__(self, estimator: Any, problem: Problem) -> None:
         self.estimator = estimator
@@ -122,12 +128,47 @@ class Shortcut(ABC):
         """Return a sample like this one on which it must equal a refit, and the tolerance."""
         return sample, cls.tolerance
 
+    def points(self, X: Any) -> Any:
+        """Return a table of new points as its predictors take them; None if they cannot."""
+        matrix = as_matrix(X) if is_plain(X) else None
+        return None if matrix is None else self.problem.expand(matrix)
+
     @abstractmethod
     def fit(self, splits: Splits) -> Predictor: ...
 
 
+class Stage(ABC):
+    """The way through steps that are fitted in the fold, to the shortcut of the `last` one."""
+
+    last: type[Shortcut]
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @property
+    def tolerance(self) -> float:
+        return self.last.tolerance
+
+    @abstractmethod
+    def on(self, fitter: "Fitter") -> Shortcut: ...
+
+    @abstractmethod
+    def spot_check(self, fitter: "Fitter") -> tuple[float, "Fitter | None"]:
+        """Return how far the steps are from scikit-learn's, and the last one on their output."""
+
+
 # A shortcut, or the reason why the learner must be refitted.
-Route: TypeAlias = type[Shortcut] | str
+Route: TypeAlias = type[Shortcut] | Stage | str
+
+
+def blank(outputs: frozenset[Output], n_classes: int, *shape: int) -> Predictions:
+    columns = {
+        "labels": (),
+        "scores": (n_classes,) if n_classes > 2 else (),
+        "probabilities": (n_classes,),
+    }
+    return {output: np.full((*shape, *columns[output]), np.nan) for output in outputs}
 
 
 def uncovered(estimator: Any, /, **is_covered: bool) -> str | None:
@@ -146,7 +187,9 @@ def is_penalty(value: object) -> bool:
     return is_between(value, 0, sys.float_info.max)
 
 
-def _stateless(kind: type, p: int, **settings: Any) -> Any:
+def row_wise(step: Any, p: int) -> Any:
+    """Return a stateless step, fitted to p columns."""
+    kind, settings = step.__class__, step.get_params()
     # The rows are shared by every fit, and may be the caller's.
     settings |= {"copy": True} if "copy" in settings else {}
     hashable = {
@@ -161,6 +204,24 @@ def _fitted_to_width(kind: Any, p: int, **settings: Any) -> Any:
     return kind(**settings).set_output(transform="default").fit(np.zeros((1, p)))
 
 
-def _transformed(step: Any, X: FloatArray) -> FloatArray:
+def transformed(step: Any, X: FloatArray) -> FloatArray:
     rows = step.transform(X.reshape(-1, X.shape[-1]))
     return np.ascontiguousarray(rows).reshape(*X.shape[:-1], -1)
+
+
+def unknown_setting(estimator: Any, known: frozenset[str]) -> str | None:
+    """Name a parameter that is neither among the known ones nor at its default."""
+    defaults = _defaults(estimator.__class__).items()
+    is_default = {n: _is_same(getattr(estimator, n), v) for n, v in defaults if n not in known}
+    return uncovered(estimator, **is_default)
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    is_scalar = np.isscalar(value) and np.isscalar(default)
+    are_nan = is_scalar and value != value and default != default
+    return bool(value is default or are_nan or (is_scalar and value == default))
+
+
+@cache
+def _defaults(kind: Any) -> dict[str, Any]:
+    return {name: value.default for name, value in inspect.signature(kind).parameters.items()}

@@ -10,7 +10,7 @@ A check costs one refit a split: about 25 a sample for all the `KINDS`, and 9 fo
 import warnings
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sklearn import clone
 
@@ -126,7 +126,7 @@ def mostly_answered(*strategies, examples=25):
         def test():
             shares = []
 
-            @settings(max_examples=examples)
+            @settings(max_examples=examples, phases=[Phase.generate])
             @given(st.tuples(*strategies))
             def on_each(arguments):
                 shares.append(check(*arguments))

@@ -20,6 +20,7 @@ class Dummy(Shortcut):
     name = "training means and class counts"
     settings = frozenset({"strategy", "random_state"})
     score_tie = None
+    takes_sparse = True
 
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:

@@ -39,6 +39,7 @@ class Logistic(Shortcut):
         | {"random_state", "warm_start", "intercept_scaling"}
     )
     tolerance = 0.02
+    takes_sparse = True
     score_tie = 1e-7
 
     def __init__(self, estimator: Any, problem: Problem, features: int | None = None) -> None:

@@ -26,6 +26,8 @@ WEIGHTED_VOTE_TIE = 1e-7
 SCALED_DEPTH = 4
 # From this size, a scheme that tests at most half of the rows orders about those alone.
 MANY_ROWS = 1000
+# Up to this n²p, measuring every row is quicker than setting up an ordering for one split.
+LARGEST_SCAN = 2_000_000
 LARGEST_ORDERING = 20_000_000
 # A refit costs about as much as measuring this many differences.
 REFIT_COST = 20_000_000
@@ -92,8 +94,8 @@ class Neighbours(Shortcut):
         rows, queries = lifted(X, origin, scales), lifted(points, origin, scales)
         extent = queries[:, -2] + rows[:, -2].max()
         offset = 0.0 if self.problem.centre else np.sum((origin / scales) ** 2)
-        slack = (TIE + 2 * rounding(*X.shape)) * extent + 2 * TIE * offset
-        if not SQUARES[0] < extent.min(initial=1.0) <= extent.max(initial=1.0) < SQUARES[1]:
+        slack = _slack(extent, offset, self.problem)
+        if np.isnan(slack).any():
             rows, queries, slack = np.zeros_like(rows), np.zeros_like(queries), slack * np.nan
         ordering = nearest_rows(rows, queries, depth)
         y = self.problem.y[sample].astype(np.float64)
@@ -110,7 +112,11 @@ class _NeighbourModels(Predictor):
     def held_out(self) -> Predictions:
         splits, test = self.splits, self.splits.test
         bounds = test.starts[splits.first]
-        if splits.n >= MANY_ROWS and 2 * np.diff(bounds).max() <= splits.n:
+        # With one split a sample, as behind steps fitted in the fold, no ordering is shared.
+        is_alone = splits.per_sample.max() == 1 and not self.shortcut.problem.scale
+        if is_alone and splits.n**2 * self.shortcut.problem.X.shape[2] <= LARGEST_SCAN:
+            return self._by_scanning()
+        if is_alone or (splits.n >= MANY_ROWS and 2 * np.diff(bounds).max() <= splits.n):
             parts = [self._at_own_tests(sample) for sample in range(len(bounds) - 1)]
             return {out: np.concatenate([part[out] for part in parts]) for out in parts[0]}
         voters = self._voters(slice(None), test.rows, test.starts[:-1], test.starts[1:])
@@ -120,6 +126,18 @@ class _NeighbourModels(Predictor):
         count = models.stop - models.start
         begin, end = np.zeros(count, np.int64), np.full(count, len(X))
         return self._at_points(models, X, begin, end, count, len(X))
+
+    def _by_scanning(self) -> Predictions:
+        """Measure every training row from each test row, by giving the vote an empty ordering."""
+        problem, test = self.shortcut.problem, self.splits.test
+        origins = problem.X.mean(axis=1, keepdims=True)
+        centred = problem.X - origins
+        norms = np.einsum("bnp,bnp->bn", centred, centred)
+        slack = _slack(norms + norms.max(axis=1, keepdims=True), (origins**2).sum(axis=2), problem)
+        ordering = np.empty((*slack.shape, 0), np.int64), np.empty((*slack.shape, 0))
+        search = Search(problem.X, problem.y.astype(np.float64), problem.X, *ordering, slack)
+        voters = self._voters(slice(None), test.rows, test.starts[:-1], test.starts[1:])
+        return self._vote(search, voters, Removals.of(self.splits), len(test.rows))
 
     def _at_own_tests(self, sample: int) -> Predictions:
         first, last = self.splits.first[sample : sample + 2]
@@ -164,6 +182,8 @@ class _NeighbourModels(Predictor):
 
     def _vote(self, search: Search, voters: Voters, removals: Removals, *shape: int) -> Predictions:
         problem, rule = self.shortcut.problem, self.shortcut.rule
+        if search.rows.shape[2] == 0:
+            rule = rule._replace(measured=True, scans=self.splits.n)
         votes = np.full((*shape, max(problem.n_classes, 1)), np.nan)
         vote(search, voters, removals, rule, votes.reshape(-1, votes.shape[-1]))
         if not problem.n_classes:
@@ -171,6 +191,12 @@ class _NeighbourModels(Predictor):
         return from_probabilities(
             votes, problem.outputs, WEIGHTED_VOTE_TIE if rule.by_distance else None
         )
+
+
+def _slack(extent: FloatArray, offset: Any, problem: Problem) -> FloatArray:
+    """Return how near two squared distances may be and keep their order; NaN if out of range."""
+    slack = (TIE + 2 * rounding(*problem.X.shape[1:])) * extent + 2 * TIE * offset
+    return np.where((SQUARES[0] < extent) & (extent < SQUARES[1]), slack, np.nan)
 
 
 def _depth(k: int, kept: float, scaled: bool) -> int:

@@ -15,7 +15,7 @@ from cvstudy.core.splits import Splits
 from cvstudy.fitting.choice import recognise
 from cvstudy.fitting.fitter import Fitter, Models
 from cvstudy.fitting.refit import can_supply, steps_of
-from cvstudy.fitting.shortcut import Predictor, Problem, Route, Shortcut
+from cvstudy.fitting.shortcut import Predictor, Problem, Route, Shortcut, Stage
 from cvstudy.fitting.shortcuts.searches.inner_splits import InnerSplitting, is_covered
 from cvstudy.fitting.shortcuts.searches.winners import UNDECIDED, Chosen, clear_winners
 from cvstudy.fitting.shortcuts.shared.training_sets import TrainingSets, training_sets
@@ -23,7 +23,7 @@ from cvstudy.fitting.ties import near_ties
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.resolve import scorer_called
 
-# The share of the response's scale by which a direct solver's predictions may differ from a refit's.
+# How far a direct solver's predictions may be from a refit's, as a share of the response's scale.
 PREDICTION_ERROR = 1e-10
 LOOSEST_CANDIDATE = 1e-3
 
@@ -71,7 +71,8 @@ class GridSearch(Shortcut):
         for candidate in _candidates(steps_of(learner)[-1]):
             route = recognise(candidate, sample, frozenset(["labels"]))
             if not isinstance(route, str):
-                own, allowed = route.spot_check(candidate, sample)
+                last = route.last if isinstance(route, Stage) else route
+                own, allowed = last.spot_check(candidate, sample)
                 tolerance = max(tolerance, allowed)
                 if own is not sample:
                     return own, tolerance
@@ -108,10 +109,14 @@ class GridSearch(Shortcut):
     def _shortcut(
         self, candidate: int, problem: Problem, owners: IntArray | None = None
     ) -> Shortcut:
-        problem = replace(
-            problem, seeding=lambda at: steps_of(self._seeded(candidate, owners, at))[-1]
-        )
-        return self._routes[candidate].of(self._candidates[candidate], problem)
+        route, learner = self._routes[candidate], self._candidates[candidate]
+        seeding = partial(self._seeded, candidate, owners)
+        if isinstance(route, Stage):
+            samples = Samples(problem.X, problem.y, problem.classes, problem.groups)
+            return route.on(
+                Fitter(learner, samples, problem.outputs, None, seeding, route, problem.exact)
+            )
+        return route.of(learner, replace(problem, seeding=lambda at: steps_of(seeding(at))[-1]))
 
     def _searches(self, splits: Splits) -> Iterator[tuple[TrainingSets, Splits, IntArray]]:
         for sets in training_sets(self.problem, splits, splits.train_sizes > 1):

@@ -30,7 +30,7 @@ class Chosen(Predictor):
         # Even if no split is decided, some candidate must give the answers their shape.
         used = np.unique(choices[choices != UNDECIDED]).tolist() or [0]
         shortcuts = {choice: make(choice) for choice in used}
-        self._expand = {choice: one.problem.expand for choice, one in shortcuts.items()}
+        self._expand = {choice: one.points for choice, one in shortcuts.items()}
         self._fits = {choice: one.fit(splits) for choice, one in shortcuts.items()}
 
     def held_out(self) -> Predictions:

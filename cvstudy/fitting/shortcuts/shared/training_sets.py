@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvstudy.core.arrays import BoolArray, FloatArray, IntArray, starts_of
+from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.kernels.moments import Removals, column_moments
@@ -49,12 +49,7 @@ def training_sets(problem: Problem, splits: Splits, wanted: BoolArray) -> Iterat
 def _training_rows(splits: Splits, part: IntArray) -> IntArray:
     if splits.ordered_train is not None:
         return np.stack([splits.train(split) for split in part])
-    sizes = splits.removed.sizes[part]
-    at = np.arange(sizes.sum()) + np.repeat(
-        splits.removed.starts[part] - starts_of(sizes)[:-1], sizes
-    )
-    counts = np.ones((len(part), splits.n), dtype=np.int64)
-    counts[np.arange(len(part)).repeat(sizes), splits.removed.rows[at]] = 1 - splits.removals[at]
+    counts = splits.apart(part).all_counts().astype(np.int64)
     return np.tile(np.arange(splits.n), len(part)).repeat(counts.ravel()).reshape(len(part), -1)
 
 
