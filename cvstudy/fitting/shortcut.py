@@ -40,6 +40,8 @@ class Problem:
     exact: bool = False
     # Gives the estimator as it is seeded for one sample.
     seeding: Callable[[int], Any] | None = None
+    # Whether steps fitted in the fold made X, whose last digits may then differ from a refit's.
+    is_rounded: bool = False
     # The fitted steps that made X.
     stateless: tuple[Any, ...] = ()
     # What a StandardScaler in front does, with each training set's own means and deviations.

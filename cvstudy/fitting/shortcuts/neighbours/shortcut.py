@@ -174,6 +174,8 @@ class _NeighbourModels(Predictor):
         p, sizes = problem.X.shape[2], self.splits.train_sizes
         automatic = (p > 15) | (estimator.n_neighbors >= sizes // 2)
         brute = (estimator.algorithm == "brute") | ((estimator.algorithm == "auto") & automatic)
+        # Equal rows may then be a rounding error apart, as inner products make them.
+        brute |= problem.is_rounded
         if not problem.scale:
             return np.ones((len(sizes), p)), np.ones(len(sizes)), np.ones(len(sizes)), brute
         metric = scaler_moments(problem, self.splits)[1] ** -2

@@ -129,7 +129,7 @@ class GridSearch(Shortcut):
     def _winners(self, sets: TrainingSets, inner: Splits) -> IntArray:
         samples, outputs = sets.samples, frozenset([self._scorer.needs])
         problem = Problem(samples.X, samples.y, samples.n_classes, outputs, samples.classes)
-        problem = replace(problem, exact=self.problem.exact)
+        problem = replace(problem, exact=self.problem.exact, is_rounded=self.problem.is_rounded)
         shortcuts = (self._shortcut(c, problem, sets.owners) for c in range(len(self._routes)))
         y = samples.y.take(inner.test_positions)
         scores = np.column_stack([self._mean_scores(one, inner, y) for one in shortcuts])

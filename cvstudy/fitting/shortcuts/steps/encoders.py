@@ -79,7 +79,8 @@ def _levels(
     folds.hand_back(~features.present[:, column])
     is_level = (values[..., None] == levels) | (np.isnan(values)[..., None] & np.isnan(levels))
     known = (folds.count(is_level) > 0) | (not is_learnt)
-    return levels, is_level, known, ~np.asarray((is_level & known[:, None]).any(axis=2))
+    is_known = is_level.astype(np.float64) @ known[..., None].astype(np.float64)
+    return levels, is_level, known, is_known[..., 0] == 0
 
 
 def _listed(categories: Any, is_text: bool, folds: Folds) -> FloatArray:

@@ -30,6 +30,8 @@ def impute(step: Any, features: Features, folds: Folds) -> Features:
     missing = folds.count(gaps)
     # A column with nothing but gaps is dropped with a warning, or filled by another rule.
     folds.hand_back((missing == folds.counts.sum(axis=1, keepdims=True)).any(axis=1))
+    # While the training sets agree, later steps have one table to work on.
+    fills = fills[:1] if (fills == fills[0]).all() else fills
     values = np.where(gaps, np.nan_to_num(fills)[:, None], features.values)
     filled = replace(features.become(values), kinds=features.kinds, has_gaps=False)
     if not step.add_indicator:

@@ -209,4 +209,5 @@ def _problem(fitter: Fitter, parts: list[Mapped], owners: list[int]) -> Problem:
     X: FloatArray = np.ascontiguousarray(np.concatenate([part.X for part in parts]))
     y = by_split(samples.y).astype(np.int64 if samples.n_classes else np.float64)
     groups = None if samples.groups is None else by_split(samples.groups)
-    return Problem(X, y, samples.n_classes, fitter.outputs, samples.classes, groups, fitter.exact)
+    known = samples.n_classes, fitter.outputs, samples.classes, groups, fitter.exact
+    return Problem(X, y, *known, is_rounded=True)
