@@ -74,6 +74,11 @@ class Results:
         return self.recording.intervals.copy(deep=False)
 
     @property
+    def tests(self) -> pd.DataFrame:
+        """The p-value of every test between a learner and a rival."""
+        return self.recording.tests.copy(deep=False)
+
+    @property
     def scenarios(self) -> pd.DataFrame:
         """Each scenario's parameters, the path it took and how its truth was computed."""
         return self.recording.scenarios.copy()

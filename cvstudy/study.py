@@ -26,7 +26,9 @@ class Study(Design):
 
     `metrics` defaults to "mse" or "error". `test_points` is the size of a truth that must be
     sampled. `fold_truth` also records the fold models' true error, `partitions` the spread over
-    that many draws of the splits, and `intervals` the named confidence intervals at `level`.
+    that many draws of the splits, `intervals` confidence intervals at `level`, and `tests` tests
+    between each pair of learners, which reject at `alpha`. A scheme, an interval or a test may be a
+    plain function.
     """
 
     def run(
@@ -57,7 +59,7 @@ class Study(Design):
         `refitted` is the share of the fits that scikit-learn made in a short trial.
         """
         check_size(self, Options(), saved=True)
-        return plan(self.scenarios, self.replicates, shortcuts)
+        return plan(self, shortcuts)
 
     def with_replicates(self, replicates: int) -> "Study":
         """Return this study with another number of replicates; the first ones stay the same."""

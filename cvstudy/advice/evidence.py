@@ -99,7 +99,7 @@ def gather(trial: Trial, structure: Structure, effort: Effort, run: Runner) -> E
         own = replace(trial, block=trial.block.redrawn("evidence", partition))
         if outcome := run(schemes[k], own):
             (scores,) = outcome.folds.values()
-            (ends,) = CorrectedT().ends(own, schemes[k], outcome.folds, level).values()
+            (ends,) = CorrectedT().ends(own, schemes[k], outcome, level).values()
             values = [scores.estimate, scores.fold_sd, (ends.upper - ends.lower) / 2]
             rows_tested = len(scores.splits.test.rows) // len(trial.block)
             found.setdefault(k, []).append(np.stack(values))

@@ -11,9 +11,13 @@ from sklearn import clone
 from cvstudy.errors import InputError, require_choice, require_count
 from cvstudy.generators import Generator
 from cvstudy.intervals import INTERVALS, Interval
+from cvstudy.intervals.between_learners import TESTS
+from cvstudy.intervals.function import FunctionInterval
 from cvstudy.metrics import MetricSpec, metric_name
+from cvstudy.metrics.resolve import function_name
 from cvstudy.schemes.base import Scheme
 from cvstudy.schemes.cross_validation import as_scheme
+from cvstudy.schemes.function import Method
 
 
 def generators(given: Any) -> dict[str, Generator]:
@@ -69,20 +73,50 @@ def metrics(given: Any, generators: Mapping[str, Generator]) -> dict[str, Metric
     return dict(zip(names, specs, strict=True))
 
 
-def intervals(given: Any) -> tuple[Interval, ...]:
-    found = []
-    for interval in _listed(given or ()):
-        if not isinstance(interval, Interval):
-            require_choice("interval", interval, INTERVALS)
-        found.append(interval if isinstance(interval, Interval) else INTERVALS[interval])
-    if found:
-        _distinct("intervals", [interval.name for interval in found], "")
-    return tuple(found)
+def intervals(given: Any) -> dict[str, Interval]:
+    named = _methods("interval", given, INTERVALS)
+    return {k: v if isinstance(v, Interval) else FunctionInterval(v) for k, v in named.items()}
 
 
-def level(given: Any) -> float:
+def tests(given: Any, learners: Mapping[str, Any]) -> dict[str, Method]:
+    named = _methods("test", given, TESTS)
+    if named and len(learners) < 2:
+        raise InputError(
+            f"Test {next(iter(named))!r} compares two learners, and the study has only "
+            f"{next(iter(learners))!r}; add another."
+        )
+    return {name: Method(function, "test") for name, function in named.items()}
+
+
+def _methods(kind: str, given: Any, built_in: Mapping[str, Any]) -> dict[str, Any]:
+    """Take a list or a dict of names, functions and, for intervals, objects."""
+
+    def resolved(one: Any) -> Any:
+        is_object = kind == "interval" and isinstance(one, Interval)
+        if isinstance(one, type) or not (is_object or callable(one)):
+            require_choice(kind, one, built_in)
+        return built_in[one] if isinstance(one, str) else one
+
+    if not isinstance(given, Mapping):
+        listed = [(one, resolved(one)) for one in _listed(() if given is None else given)]
+        names = [
+            k if isinstance(k, str) else getattr(v, "name", function_name(v)) for k, v in listed
+        ]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise InputError(
+                f"{kind}s lists {repeated[0]!r} twice; give each its own name in a dict, as in "
+                f'{kind}s={{"first": ..., "second": ...}}.'
+            )
+        given = dict(zip(names, (method for _, method in listed), strict=True))
+    named = by_name(f"{kind}s", given, '["corrected_t"]') if given else {}
+    return {name: resolved(one) for name, one in named.items()}
+
+
+def share(name: str, given: Any, example: float) -> float:
     if not isinstance(given, Real) or not 0 < float(given) < 1:
-        raise InputError(f"level={given!r} is not allowed; use a share between 0 and 1, like 0.95.")
+        raise InputError(
+            f"{name}={given!r} is not allowed; use a share between 0 and 1, like {example}."
+        )
     return float(given)
 
 

@@ -1,6 +1,8 @@
 """A study's parts, crossed into scenarios. Whatever cannot run is refused before any real work."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +14,27 @@ from cvstudy.core.samples import Samples
 from cvstudy.engine import arguments
 from cvstudy.engine.fingerprint import fingerprint, spec
 from cvstudy.engine.scenario import TRIAL_REPLICATES, Scenario, Settings
+from cvstudy.engine.simulate import simulate
 from cvstudy.engine.source import Source
 from cvstudy.errors import InputError, require_count
 from cvstudy.fitting.refit import can_supply
 from cvstudy.generators.base import BatchGenerator, Generator
 from cvstudy.generators.truth import test_points
-from cvstudy.intervals import Interval
 from cvstudy.metrics import MetricSpec, scorer_for
 from cvstudy.records.batch import Row
 from cvstudy.records.manifest import Fingerprints
-from cvstudy.records.schema import Cell
+from cvstudy.records.schema import WITHIN_SCENARIO, Cell
+
+_NEEDS = {
+    "interval": (
+        "Fold scores come from a splitter with two or more splits, and losses from a metric that "
+        "is a mean over rows; 'nested' needs plain K-fold with 3 ≤ K ≤ n/2."
+    ),
+    "test": (
+        "The t tests need two or more splits, the 5x2 tests k_sweep([2], repeats=5), and 'mcnemar' "
+        "the error rate or accuracy from a scheme that tests no row twice."
+    ),
+}
 
 
 class Design:
@@ -40,8 +53,10 @@ class Design:
         test_points: int = 2000,
         fold_truth: bool = False,
         partitions: int = 1,
-        intervals: Iterable[str | Interval] = (),
+        intervals: Iterable[Any] | Mapping[str, Any] = (),
         level: float = 0.95,
+        tests: Iterable[Any] | Mapping[str, Any] = (),
+        alpha: float = 0.05,
     ) -> None:
         self.generators = arguments.generators(generators)
         self.sizes = arguments.sizes(n)
@@ -55,30 +70,61 @@ class Design:
             bool(fold_truth),
             require_count("partitions", partitions, 1),
             arguments.intervals(intervals),
-            arguments.level(level),
+            arguments.share("level", level, 0.95),
+            arguments.tests(tests, self.learners),
         )
+        self.alpha = arguments.share("alpha", alpha, 0.05)
         self.scenarios = _scenarios_of(self)
 
     @property
     def parts(self) -> dict[str, Mapping[Any, Any]]:
         """For each key column, its values in the order that tables list them, and their objects."""
-        sizes, intervals = dict.fromkeys(self.sizes), {i.name: i for i in self.settings.intervals}
-        named = self.generators, sizes, self.learners, self.schemes, self.metrics, intervals
-        return dict(zip(Cell._fields, named, strict=True))
+        named = (
+            self.generators,
+            dict.fromkeys(self.sizes),
+            self.learners,
+            self.schemes,
+            self.metrics,
+        )
+        methods = self.settings.intervals, self.settings.tests, self.learners
+        return dict(zip(Cell._fields, (*named, *methods), strict=True))
+
+    def prepared(self, shortcuts: bool) -> list[Scenario]:
+        """Return the scenarios, ready to run. Functions are first tried on one sample."""
+        ready: list[Scenario] = []
+        served: set[tuple[str, str]] = set()
+        for scenario in self.scenarios:
+            ready.append(scenario := scenario.prepared(shortcuts, ready))
+            rows = [cell._asdict() for cell in scenario.cells]
+            if scenario.has_functions:
+                rows = simulate(scenario, scenario.span(range(1))).rows()
+                ready[-1] = replace(scenario, fits=_counted(scenario, rows))
+            served |= {(kind, row[kind]) for row in rows for kind in _NEEDS if kind in row}
+        self._require_served(served)
+        return ready
+
+    def _require_served(self, served: set[tuple[str, str]]) -> None:
+        for kind, needs in _NEEDS.items():
+            if idle := [name for name in self.parts[kind] if (kind, name) not in served]:
+                raise InputError(
+                    f"No scheme and metric of this study can serve the {kind} {idle[0]!r}; add "
+                    f"one that can, or remove it. {needs}"
+                )
 
     def fingerprints(self) -> Fingerprints:
-        unused = {"intervals"} if self.settings.intervals else {"intervals", "level"}
+        unused = {"intervals", "tests"} | (set() if self.settings.intervals else {"level"})
         settings = {k: v for k, v in vars(self.settings).items() if k not in unused}
         return {
             kind: {name: fingerprint(value) for name, value in named.items()}
             for kind, named in (self.parts | {"setting": settings}).items()
-            if kind != "n"
+            if kind not in ("n", "rival")
         }
 
     def side_tables(self, prepared: Sequence[Scenario]) -> dict[str, list[Row]]:
         """Return the tables by which a `Recording` can be read without the study's code."""
         traits = ("greater_is_better", "per_row", "bounded", "fold_mean")
-        settings = {k: v for k, v in vars(self.settings).items() if k != "intervals"}
+        settings = {k: v for k, v in vars(self.settings).items() if not isinstance(v, Mapping)}
+        settings |= {"alpha": self.alpha} if self.settings.tests else {}
         return {
             "scenarios": [scenario.row() for scenario in prepared],
             "schemes": [
@@ -96,7 +142,7 @@ class Design:
 @isolated(0)
 def _scenarios_of(design: Design) -> list[Scenario]:
     """Cross the design's parts and check that each combination makes sense."""
-    scenarios = []
+    scenarios: list[Scenario] = []
     for name, generator in design.generators.items():
         for n in design.sizes:
             source = Source(name, generator, n, design.settings.seed)
@@ -110,6 +156,10 @@ def _scenarios_of(design: Design) -> list[Scenario]:
                     source, learner_name, learner, schemes, scorers, design.settings
                 )
                 _check_scenario(scenario, sample)
+                if design.settings.tests:
+                    earlier = (one for one in scenarios if one.source is source and one.schemes)
+                    rivals = tuple(replace(one, rivals=()) for one in earlier)
+                    scenario = replace(scenario, rivals=rivals)
                 scenarios.append(scenario)
     for name in design.schemes:
         if not any(name in scenario.schemes for scenario in scenarios):
@@ -118,6 +168,16 @@ def _scenarios_of(design: Design) -> list[Scenario]:
                 "(NotNested needs a GridSearchCV or RandomizedSearchCV), or remove it."
             )
     return [scenario for scenario in scenarios if scenario.schemes]
+
+
+def _counted(scenario: Scenario, rows: Sequence[Row]) -> dict[str, int]:
+    """Return each scheme's fits as one replicate's rows show them; its metrics share theirs."""
+    most: Counter[tuple[Any, ...]] = Counter()
+    for row in rows:
+        work = tuple(row.get(key) for key in WITHIN_SCENARIO if key != "metric")
+        times = scenario.settings.partitions + len(scenario.rivals) if "truth" in row else 1
+        most[work] = max(most[work], row["fits"] * times)
+    return {name: max(1, sum(v for k, v in most.items() if k[0] == name)) for name in scenario.fits}
 
 
 def _first_sample(source: Source) -> Samples:

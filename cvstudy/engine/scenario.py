@@ -1,6 +1,6 @@
 """One generator, size and learner, ready to run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -23,7 +23,7 @@ from cvstudy.metrics import Scorer
 from cvstudy.records.batch import Row, Span
 from cvstudy.records.schema import SCENARIO, Cell, ScenarioKey
 from cvstudy.schemes.base import Scheme, Trial
-from cvstudy.schemes.cross_validation import CrossValidation
+from cvstudy.schemes.function import Method
 
 # A learner that fails, or a generator that repeats itself, is refused after this many in a row.
 TRIAL_REPLICATES = 50
@@ -38,8 +38,9 @@ class Settings:
     test_points: int
     fold_truth: bool
     partitions: int
-    intervals: tuple[Interval, ...]
+    intervals: Mapping[str, Interval]
     level: float
+    tests: Mapping[str, Method]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,8 @@ class Scenario:
     schemes: Mapping[str, Scheme]
     scorers: tuple[Scorer, ...]
     settings: Settings
+    # The learners listed before this one, if the study has tests. It fits them again for those.
+    rivals: tuple["Scenario", ...] = ()
     # `prepared` fills in the rest. `fits` is what each scheme costs a replicate, with intervals.
     shortcuts: bool = False
     route: Route = "shortcuts are turned off"
@@ -80,11 +83,24 @@ class Scenario:
     @cached_property
     def has_black_box(self) -> bool:
         """Whether any of its code comes from outside the trusted libraries."""
-        parts = self.source.generator, self.learner, self.schemes, self.settings
+        parts = (
+            self.source.generator,
+            [one.learner for one in (self, *self.rivals)],
+            self.schemes,
+            self.settings,
+        )
         return not all(scorer.kind for scorer in self.scorers) or has_black_box(*parts)
 
-    def prepared(self, shortcuts: bool) -> "Scenario":
+    @property
+    def has_functions(self) -> bool:
+        """Whether some of its work, and what can be done at all, shows only by trying it."""
+        methods = *self.schemes.values(), *self.settings.intervals.values()
+        return bool(self.rivals) or any(hasattr(one, "method") for one in methods)
+
+    def prepared(self, shortcuts: bool, done: Sequence["Scenario"] = ()) -> "Scenario":
         """Make sure that the learner fits at all, choose its path, and count its work."""
+        ready = {one.key: replace(one, rivals=()) for one in done if self.rivals}
+        rivals = tuple(ready.get(one.key) or one.prepared(shortcuts) for one in self.rivals)
         first = self.source.replicate(0)
         self._check_learner_fits(first)
         cells, fits = [], {}
@@ -92,13 +108,17 @@ class Scenario:
             intervals = self.intervals(scheme, first.samples)
             fits[name] = scheme.count_fits(first.samples) * self.settings.partitions
             fits[name] += sum(intervals.values())
+            others = [one.learner_name for one in rivals if name in one.schemes]
+            fits[name] += scheme.count_fits(first.samples) * len(others)
+            kinds = [("", "", ""), *((interval, "", "") for interval in intervals)]
+            kinds += [("", test, rival) for rival in others for test in self.settings.tests]
             cells += [
-                Cell._make((*self.key, name, scorer.name, interval))
-                for interval in ["", *intervals]
-                for scorer in self.scorers
+                Cell._make((*self.key, name, s.name, *k)) for k in kinds for s in self.scorers
             ]
         route = routed(self.trial(first).fitter).route if shortcuts else Scenario.route
-        return replace(self, shortcuts=shortcuts, route=route, cells=tuple(cells), fits=fits)
+        return replace(
+            self, shortcuts=shortcuts, route=route, cells=tuple(cells), fits=fits, rivals=rivals
+        )
 
     def span(self, replicates: range) -> Span:
         return Span(self.cells, replicates, self.shortcuts)
@@ -121,11 +141,13 @@ class Scenario:
         return Trial(block, fitter, self.scorers, self.shortcuts)
 
     def intervals(self, scheme: Scheme, sample: Samples) -> dict[str, int]:
-        """Return a scheme's intervals and their further fits; only plain splitters have any."""
-        if type(scheme) is not CrossValidation:
-            return {}
-        own = [one for one in self.settings.intervals if one.applies_to(scheme, sample)]
-        return {one.name: one.count_fits(scheme, sample) for one in own}
+        """Return a scheme's intervals and their further fits."""
+        own = {
+            k: v
+            for k, v in self.settings.intervals.items()
+            if v.applies_to(scheme, sample, self.scorers)
+        }
+        return {name: interval.count_fits(scheme, sample) for name, interval in own.items()}
 
     def row(self) -> Row:
         """Return its row of a `Recording`'s scenarios."""

@@ -13,19 +13,20 @@ import numpy as np
 from joblib import parallel_config
 from threadpoolctl import ThreadpoolController
 
-from cvstudy.core.arrays import Array, FloatArray, IntArray
+from cvstudy.core.arrays import Array, FloatArray
 from cvstudy.core.black_box import global_random_state, is_trusted, isolated
-from cvstudy.core.samples import Block
+from cvstudy.core.samples import Block, Samples
 from cvstudy.engine.columns import metric_columns, scheme_columns
 from cvstudy.engine.scenario import Scenario
 from cvstudy.engine.source import checksums
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.truth import Risk, risks
 from cvstudy.intervals.base import unless_failed
-from cvstudy.records.batch import Batch, Rows, Span
-from cvstudy.records.schema import INTERVALS, RECORDS
+from cvstudy.intervals.function import answers
+from cvstudy.records.batch import Batch, Row, Rows, Span
+from cvstudy.records.schema import SCHEMAS
 from cvstudy.schemes.base import Outcome, Scheme, Trial
-from cvstudy.schemes.cross_validation import CrossValidation
+from cvstudy.schemes.function import FunctionScheme
 
 # A block is cut into slices whose largest set of splits holds about this many numbers.
 SLICE_VALUES = 5_000_000
@@ -45,10 +46,10 @@ def simulate(scenario: Scenario, span: Span) -> Batch:
         for block in scenario.source.blocks(span.replicates):
             for part in run.slices(block):
                 run.record(scenario.trial(part))
-        tables = run.records.table(), run.intervals.table()
-        batch = Batch(span, *tables, run.refits, time.perf_counter() - start)
+        tables = {name: rows.table() for name, rows in run.rows.items()}
+        batch = Batch(span, **tables, refits=run.refits, seconds=time.perf_counter() - start)
     is_all = len(span.cells) == len(run.schemes) * len(scenario.scorers)
-    return batch if is_all and run.named == {""} else batch.only(span)
+    return batch if is_all and not (run.intervals or run.tests) else batch.only(span)
 
 
 @contextmanager
@@ -83,29 +84,37 @@ class _Simulation:
     def __init__(self, scenario: Scenario, span: Span) -> None:
         self.scenario, self.settings = scenario, scenario.settings
         self.schemes = {cell.scheme: scenario.schemes[cell.scheme] for cell in span.cells}
-        self.named = {cell.interval for cell in span.cells}
-        self._values_a_fit = 0
-        self.records, self.intervals, self.refits = Rows(RECORDS), Rows(INTERVALS), 0
-        self._pending: list[tuple[Rows, dict[str, Any], dict[str, Array]]] = []
+        self.intervals = {(cell.scheme, cell.interval) for cell in span.cells if cell.interval}
+        self.tests = {(cell.scheme, cell.rival, cell.test) for cell in span.cells if cell.test}
+        self._size = 0
+        self.rows, self.refits = {name: Rows(schema) for name, schema in SCHEMAS.items()}, 0
+        self._pending: list[tuple[str, dict[str, Any], dict[str, Array]]] = []
 
     def slices(self, block: Block) -> Iterator[Block]:
-        sample = block.samples[:1]
-        fits = max(scheme.count_fits(sample) for scheme in self.schemes.values())
-        self._values_a_fit = (
-            self._values_a_fit or self.scenario.trial(block[:1]).fitter.values_a_fit
-        )
-        is_fast = self.scenario.path == "shortcut"
-        size = max(1, SLICE_VALUES // (fits * self._values_a_fit))
-        size = size if is_fast else min(size, REFIT_SLICE)
+        learners = self.scenario, *(self.scenario.rivals if self.tests else ())
+        if not self._size:
+            fits = max(self._fits_at_once(name, block.samples[:1]) for name in self.schemes)
+            values = sum(one.trial(block[:1]).fitter.values_a_fit for one in learners)
+            self._size = max(1, SLICE_VALUES // (fits * values))
+        paths = {one.path for one in learners}
+        size = min(self._size, REFIT_SLICE) if "refit" in paths else self._size
         takes_batches = all(
-            one.takes_batches(self.scenario.learner) for one in self.schemes.values()
+            scheme.takes_batches(one.learner)
+            for scheme in self.schemes.values()
+            for one in learners
         )
         # One sample with a gap must not send the others in its batch to the refit path.
-        if not takes_batches or (is_fast and block.samples.matrix is None):
+        if not takes_batches or ("shortcut" in paths and block.samples.matrix is None):
             size = 1
         if size >= len(block):
             return iter([block])
         return (block[at : at + size] for at in range(0, len(block), size))
+
+    def _fits_at_once(self, name: str, sample: Samples) -> int:
+        """A function's fits were counted by trying it."""
+        scheme = self.schemes[name]
+        is_function = isinstance(scheme, FunctionScheme)
+        return self.scenario.fits[name] if is_function else scheme.count_fits(sample)
 
     def record(self, trial: Trial) -> None:
         """Add a slice's rows. Metrics share predictions, unless that would spread a failure."""
@@ -123,8 +132,8 @@ class _Simulation:
                 self.record(replace(one, fitter=fitter, scorers=trial.scorers))
             return
         if answered or len(trial.fitter.outputs) == 1:
-            for rows, keys, columns in self._pending:
-                rows.add(keys, columns)
+            for table, keys, columns in self._pending:
+                self.rows[table].add(keys, columns)
             return
         for output in sorted(trial.fitter.outputs):
             fitter = replace(trial.fitter, outputs=frozenset([output]))
@@ -134,10 +143,7 @@ class _Simulation:
     def _collect(self, trial: Trial) -> bool:
         """Compute the pending rows, and say whether every fitted model gave its answers."""
         answered = True
-        full, n = trial.fitter.full, trial.block.samples.n
-        replicates = {
-            "replicate": np.arange(trial.block.replicates.start, trial.block.replicates.stop)
-        }
+        full = trial.fitter.full
         is_users = self.scenario.source.generator.is_black_box
         blank = np.full(len(trial.block), np.nan)
         drawn = {"checksum": checksums(trial.block.samples) if is_users else blank}
@@ -148,15 +154,14 @@ class _Simulation:
             outcome = scheme.evaluate(own)
             fold_truths = self._fold_truths(own, outcome)
             spreads = self._partition_variances(trial, scheme, outcome)
-            shared = replicates | drawn | scheme_columns(outcome, truth_failures)
+            shared = drawn | scheme_columns(outcome, truth_failures)
             for metric, truth in truths.items():
-                keys = self.scenario.keys | {"scheme": name, "k": scheme.k(n), "metric": metric}
                 columns = metric_columns(shared, outcome, metric, truth)
                 columns["fold_truth"] = fold_truths.get(metric, blank)
                 columns["partition_var"] = spreads.get(metric, blank)
-                self._pending.append((self.records, keys, columns))
-            if isinstance(scheme, CrossValidation):
-                self._record_intervals(trial, name, scheme, outcome, replicates)
+                self._add("records", trial.block, {"scheme": name, "metric": metric}, columns)
+            self._record_intervals(trial, name, outcome)
+            answered &= self._record_tests(trial, name, outcome)
             self.refits += sum(len(m.refitted) for m in outcome.models if m is not full)
             answered &= not any(models.failed_after_fitting for models in outcome.models)
         self.refits += len(full.refitted)
@@ -190,29 +195,53 @@ class _Simulation:
             variances[name] = np.stack(shifts, axis=1).var(axis=1, ddof=1)
         return variances
 
-    def _record_intervals(
-        self,
-        trial: Trial,
-        name: str,
-        scheme: CrossValidation,
-        outcome: Outcome,
-        replicates: dict[str, IntArray],
-    ) -> None:
-        sample = trial.block.samples[:1]
-        counts = self.scenario.intervals(scheme, sample)
-        for interval in self.settings.intervals:
-            if interval.name not in self.named.intersection(counts):
+    def _record_intervals(self, trial: Trial, name: str, outcome: Outcome) -> None:
+        scheme, sample = self.schemes[name], trial.block.samples[:1]
+        for label, interval in self.settings.intervals.items():
+            if (name, label) not in self.intervals:
                 continue
-            keys = self.scenario.keys | {
-                "scheme": name,
-                "k": scheme.k(sample.n),
-                "interval": interval.name,
-            }
-            fits = np.full(len(trial.block), counts[interval.name])
-            for metric, ends in interval.ends(
-                trial, scheme, outcome.folds, self.settings.level
-            ).items():
+            counted = np.full(len(trial.block), interval.count_fits(scheme, sample))
+            for metric, ends in interval.ends(trial, scheme, outcome, self.settings.level).items():
+                fits = counted if ends.fits is None else ends.fits
+                keys = {"scheme": name, "metric": metric, "interval": label}
                 columns = {"lower": ends.lower, "upper": ends.upper, "fits": fits}
-                self._pending.append(
-                    (self.intervals, keys | {"metric": metric}, replicates | columns)
-                )
+                self._add("intervals", trial.block, keys, columns, ends.samples)
+
+    def _record_tests(self, trial: Trial, name: str, outcome: Outcome) -> bool:
+        """Run the scheme for each rival too, and say whether their models gave their answers."""
+        answered, scheme = True, self.schemes[name]
+        for rival in self.scenario.rivals:
+            tests = [t for t in self.settings.tests if (name, rival.learner_name, t) in self.tests]
+            if not tests:
+                continue
+            theirs = rival.trial(trial.block)
+            fitter = replace(theirs.fitter, outputs=trial.fitter.outputs)
+            theirs = replace(theirs, fitter=fitter, scorers=trial.scorers)
+            found = scheme.evaluate(_own_trial(scheme, theirs))
+            both = (theirs, found), (trial, outcome)
+            for test in tests:
+                for metric, one in answers(self.settings.tests[test], both):
+                    keys = {"scheme": name, "metric": metric, "test": test}
+                    columns = {"p_value": one.numbers[:, 0], "fits": one.fits}
+                    self._add(
+                        "tests",
+                        trial.block,
+                        keys | {"rival": rival.learner_name},
+                        columns,
+                        one.samples,
+                    )
+            answered &= not any(models.failed_after_fitting for models in found.models)
+        return answered
+
+    def _add(
+        self,
+        table: str,
+        block: Block,
+        keys: Row,
+        columns: dict[str, Array],
+        at: Array | None = None,
+    ) -> None:
+        """Hold rows for the block's samples, or for those at these places."""
+        replicates = block.replicates.start + (np.arange(len(block)) if at is None else at)
+        keys = self.scenario.keys | keys | {"k": self.schemes[keys["scheme"]].k(block.samples.n)}
+        self._pending.append((table, keys, {"replicate": replicates, **columns}))

@@ -1,7 +1,7 @@
 """One learner on a batch of samples, and the models that it gives."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -15,7 +15,7 @@ from cvstudy.core.splits import Splits
 from cvstudy.errors import cause_of
 from cvstudy.fitting.linear import LinearForm, is_linear, linear_form
 from cvstudy.fitting.refit import Refit, steps_of
-from cvstudy.fitting.shortcut import Problem, Route, Shortcut, Stage, blank
+from cvstudy.fitting.shortcut import Predictor, Problem, Route, Shortcut, Stage, blank
 from cvstudy.fitting.ties import near_ties
 from cvstudy.metrics import Scorer
 
@@ -67,6 +67,12 @@ class Fitter:
     def values_a_fit(self) -> int:
         return self.shortcut.values_a_fit if self.shortcut else self.samples.n + self.samples.p
 
+    def only(self, sample: int) -> "Fitter":
+        """Return the fitter of one of the samples."""
+        seeding = self.seeding and (lambda _: self.learner_for(sample))
+        own, seeds = self.samples[sample : sample + 1], [self.seed_for(sample)]
+        return replace(self, samples=own, seeds=seeds, seeding=seeding)
+
     def learner_for(self, sample: int) -> Any:
         return self.learner if self.seeding is None else self.seeding(sample)
 
@@ -98,12 +104,15 @@ class Models:
         self.refitted: set[int] = set()
         # Whether a model was fitted but then failed to answer, as it may for one output alone.
         self.failed_after_fitting = False
-        self._fast = None if fitter.shortcut is None else fitter.shortcut.fit(splits)
         self._kept: dict[int, Any] = {}
         self._from_workers: dict[int, Attempt[Any]] = {}
 
     def __len__(self) -> int:
         return len(self.splits)
+
+    @cached_property
+    def _fast(self) -> Predictor | None:
+        return None if self.fitter.shortcut is None else self.fitter.shortcut.fit(self.splits)
 
     def warned(self) -> Iterator[tuple[int, str]]:
         """Yield the sample and the first message of each splitting, then each fit, that warned."""

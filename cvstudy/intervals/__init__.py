@@ -1,4 +1,4 @@
-"""Confidence intervals for prediction error, computed from one sample."""
+"""Confidence intervals for prediction error, and tests between learners, from one sample."""
 
 from cvstudy.intervals.base import Ends, Interval
 from cvstudy.intervals.conservative_z import ConservativeZ

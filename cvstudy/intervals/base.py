@@ -1,7 +1,7 @@
 """The interval interface."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,9 +11,8 @@ from scipy.special import ndtri, stdtrit
 from cvstudy.core.arrays import Array, FloatArray
 from cvstudy.core.samples import Samples
 from cvstudy.fitting.fitter import Models
-from cvstudy.schemes.base import Trial
-from cvstudy.schemes.cross_validation import CrossValidation
-from cvstudy.schemes.scores import Scores
+from cvstudy.metrics import Scorer
+from cvstudy.schemes.base import Outcome, Scheme, Trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +21,10 @@ class Ends:
 
     lower: FloatArray
     upper: FloatArray
+    # The further fits that were made, if `count_fits` cannot know.
+    fits: Array | None = None
+    # The samples that have one, if not all.
+    samples: Array | None = None
 
     @classmethod
     def around(
@@ -49,14 +52,12 @@ class Interval(ABC):
     name: ClassVar[str]
 
     @abstractmethod
-    def ends(
-        self, trial: Trial, scheme: CrossValidation, folds: Mapping[str, Scores], level: float
-    ) -> dict[str, Ends]:
+    def ends(self, trial: Trial, scheme: Scheme, outcome: Outcome, level: float) -> dict[str, Ends]:
         """Return the interval for each metric that it applies to."""
 
-    def applies_to(self, scheme: CrossValidation, sample: Samples) -> bool:
-        return scheme.count_fits(sample) > 1
+    def applies_to(self, scheme: Scheme, sample: Samples, scorers: Sequence[Scorer]) -> bool:
+        return scheme.gives_folds and scheme.count_fits(sample) > 1
 
-    def count_fits(self, scheme: CrossValidation, sample: Samples) -> int:
+    def count_fits(self, scheme: Scheme, sample: Samples) -> int:
         """Return the fits needed for each sample, beyond the scheme's own."""
         return 0

@@ -1,20 +1,21 @@
 """Nadeau and Bengio's conservative Z interval."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit
 
 from cvstudy.core.arrays import IntArray
+from cvstudy.core.black_box import is_trusted
 from cvstudy.core.samples import Block, Samples, take_rows
 from cvstudy.errors import require_count
 from cvstudy.intervals.base import Ends, Interval, unless_failed
+from cvstudy.metrics import Scorer
 from cvstudy.schemes.array_splits import shuffles, split_sizes
-from cvstudy.schemes.base import Trial
+from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.cross_validation import CrossValidation
-from cvstudy.schemes.scores import Scores
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,7 @@ class ConservativeZ(Interval):
     def __post_init__(self) -> None:
         require_count("halvings", self.halvings, 1)
 
-    def ends(
-        self, trial: Trial, scheme: CrossValidation, folds: Mapping[str, Scores], level: float
-    ) -> dict[str, Ends]:
+    def ends(self, trial: Trial, scheme: Scheme, outcome: Outcome, level: float) -> dict[str, Ends]:
         block, half = trial.block, trial.block.samples.n // 2
         stream = block.stream.child("halvings", self.halvings)
         orders = shuffles(
@@ -42,7 +41,8 @@ class ConservativeZ(Interval):
         )
         on_halves = _for_halves(scheme, block.samples.n)
         assert on_halves is not None
-        squares = {metric: np.zeros(len(block)) for metric in folds}
+        squares = {metric: np.zeros(len(block)) for metric in outcome.estimates}
+        fits = np.zeros(len(block), dtype=np.int64)
         for halving in range(self.halvings):
             first, second = (
                 on_halves.evaluate(
@@ -54,38 +54,37 @@ class ConservativeZ(Interval):
                 )
                 for at in (0, half)
             )
+            fits += sum(models.splits.per_sample for models in (*first.models, *second.models))
             for metric, total in squares.items():
                 difference = first.estimates[metric] - second.estimates[metric]
                 total += unless_failed(difference**2, *first.models, *second.models)
-        return {
-            metric: Ends.around(
-                unless_failed(folds[metric].estimate, folds[metric].models),
-                np.sqrt(total / (2 * self.halvings)),
-                level,
-            )
-            for metric, total in squares.items()
-        }
+        found = {}
+        for metric, total in squares.items():
+            centre = unless_failed(outcome.estimates[metric], *outcome.models)
+            ends = Ends.around(centre, np.sqrt(total / (2 * self.halvings)), level)
+            found[metric] = replace(ends, fits=fits)
+        return found
 
-    def applies_to(self, scheme: CrossValidation, sample: Samples) -> bool:
+    def applies_to(self, scheme: Scheme, sample: Samples, scorers: Sequence[Scorer]) -> bool:
         half = sample.n // 2
         has_room = 2 <= (scheme.k(half) or 2) <= half and _for_halves(scheme, sample.n) is not None
         return sample.groups is None and has_room
 
-    def count_fits(self, scheme: CrossValidation, sample: Samples) -> int:
+    def count_fits(self, scheme: Scheme, sample: Samples) -> int:
         half = _rows_of(sample, np.arange(sample.n // 2)[None])
         return 2 * self.halvings * scheme.count_fits(half)
 
 
-def _for_halves(scheme: CrossValidation, n: int) -> CrossValidation | None:
+def _for_halves(scheme: Scheme, n: int) -> Scheme | None:
     """Return the scheme to run on n/2 rows; None if its test set would leave none to train on."""
-    cv = copy.copy(scheme.cv)
+    cv = copy.copy(getattr(scheme, "cv", None))
     if not isinstance(cv, ShuffleSplit | StratifiedShuffleSplit):
         return scheme
     trained, tested = split_sizes(cv, n) or (0, n)
-    if tested >= n // 2:
+    if tested >= n // 2 or not is_trusted(scheme):
         return None
     cv.test_size, cv.train_size = tested, trained if trained + tested < n // 2 else None
-    return CrossValidation(cv)
+    return type(scheme)(cv) if isinstance(scheme, CrossValidation) else None
 
 
 def _on_rows(trial: Trial, block: Block, rows: IntArray) -> Trial:

@@ -1,14 +1,14 @@
 """Intervals that need nothing beyond the scheme's own held-out predictions."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
 from cvstudy.core.arrays import segment_means, segment_variances
 from cvstudy.core.samples import Samples
 from cvstudy.intervals.base import Ends, Interval, unless_failed
-from cvstudy.schemes.base import Trial
-from cvstudy.schemes.cross_validation import CrossValidation
+from cvstudy.metrics import Scorer
+from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.scores import Scores
 
 
@@ -17,9 +17,7 @@ class FoldT(Interval):
 
     name = "fold_t"
 
-    def ends(
-        self, trial: Trial, scheme: CrossValidation, folds: Mapping[str, Scores], level: float
-    ) -> dict[str, Ends]:
+    def ends(self, trial: Trial, scheme: Scheme, outcome: Outcome, level: float) -> dict[str, Ends]:
         return {
             metric: Ends.around(
                 unless_failed(segment_means(scores.by_fold, scores.splits.first), scores.models),
@@ -27,7 +25,7 @@ class FoldT(Interval):
                 level,
                 scores.splits.per_sample - 1,
             )
-            for metric, scores in folds.items()
+            for metric, scores in outcome.folds.items()
         }
 
     def _overlap(self, scores: Scores) -> np.ndarray | float:
@@ -53,11 +51,9 @@ class Pointwise(Interval):
 
     name = "pointwise"
 
-    def ends(
-        self, trial: Trial, scheme: CrossValidation, folds: Mapping[str, Scores], level: float
-    ) -> dict[str, Ends]:
+    def ends(self, trial: Trial, scheme: Scheme, outcome: Outcome, level: float) -> dict[str, Ends]:
         found = {}
-        for metric, scores in folds.items():
+        for metric, scores in outcome.folds.items():
             if scores.scorer.per_row:
                 splits = scores.splits
                 variance = segment_variances(scores.losses, splits.test.starts[splits.first])
@@ -67,5 +63,5 @@ class Pointwise(Interval):
                 found[metric] = Ends.around(centre, np.sqrt(variance / rows), level)
         return found
 
-    def applies_to(self, scheme: CrossValidation, sample: Samples) -> bool:
-        return True
+    def applies_to(self, scheme: Scheme, sample: Samples, scorers: Sequence[Scorer]) -> bool:
+        return scheme.gives_folds and any(scorer.per_row for scorer in scorers)

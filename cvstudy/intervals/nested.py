@@ -1,6 +1,6 @@
 """Bates, Hastie and Tibshirani's nested cross-validation interval."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -12,8 +12,9 @@ from cvstudy.core.samples import Samples
 from cvstudy.core.splits import RowSets, Splits
 from cvstudy.errors import require_count
 from cvstudy.intervals.base import Ends, Interval, unless_failed
+from cvstudy.metrics import Scorer
 from cvstudy.schemes.array_splits import fold_sizes, partitions, shuffles
-from cvstudy.schemes.base import Trial
+from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.cross_validation import CrossValidation
 from cvstudy.schemes.scores import Scores
 
@@ -35,12 +36,10 @@ class Nested(Interval):
     def __post_init__(self) -> None:
         require_count("partitions", self.partitions, 1)
 
-    def ends(
-        self, trial: Trial, scheme: CrossValidation, folds: Mapping[str, Scores], level: float
-    ) -> dict[str, Ends]:
+    def ends(self, trial: Trial, scheme: Scheme, outcome: Outcome, level: float) -> dict[str, Ends]:
         block, n = trial.block, trial.block.samples.n
         k = scheme.k(n) or 0
-        metrics = [metric for metric, scores in folds.items() if scores.scorer.per_row]
+        metrics = [metric for metric, scores in outcome.folds.items() if scores.scorer.per_row]
         parts: dict[str, list[FloatArray]] = {metric: [] for metric in metrics}
         for partition in range(self.partitions if metrics else 0):
             stream = block.stream.child("nested", k, partition)
@@ -51,11 +50,12 @@ class Nested(Interval):
                 parts[metric].append(_one_partition(outer[metric], inner[metric], k))
         return {metric: _ends(np.stack(parts[metric], axis=-1), n, k, level) for metric in metrics}
 
-    def applies_to(self, scheme: CrossValidation, sample: Samples) -> bool:
+    def applies_to(self, scheme: Scheme, sample: Samples, scorers: Sequence[Scorer]) -> bool:
         k = scheme.k(sample.n) or 0
-        return type(scheme.cv) in (KFold, RepeatedKFold) and 3 <= k <= sample.n // 2
+        is_plain = type(scheme) is CrossValidation and type(scheme.cv) in (KFold, RepeatedKFold)
+        return is_plain and 3 <= k <= sample.n // 2 and any(scorer.per_row for scorer in scorers)
 
-    def count_fits(self, scheme: CrossValidation, sample: Samples) -> int:
+    def count_fits(self, scheme: Scheme, sample: Samples) -> int:
         k = scheme.k(sample.n) or 0
         return self.partitions * k * (k + 1) // 2
 

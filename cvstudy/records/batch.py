@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cvstudy.core.arrays import Array
-from cvstudy.records.schema import OK, WITHIN_SCENARIO, Cell, ScenarioKey
+from cvstudy.records.schema import OK, SCHEMAS, WITHIN_SCENARIO, Cell, ScenarioKey
 
 Keys = tuple[tuple[str, Any], ...]
 Row = dict[str, Any]
@@ -26,7 +26,7 @@ RELATIVE, ABSOLUTE, CHECKSUM_TOLERANCE = 1e-6, 1e-12, 1e-9
 class Span:
     """Consecutive replicates of some of one scenario's cells, and whether shortcuts were on.
 
-    An interval that does not apply to a metric has a cell but no rows.
+    An interval or a test that does not apply to a scheme or metric has a cell but no rows.
     """
 
     cells: tuple[Cell, ...]
@@ -41,10 +41,10 @@ class Span:
         return replace(self, cells=tuple(cell for cell in self.cells if cell.table == table))
 
 
-def rows_of(table: pa.Table, wanted: Mapping[Cell, range]) -> pa.Table:
+def rows_of(name: str, table: pa.Table, wanted: Mapping[Cell, range]) -> pa.Table:
     """Return the rows of these cells and replicates, in no particular order."""
-    keys = [name for name in Cell._fields if name in table.column_names]
-    own = [cell for cell in wanted if bool(cell.interval) == ("interval" in keys)]
+    keys = [key for key in Cell._fields if key in table.column_names]
+    own = [cell for cell in wanted if cell.table == name]
     if not own or not len(table):
         return table.schema.empty_table()
     limits = pa.table(
@@ -68,19 +68,24 @@ class Batch:
     span: Span
     records: pa.Table
     intervals: pa.Table
+    tests: pa.Table
     # How many fits scikit-learn made itself; on a shortcut's path, those that its guards refused.
     refits: int = 0
     seconds: float = 0.0
     # The machine and the process that computed it.
     process: tuple[str, int] = field(default_factory=this_process)
 
+    @property
+    def tables(self) -> dict[str, pa.Table]:
+        return {name: getattr(self, name) for name in SCHEMAS}
+
     def only(self, span: Span) -> "Batch":
         wanted = dict.fromkeys(span.cells, span.replicates)
-        records, intervals = rows_of(self.records, wanted), rows_of(self.intervals, wanted)
-        return replace(self, span=span, records=records, intervals=intervals)
+        kept = {name: rows_of(name, table, wanted) for name, table in self.tables.items()}
+        return replace(self, span=span, **kept)
 
     def rows(self) -> list[Row]:
-        return [*self.records.to_pylist(), *self.intervals.to_pylist()]
+        return [row for table in self.tables.values() for row in table.to_pylist()]
 
 
 class Rows:

@@ -15,7 +15,8 @@ from cvstudy.records import outputs
 RECORDS_FOLDER, TABLE_INDEX = "records", Path("tables", "index.json")
 # Readers of a Parquet folder pass over names that begin with "_" or ".".
 MANIFEST, LOCK, UNFINISHED, OLD, DAMAGED = "_manifest.json", ".lock", ".writing", "_old", "_damaged"
-INTERVALS_FOLDER, STUDY_PREFIX = "_intervals", "study="
+SUBFOLDERS = {"records": "", "intervals": "_intervals", "tests": "_tests"}
+STUDY_PREFIX = "study="
 PART = re.compile(r"part-\d+-[0-9a-f]{8}\.parquet")
 LITTER = {".DS_Store", ".gitignore", ".gitkeep", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini"}
 
@@ -115,7 +116,9 @@ def _saving(folder: Path) -> Iterator[None]:
 
 
 def _is_data(name: str) -> bool:
-    return bool(PART.fullmatch(name)) or name == INTERVALS_FOLDER or name.startswith(STUDY_PREFIX)
+    return (
+        bool(PART.fullmatch(name)) or name in SUBFOLDERS.values() or name.startswith(STUDY_PREFIX)
+    )
 
 
 def _other_files(folder: Path) -> list[str]:

@@ -52,16 +52,17 @@ class Manifest:
         """Add the names of another design, in which shared names mean the same."""
         if not self.tables:
             return replace(new, id=self.id)
-        order = {key: union(self.order[key], values) for key, values in new.order.items()}
+        order = {key: union(self.order.get(key, []), values) for key, values in new.order.items()}
         tables = {
             name: _rows_in_order([*self.tables[name], *new.tables[name]], keys, order)
             for name, keys in TABLE_KEYS.items()
         }
         old, settings = self.tables["settings"][0], dict(new.tables["settings"][0])
+        settings |= {"alpha": old["alpha"]} if "alpha" in old.keys() - settings else {}
         settings["replicates"] = max(old["replicates"], settings["replicates"])
         if self.order["interval"]:
             settings["level"] = old["level"]
-        design = {kind: self.design[kind] | named for kind, named in new.design.items()}
+        design = {kind: self.design.get(kind, {}) | named for kind, named in new.design.items()}
         return replace(self, design=design, order=order, tables=tables | {"settings": [settings]})
 
     def frames(self) -> dict[str, pd.DataFrame]:

@@ -16,11 +16,8 @@ import pyarrow.parquet as pq
 
 from cvstudy.errors import InputError
 from cvstudy.records.batch import Span, rows_of
-from cvstudy.records.folder import INTERVALS_FOLDER, PART, write_atomically
-from cvstudy.records.schema import INTERVALS, RECORDS, Cell
-
-SCHEMAS = {"records": RECORDS, "intervals": INTERVALS}
-SUBFOLDERS = {"records": "", "intervals": INTERVALS_FOLDER}
+from cvstudy.records.folder import PART, SUBFOLDERS, write_atomically
+from cvstudy.records.schema import SCHEMAS, Cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +36,7 @@ class Part:
         if all(want.start <= own.start and own.stop <= want.stop for own, want in pairs):
             return self._read()
         if any(want.start < own.stop and own.start < want.stop for own, want in pairs):
-            return rows_of(self._read(), wanted)
+            return rows_of(self.table, self._read(), wanted)
         return SCHEMAS[self.table].empty_table()
 
     def _read(self) -> pa.Table:

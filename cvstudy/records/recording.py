@@ -1,25 +1,27 @@
 """Everything that analyses may read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 import pandas as pd
 
 from cvstudy.errors import InputError
+from cvstudy.records.schema import TESTS
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
     """A run's records and side tables, with rows in the order of the design.
 
-    records, intervals: see `schema`.
+    records, intervals, tests: see `schema`.
     scenarios: generator, n, learner, task, p, iid, finite_population, generator_spec,
         learner_spec, path ("shortcut" or "refit"), reason, truth_method, population_rows (a
         `Table`'s, and otherwise 0).
     schemes: scheme, family, spec.
     metrics: metric, kind (the named metric behind it, or ""), greater_is_better, per_row,
         bounded, fold_mean.
-    settings, in one row: seed, replicates, test_points, fold_truth, partitions, level.
+    settings, in one row: seed, replicates, test_points, fold_truth, partitions, level, and
+        alpha if there are tests.
     """
 
     records: pd.DataFrame
@@ -28,6 +30,7 @@ class Recording:
     schemes: pd.DataFrame
     metrics: pd.DataFrame
     settings: pd.DataFrame
+    tests: pd.DataFrame = field(default_factory=lambda: TESTS.empty_table().to_pandas())
 
     @classmethod
     def stacked(cls, recordings: Mapping[str, "Recording"]) -> "Recording":
@@ -44,7 +47,7 @@ class Recording:
         def stack(table: str) -> pd.DataFrame:
             return pd.concat([getattr(recording, table) for recording in named], ignore_index=True)
 
-        return cls(*(stack(field.name) for field in fields(cls)))
+        return cls(*(stack(one.name) for one in fields(cls)))
 
     def keys(self, columns: list[str]) -> list[str]:
         """Return these key columns, with `study` in front where studies are stacked."""
@@ -55,4 +58,4 @@ class Recording:
             study = f"{name}/" + table["study"] if "study" in table else name
             return table.assign(study=study)[["study", *table.columns.drop("study", "ignore")]]
 
-        return Recording(*(labelled(getattr(self, field.name)) for field in fields(self)))
+        return Recording(*(labelled(getattr(self, one.name)) for one in fields(self)))

@@ -1,4 +1,4 @@
-"""The columns of the records and of the interval ends."""
+"""The columns of the records, the interval ends and the tests."""
 
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,8 +13,11 @@ class Cell(NamedTuple):
     learner: str
     scheme: str
     metric: str
-    # "" for a row of the records, and otherwise the row holds this interval's ends.
+    # These are "" for a row of the records. Other rows hold an interval's ends, or the p-value of
+    # a test between the learner and a rival that the study lists before it.
     interval: str = ""
+    test: str = ""
+    rival: str = ""
 
     @property
     def scenario(self) -> "ScenarioKey":
@@ -22,7 +25,7 @@ class Cell(NamedTuple):
 
     @property
     def table(self) -> str:
-        return "intervals" if self.interval else "records"
+        return "intervals" if self.interval else "tests" if self.test else "records"
 
 
 ScenarioKey: TypeAlias = tuple[Any, ...]
@@ -82,3 +85,13 @@ INTERVALS = pa.schema(
         ("fits", pa.int64()),
     ]
 )
+TESTS = pa.schema(
+    [
+        *_KEYS,
+        ("test", pa.string()),
+        ("rival", pa.string()),
+        ("p_value", pa.float64()),
+        ("fits", pa.int64()),
+    ]
+)
+SCHEMAS = {"records": RECORDS, "intervals": INTERVALS, "tests": TESTS}

@@ -20,7 +20,6 @@ from cvstudy.records import folder as folders
 from cvstudy.records.batch import Batch, Row, as_frame
 from cvstudy.records.manifest import START_AFRESH, Manifest, read_manifest, this_run, union
 from cvstudy.records.parts import (
-    SCHEMAS,
     Part,
     SavedRanges,
     joined,
@@ -29,7 +28,7 @@ from cvstudy.records.parts import (
     write_part,
 )
 from cvstudy.records.recording import Recording
-from cvstudy.records.schema import SCENARIO, Cell, ScenarioKey
+from cvstudy.records.schema import SCENARIO, SCHEMAS, Cell, ScenarioKey
 
 # A scenario's keys, and a replicate.
 Place = tuple[ScenarioKey, int]
@@ -110,7 +109,7 @@ class FolderStore(Store):
             self._write_manifest(finished=False, runs=[*self.manifest.runs, run])
             self._is_adding = True
         super().add(batch)
-        self._waiting_rows += len(batch.records) + len(batch.intervals)
+        self._waiting_rows += sum(map(len, batch.tables.values()))
         if time.monotonic() >= self._due or self._waiting_rows >= PART_ROWS:
             self.flush()
 

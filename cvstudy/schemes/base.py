@@ -46,6 +46,9 @@ class Outcome:
 class Scheme(ABC):
     """A way to estimate error from one sample. The defaults suit one that does not split."""
 
+    # Whether its outcomes have `folds`, which most intervals need.
+    gives_folds = False
+
     @abstractmethod
     def evaluate(self, trial: Trial) -> Outcome: ...
 

@@ -9,6 +9,8 @@ from cvstudy.schemes.scores import on_whole_samples
 class BiasCorrected(CrossValidation):
     """CV + L(full fit, all rows) − Σₖ (nₖ/n)·L(fit without fold k, all rows)."""
 
+    gives_folds = False
+
     def evaluate(self, trial: Trial) -> Outcome:
         plain = super().evaluate(trial)
         apparent = trial.scores(trial.fitter.full)

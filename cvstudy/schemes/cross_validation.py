@@ -21,6 +21,7 @@ from cvstudy.metrics import Scorer
 from cvstudy.schemes import splitters
 from cvstudy.schemes.array_splits import ARRAY_SPLITTERS
 from cvstudy.schemes.base import Outcome, Scheme, Trial
+from cvstudy.schemes.function import FunctionScheme
 
 # Unless they are left to shuffle, these look at nothing but n and the groups.
 IGNORE_THE_DATA = (
@@ -37,11 +38,13 @@ _fixed_splits: dict[tuple[str, int], Splits] = {}
 class CrossValidation(Scheme):
     """Fit on each training set of `cv`, predict its test rows, and pool."""
 
+    gives_folds = True
+
     def __init__(self, cv: Any) -> None:
         if isinstance(cv, type | str) or not callable(getattr(cv, "split", None)):
             raise InputError(
                 f"{cv!r} is not a splitter; pass an object such as KFold(5, shuffle=True), "
-                "or use cvstudy.k_sweep([5, 10])."
+                "a function of `data`, or cvstudy.k_sweep([5, 10])."
             )
         self.cv = copy.deepcopy(cv)
         self._identity = describe(cv)
@@ -111,6 +114,8 @@ class CrossValidation(Scheme):
 
 
 def as_scheme(scheme: Any) -> Scheme:
+    if callable(scheme) and not (isinstance(scheme, Scheme | type) or hasattr(scheme, "split")):
+        return FunctionScheme(scheme)
     return scheme if isinstance(scheme, Scheme) else CrossValidation(scheme)
 
 

@@ -1,5 +1,7 @@
 """Each interval against its published formula, with every fit redone by scikit-learn."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -99,14 +101,19 @@ def test_nested_interval():
 
 def test_an_interval_is_left_out_where_it_is_not_defined():
     study = small_study(
-        schemes=cvstudy.k_sweep([2, "loo"]) | {"holdout": ShuffleSplit(1), "boot": Bootstrap(5)},
+        schemes=cvstudy.k_sweep([2, 3, "loo"]) | {"holdout": ShuffleSplit(1), "boot": Bootstrap(5)},
         metrics=["mse", "rmse"],
-        intervals=["fold_t", "pointwise", "nested"],
+        intervals=["fold_t", "pointwise", Nested(2)],
     )
     found = set(ends(study)[["scheme", "metric", "interval"]].itertuples(index=False, name=None))
     assert found == {
-        *((scheme, metric, "fold_t") for scheme in ("2-fold", "loo") for metric in ("mse", "rmse")),
-        *((scheme, "mse", "pointwise") for scheme in ("2-fold", "loo", "holdout")),
+        *(
+            (scheme, metric, "fold_t")
+            for scheme in ("2-fold", "3-fold", "loo")
+            for metric in ("mse", "rmse")
+        ),
+        *((scheme, "mse", "pointwise") for scheme in ("2-fold", "3-fold", "loo", "holdout")),
+        ("3-fold", "mse", "nested"),
     }
 
 
@@ -158,5 +165,6 @@ def test_conservative_z_tests_as_many_rows_of_a_half_as_of_the_whole(size, expec
         intervals=["conservative_z"],
         test_points=100,
     )
-    assert len(study.run(1).intervals) == 3 * len(expected)
+    with nullcontext() if expected else pytest.raises(cvstudy.InputError, match="can serve"):
+        assert len(study.run(1).intervals) == 3
     assert {count for count in tested if count < 50} == expected

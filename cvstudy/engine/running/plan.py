@@ -1,7 +1,6 @@
 """What a run would cost, from timing a little of it."""
 
 import time
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cvstudy.core.splits import RowSets, Splits
+from cvstudy.engine.design import Design
 from cvstudy.engine.running.schedule import GROWTH
 from cvstudy.engine.scenario import Scenario
 from cvstudy.engine.simulate import one_thread, simulate
@@ -23,9 +23,9 @@ LONGEST_REPLICATE = 2.0
 FLOAT_BYTES, KEY_BYTES = 8, 5
 
 
-def plan(scenarios: Sequence[Scenario], replicates: int, shortcuts: bool) -> pd.DataFrame:
+def plan(design: Design, shortcuts: bool) -> pd.DataFrame:
     with one_thread(), np.errstate(all="ignore"):
-        return pd.DataFrame([_row(one.prepared(shortcuts), replicates) for one in scenarios])
+        return pd.DataFrame([_row(one, design.replicates) for one in design.prepared(shortcuts)])
 
 
 def _row(scenario: Scenario, replicates: int) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def _row(scenario: Scenario, replicates: int) -> dict[str, Any]:
     if seconds < LONGEST_REPLICATE:
         batch, tried = _trial(scenario, replicates)
         seconds = batch.seconds / tried
-        size = (_bytes(batch.records) + _bytes(batch.intervals)) / tried
+        size = sum(map(_bytes, batch.tables.values())) / tried
         if scenario.path == "shortcut":
             refitted = min(1.0, batch.refits / (fits * tried))
     return scenario.keys | {

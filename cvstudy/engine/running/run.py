@@ -73,7 +73,7 @@ def run(
     stale.refuse_changed_names(records, store.manifest, names)
     with Progress(options.progress, title) as progress:
         with one_thread(), isolated(0), np.errstate(all="ignore"):
-            scenarios = [one.prepared(options.shortcuts) for one in design.scenarios]
+            scenarios = design.prepared(options.shortcuts)
             stale.refuse_changed_numbers(store, design, names, scenarios)
             if records is not None:
                 store.provenance = {"code": {"cvstudy's code": cvstudys_code()}}

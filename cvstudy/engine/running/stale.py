@@ -178,7 +178,9 @@ def _shared_names(
 
 def _names(cells: Iterable[Cell]) -> set[tuple[str, str]]:
     named = (pair for cell in set(cells) for pair in cell._asdict().items())
-    return {(kind, name) for kind, name in named if kind != "n" and name}
+    return {
+        (kind.replace("rival", "learner"), name) for kind, name in named if kind != "n" and name
+    }
 
 
 def _upgrades(saved: Manifest) -> list[str]:
