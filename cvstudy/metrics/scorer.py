@@ -18,6 +18,8 @@ class Scorer(ABC):
     kind: str | None
     needs: Output = "labels"
     greater_is_better: bool = False
+    # The best value, where that is neither the highest nor the lowest; it overrides the direction.
+    ideal: float | None = None
     per_row: bool = False
     bounded: bool = False
     fold_mean: bool = False
