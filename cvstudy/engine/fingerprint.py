@@ -19,7 +19,7 @@ from sklearn.pipeline import Pipeline
 
 import cvstudy
 from cvstudy.core.black_box import is_trusted
-from cvstudy.core.describe import describe
+from cvstudy.core.describe import OPTIONAL, describe
 from cvstudy.engine.running.own_code import is_own_module
 from cvstudy.schemes.cross_validation import CrossValidation
 
@@ -83,7 +83,9 @@ def _declared(black_boxes: list[Any], with_data: bool, value: Any) -> Any:
     if name == "code":
         return name
     if is_dataclass(value) and not isinstance(value, type):
-        return [name, {one.name: getattr(value, one.name) for one in fields(value)}]
+        held = {one: getattr(value, one.name) for one in fields(value)}
+        unset = {one for one, v in held.items() if one.metadata == OPTIONAL and v == one.default}
+        return [name, {one.name: v for one, v in held.items() if one not in unset}]
     if type(value).__module__.startswith("sklearn.") and hasattr(value, "__dict__"):
         # A scorer keeps its function and keywords private.
         return [name, vars(value)]
