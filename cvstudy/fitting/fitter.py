@@ -125,7 +125,8 @@ class Models:
         if shortcut is None or not scorer.ranks:
             return predicted
         y = self.fitter.samples.y.take(splits.test_positions)
-        tied = near_ties(shortcut, scorer, predicted, y, splits.test.starts[splits.first])
+        compared = splits.test.starts if scorer.fold_mean else splits.test.starts[splits.first]
+        tied = near_ties(shortcut, scorer, predicted, y, compared)
         # Other metrics keep the shortcut's numbers, so that adding this one changes none of theirs.
         own = {scorer.needs: predicted.copy()}
         self._refit_tests(own, np.flatnonzero(tied))
