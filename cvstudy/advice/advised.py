@@ -16,6 +16,7 @@ from cvstudy.core.splits import Splits
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
 from cvstudy.metrics import MetricSpec, Scorer, scorer_for
+from cvstudy.metrics.negated import Negated
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.cross_validation import CrossValidation
 
@@ -64,6 +65,8 @@ class Advised(Scheme):
         return sum(k for k, _ in steps_for(self._structure(sample), effort)) + effort.most_fits
 
     def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
+        # This refuses a metric that the rule cannot use, before any work is done.
+        advice_scorer(self.metric, sample)
         if self.time and sample.groups is not None:
             return "takes groups or time order, not both; use time=False"
         return None
@@ -82,7 +85,19 @@ class Advised(Scheme):
 
 
 def advice_scorer(metric: MetricSpec | None, samples: Samples) -> Scorer:
-    return scorer_for(metric or ("error" if samples.n_classes else "mse"), samples)
+    """Bind the metric, which must be one whose estimates the rule can rank and bound."""
+    scorer = scorer_for(metric or ("error" if samples.n_classes else "mse"), samples)
+    if scorer.ideal is not None:
+        raise InputError(
+            f"Metric {scorer.name!r} is best at {scorer.ideal:g}, and the advice needs one that "
+            f"is best when lowest or highest; use {'brier' if samples.n_classes else 'mse'!r}."
+        )
+    if isinstance(scorer, Negated):
+        raise InputError(
+            f"Metric {scorer.kind!r} is a negated loss, and the advice reports losses as they "
+            f"are; use {scorer.loss.kind!r}."
+        )
+    return scorer
 
 
 def _chosen_splits(block: Block, structure: Structure, choices: Sequence[Choice]) -> Splits:

@@ -11,6 +11,7 @@ from cvstudy.generators.gaussian_classes import GaussianClasses
 from cvstudy.generators.linear import Linear
 from cvstudy.generators.logistic import Logistic
 from cvstudy.generators.no_signal import NoSignal
+from cvstudy.generators.nonlinear import Nonlinear
 from cvstudy.generators.series import Autoregressive, RandomWalk
 from cvstudy.generators.shifted import Shifted
 from cvstudy.generators.table import Table
@@ -28,6 +29,7 @@ __all__ = [
     "Linear",
     "Logistic",
     "NoSignal",
+    "Nonlinear",
     "Points",
     "RandomWalk",
     "Shifted",

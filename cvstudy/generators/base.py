@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from cvstudy.core.arrays import FloatArray, Task
 from cvstudy.core.black_box import is_trusted
@@ -24,8 +25,12 @@ class Generator(ABC):
     classes: Sequence[Any] | None = None
     # Whether rows are independent and come from the distribution on which the truth is measured.
     iid: bool = True
+    # Whether rows come from a real table, which may have missing values.
+    is_table: bool = False
     # Whether samples come from one finite table, and the truth from the rest of it.
     finite_population: bool = False
+    # Whether the test points are the whole distribution, so that their truth is exact.
+    tests_every_point: bool = False
     # Whether the truth is the error on what follows each sample, as for a time series.
     continues_sample: bool = False
 
@@ -36,6 +41,11 @@ class Generator(ABC):
     def is_black_box(self) -> bool:
         """Whether drawing runs any code of the user's."""
         return not is_trusted(self)
+
+    @property
+    def population_rows(self) -> int:
+        """The size of a finite population; 0 for any other."""
+        return 0
 
     @abstractmethod
     def draw(self, n: int, rng: np.random.Generator) -> tuple[Any, ...]:
@@ -112,3 +122,12 @@ def normal_response(
     """Draw y = mean + N(0, noise²), and keep its law so that a truth can integrate the noise."""
     y = mean + noise * rng.standard_normal(mean.shape)
     return Points(X, y, mean=mean, noise_variance=noise**2, normal_noise=True, paired=paired)
+
+
+def binary_response(
+    X: FloatArray, log_odds: FloatArray, rng: np.random.Generator, paired: bool
+) -> Points:
+    """Draw labels with these log odds of a 1, and keep their law."""
+    probability = expit(log_odds)
+    y = (rng.random(probability.shape) < probability).astype(np.int64)
+    return Points(X, y, np.stack([1 - probability, probability], axis=-1), paired=paired)

@@ -31,7 +31,7 @@ def _stacked(generator: Any, checked: Sequence[tuple[Any, ...]]) -> Samples:
     tables = [drawn[0] for drawn in checked]
     # A real table may have gaps, but in a simulated array NaN is a slip.
     for table in tables:
-        if isinstance(table, np.ndarray) and not generator.finite_population:
+        if isinstance(table, np.ndarray) and not generator.is_table:
             _require_finite("X", table, "to study missing values, return X as a DataFrame")
         require_same_columns(tables[0], table)
     if len(set(map(len, checked))) > 1:

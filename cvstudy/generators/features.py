@@ -1,12 +1,14 @@
 """Correlated Gaussian features, and the coefficients that act on them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray
-from cvstudy.errors import InputError, require_choice
+from cvstudy.errors import InputError, require_choice, require_count
 from cvstudy.generators.parameters import count_up_to, numbers_in, require_number
 
 Structure: TypeAlias = Literal["decaying", "equal"]
@@ -16,34 +18,38 @@ Structure: TypeAlias = Literal["decaying", "equal"]
 class GaussianFeatures:
     """x = Lz for standard normal z, with unit variances; L is applied in O(p), never formed.
 
-    Corr(x_i, x_j) is correlation^|i-j| when "decaying", and `correlation` when "equal".
+    Corr(x_i, x_j) is correlation^|i-j| when "decaying", and `correlation` when "equal". With a
+    `block_size`, that holds within each run of so many features, and the runs are independent.
     """
 
     p: int
     correlation: float = 0.0
     structure: Structure = "decaying"
+    block_size: int | None = None
 
     def __post_init__(self) -> None:
         require_choice("structure", self.structure, get_args(Structure))
-        lowest = -1 / max(1, self.p - 1) if self.structure == "equal" else -1
-        require_number("correlation", self.correlation, lowest, 1)
+        if self.block_size is not None:
+            require_count("block_size", self.block_size, 1)
+        require_number("correlation", self.correlation, self.lowest_correlation, 1)
+
+    @property
+    def lowest_correlation(self) -> float:
+        return -1 / max(1, self._width - 1) if self.structure == "equal" else -1
 
     def correlate(self, z: FloatArray) -> FloatArray:
         """Return Lz along the last axis."""
-        if self.correlation == 0:
-            return z
-        if self.structure == "equal":
-            return self._equal_root(z)
-        return self._accumulate(z * self._innovation_sd())
+        return self._by_block(self._equal_root if self.structure == "equal" else self._forward, z)
 
     def loadings(self, coef: FloatArray) -> FloatArray:
         """Return Lᵀ·coef, so that coef·x = loadings·z."""
-        if self.correlation == 0:
-            return coef
-        if self.structure == "equal":
-            return self._equal_root(coef)
-        backwards = self._accumulate(coef[..., ::-1])
-        return np.ascontiguousarray(backwards[..., ::-1]) * self._innovation_sd()
+        transposed = self._equal_root if self.structure == "equal" else self._backward
+        return self._by_block(transposed, coef)
+
+    def whiten(self, x: FloatArray) -> FloatArray:
+        """Undo `correlate`; the correlation must be strictly within its limits."""
+        inverse = partial(self._equal_root, inverse=True)
+        return self._by_block(inverse if self.structure == "equal" else self._innovations, x)
 
     def coefficients(self, signal: float, informative: int | None, given: Any) -> FloatArray:
         """Return the given coefficients, or equal leading ones with Var(x·β) = signal²."""
@@ -72,16 +78,45 @@ class GaussianFeatures:
             )
         return np.pad(coef, (0, self.p - len(coef)))
 
-    def _equal_root(self, values: FloatArray) -> FloatArray:
+    @property
+    def _width(self) -> int:
+        return min(self.p, self.block_size or self.p)
+
+    def _by_block(
+        self, apply: Callable[[FloatArray], FloatArray], values: FloatArray
+    ) -> FloatArray:
+        """Apply a map of the last axis to each block of features; the last may be short."""
+        if self.correlation == 0:
+            return values
+        whole, rows = self.p - self.p % self._width, values.shape[:-1]
+        blocks = values[..., :whole].reshape(*rows, whole // self._width, self._width)
+        mapped = apply(blocks).reshape(*rows, whole)
+        if whole == self.p:
+            return mapped
+        return np.concatenate([mapped, apply(values[..., whole:])], axis=-1)
+
+    def _equal_root(self, values: FloatArray, inverse: bool = False) -> FloatArray:
         mean = values.mean(axis=-1, keepdims=True)
-        along = np.sqrt(max(0.0, 1 + (self.p - 1) * self.correlation))
-        return np.asarray(np.sqrt(1 - self.correlation) * (values - mean) + along * mean)
+        along = np.sqrt(max(0.0, 1 + (values.shape[-1] - 1) * self.correlation))
+        across = np.sqrt(1 - self.correlation)
+        if inverse:
+            along, across = 1 / along, 1 / across
+        return np.asarray(across * (values - mean) + along * mean)
 
-    def _innovation_sd(self) -> FloatArray:
-        return np.where(np.arange(self.p) == 0, 1.0, np.sqrt(1 - self.correlation**2))
+    def _forward(self, z: FloatArray) -> FloatArray:
+        return autoregress(np.array([self.correlation]), z * self._innovation_sd(z))
 
-    def _accumulate(self, values: FloatArray) -> FloatArray:
-        return autoregress(np.array([self.correlation]), values)
+    def _backward(self, coef: FloatArray) -> FloatArray:
+        backwards = autoregress(np.array([self.correlation]), coef[..., ::-1])
+        return np.ascontiguousarray(backwards[..., ::-1]) * self._innovation_sd(coef)
+
+    def _innovations(self, x: FloatArray) -> FloatArray:
+        shocks = x.copy()
+        shocks[..., 1:] -= self.correlation * x[..., :-1]
+        return shocks / self._innovation_sd(x)
+
+    def _innovation_sd(self, block: FloatArray) -> FloatArray:
+        return np.where(np.arange(block.shape[-1]) == 0, 1.0, np.sqrt(1 - self.correlation**2))
 
 
 def autoregress(coefficients: FloatArray, shocks: FloatArray) -> FloatArray:

@@ -1,7 +1,7 @@
-"""Gaussian classes with a common covariance."""
+"""Classes whose features are Gaussian."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from scipy.linalg import helmert
 from scipy.special import ndtr
 
 from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.core.describe import OPTIONAL
 from cvstudy.core.samples import Points, Samples
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
@@ -42,6 +43,10 @@ class GaussianClasses(BatchGenerator):
     every pair of means is then `separation` apart. They differ in the first `informative`
     features. With a `correlation`, the separation is Mahalanobis's. With `fixed_counts`, every
     sample holds n·prior rows of each class, rounded, in random order.
+
+    A correlation carries part of the means' difference into the other features, unless
+    `sparse_means`. The informative features' deviations grow by a constant factor from class to
+    class, from 1 in the first to `spread` in the last; the separation is by the first's.
     """
 
     p: int
@@ -53,17 +58,23 @@ class GaussianClasses(BatchGenerator):
     informative: int | None = None
     correlation: float = 0.0
     structure: Structure = "decaying"
+    block_size: int | None = field(default=None, metadata=OPTIONAL)
+    sparse_means: bool = field(default=False, metadata=OPTIONAL)
+    spread: float = field(default=1.0, metadata=OPTIONAL)
     task = "classification"
 
     def __post_init__(self) -> None:
         self.p = feature_count(self.p)
         require_number("separation", self.separation, 0)
         require_flag("fixed_counts", self.fixed_counts)
-        self.features = GaussianFeatures(self.p, self.correlation, self.structure)
-        if abs(self.correlation) == 1:
+        require_flag("sparse_means", self.sparse_means)
+        require_number("spread", self.spread, 1e-3, 1e3)
+        self.features = GaussianFeatures(self.p, self.correlation, self.structure, self.block_size)
+        lowest = self.features.lowest_correlation if self.sparse_means or self.spread != 1 else -1
+        if self.correlation in (lowest, 1):
             raise InputError(
                 f"correlation={self.correlation!r} leaves no room between the classes; "
-                "use one between -1 and 1."
+                f"use one between {lowest:g} and 1."
             )
         self.probabilities = _class_probabilities(self.prior, self.n_classes)
         self.classes, self.iid = list(range(len(self.probabilities))), not self.fixed_counts
@@ -72,6 +83,11 @@ class GaussianClasses(BatchGenerator):
         used = informative_count(self.informative, self.p)
         if self.separation:
             self.centres[:, :used] = self.separation * _simplex(len(self.probabilities), used)
+        if self.separation and self.sparse_means:
+            self.centres = self.separation * _equidistant(self.features.whiten(self.centres))
+        # Each class's deviation in each feature; one line serves them all if they are alike.
+        self.scales = np.ones((1 if self.spread == 1 else len(self.probabilities), self.p))
+        self.scales[:, :used] = np.geomspace(1, self.spread, len(self.scales))[:, None]
 
     def check_size(self, n: int) -> None:
         if self.fixed_counts and not (counts := self._counts(n)).all():
@@ -86,9 +102,7 @@ class GaussianClasses(BatchGenerator):
             y = rng.permuted(np.tile(np.repeat(classes, self._counts(n)), (size, 1)), axis=1)
         else:
             y = self._classes_at(rng.random((size, n)))
-        z = rng.standard_normal((size, n, self.p))
-        z += self.centres.take(y, axis=0)
-        return Samples(self.features.correlate(z), y, classes)
+        return Samples(self._features_of(y, rng.standard_normal((size, n, self.p))), y, classes)
 
     def test_points(self, sample: Samples, size: int, rng: np.random.Generator) -> Points:
         if paired := integrals.is_stratified(self.p):
@@ -101,8 +115,10 @@ class GaussianClasses(BatchGenerator):
             z = integrals.normal_quantiles(uniforms)
         else:
             y, z = self._classes_at(rng.random(size)), rng.standard_normal((size, self.p))
-        z += self.centres.take(y, axis=0)
-        return Points(self.features.correlate(z), y, self._posterior(z), paired=paired)
+        X = self._features_of(y, z)
+        logs = self._linear_logs(z) if self.spread == 1 else self._quadratic_logs(X)
+        odds = np.exp(logs - logs.max(axis=0))
+        return Points(X, y, (odds / odds.sum(axis=0)).T, paired=paired)
 
     def exact_risk(self, models: Models, samples: Samples, metric: Scorer) -> FloatArray | None:
         if (level := self._chance_level(metric)) is not None:
@@ -127,15 +143,29 @@ class GaussianClasses(BatchGenerator):
         counts[np.argsort(counts - n * self.probabilities, kind="stable")[: n - counts.sum()]] += 1
         return counts
 
-    def _posterior(self, z: FloatArray) -> FloatArray:
+    def _features_of(self, y: IntArray, z: FloatArray) -> FloatArray:
+        """Return the features of these labels. With a common covariance, z moves to its centres."""
+        if self.spread == 1:
+            z += self.centres.take(y, axis=0)
+            return self.features.correlate(z)
+        means = self.features.correlate(self.centres)
+        return np.asarray(self.features.correlate(z) * self.scales[y] + means[y])
+
+    def _linear_logs(self, z: FloatArray) -> FloatArray:
+        """Return the (K, points) log posteriors, up to a constant, under a common covariance."""
         offsets = np.log(self.probabilities) - squared_norm(self.centres) / 2
-        logs = self.centres @ z.T + offsets[:, None]
-        odds = np.exp(logs - logs.max(axis=0))
-        return np.asarray((odds / odds.sum(axis=0)).T)
+        return np.asarray(self.centres @ z.T + offsets[:, None])
+
+    def _quadratic_logs(self, X: FloatArray) -> FloatArray:
+        """Return the same where each class has its own covariance."""
+        classes = zip(self.features.correlate(self.centres), self.scales, strict=True)
+        distances = [squared_norm(self.features.whiten((X - m) / scale)) for m, scale in classes]
+        offsets = np.log(self.probabilities) - np.log(self.scales).sum(axis=1)
+        return np.asarray(offsets[:, None] - np.array(distances) / 2)
 
     def _chance_level(self, metric: Scorer) -> float | None:
         """Return the value that every model has when the features say nothing of the label."""
-        if self.separation:
+        if self.separation or self.spread != 1:
             return None
         share = 1 / len(self.probabilities)
         levels: dict[str | None, float] = {"auc": 0.5, "balanced_accuracy": share}
@@ -143,41 +173,46 @@ class GaussianClasses(BatchGenerator):
             levels |= {"accuracy": share, "error": 1 - share}
         return levels.get(metric.kind)
 
-    def _means(self, loadings: FloatArray, intercept: FloatArray) -> FloatArray:
-        """Return the (F, K) mean of a linear score within each class."""
-        return np.stack([dot(loadings, centre) + intercept for centre in self.centres], axis=1)
+    def _within_classes(
+        self, coef: FloatArray, intercept: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return the (F, K) means of linear scores, and their loadings on each line of `scales`."""
+        loadings = self.features.loadings(coef[:, None] * self.scales)
+        means = [dot(loadings[:, 0], centre) + intercept for centre in self.centres]
+        return np.stack(means, axis=1), loadings
 
     def _label_risk(self, metric: Scorer, coef: FloatArray, intercept: FloatArray) -> FloatArray:
-        loadings = self.features.loadings(coef)
         if len(self.probabilities) == 2:
-            sd = np.sqrt(squared_norm(loadings))
-            lead = integrals.standardised(self._means(loadings[:, 0], intercept[:, 0]), sd, False)
+            means, loadings = self._within_classes(coef[:, 0], intercept[:, 0])
+            lead = integrals.standardised(means, np.sqrt(squared_norm(loadings)), False)
             called = [ndtr(-lead), ndtr(lead)]
         else:
-            called = [self._beats_both(label, loadings, intercept) for label in range(3)]
+            called = [self._beats_both(label, coef, intercept) for label in range(3)]
         return integrals.from_confusion(
             metric, np.stack(called, axis=-1) * self.probabilities[:, None]
         )
 
-    def _beats_both(self, label: int, loadings: FloatArray, intercept: FloatArray) -> FloatArray:
+    def _beats_both(self, label: int, coef: FloatArray, intercept: FloatArray) -> FloatArray:
         """Return P(this label has the first largest of three scores | each true class)."""
         leads, directions = [], []
         for rival in (other for other in range(3) if other != label):
-            gap = loadings[:, label] - loadings[:, rival]
-            sd = np.sqrt(squared_norm(gap))[:, None]
-            means = self._means(gap, intercept[:, label] - intercept[:, rival])
+            means, gap = self._within_classes(
+                coef[:, label] - coef[:, rival], intercept[:, label] - intercept[:, rival]
+            )
+            sd = np.sqrt(squared_norm(gap))
             leads.append(integrals.standardised(means, sd, wins_ties=label < rival))
-            directions.append(gap / np.where(sd > 0, sd, 1))
-        return integrals.bivariate_normal(leads[0], leads[1], dot(*directions)[:, None])
+            directions.append(gap / np.where(sd > 0, sd, 1)[..., None])
+        return integrals.bivariate_normal(leads[0], leads[1], dot(*directions))
 
     def _score_risk(self, metric: Scorer, coef: FloatArray, intercept: FloatArray) -> FloatArray:
-        loadings = self.features.loadings(coef[:, 0])
-        sd = np.sqrt(squared_norm(loadings))
+        means, loadings = self._within_classes(coef[:, 0], intercept[:, 0])
+        variances = np.broadcast_to(squared_norm(loadings), means.shape)
         if metric.kind == "auc":
-            lead = dot(loadings, self.centres[1] - self.centres[0])
-            return np.asarray(ndtr(lead / np.where(sd > 0, np.sqrt(2) * sd, 1)))
-        means, sd = self._means(loadings, intercept[:, 0]).ravel(), np.repeat(sd, 2)
-        z, weights = integrals.normal_panels(integrals.crossings(integrals.LOSS_BENDS, means, sd))
+            lead = dot(loadings[:, 0], self.centres[1] - self.centres[0])
+            sd = np.sqrt(variances.sum(axis=1))
+            return np.asarray(ndtr(lead / np.where(sd > 0, sd, 1)))
+        means, sd = means.ravel(), np.sqrt(variances).ravel()
+        z, weights = integrals.normal_panels(integrals.score_cuts(metric, means, sd))
         scores = (means[:, None] + sd[:, None] * z).reshape(len(coef), 2, -1)
         probabilities = weights.reshape(scores.shape) * self.probabilities[:, None]
         return integrals.from_binary_scores(metric, scores, probabilities)
@@ -218,3 +253,9 @@ def _simplex(n_classes: int, p: int) -> FloatArray:
     basis = np.cos(np.pi * np.outer(np.arange(n_classes - 1), np.arange(p) + 0.5) / p)
     basis /= np.sqrt(squared_norm(basis))[:, None]
     return np.asarray(-helmert(n_classes).T @ basis / np.sqrt(2))
+
+
+def _equidistant(points: FloatArray) -> FloatArray:
+    """Move K points about the origin, within the space that they span, until all are 1 apart."""
+    left, _, right = np.linalg.svd(points, full_matrices=False)
+    return np.asarray(left[:, : len(points) - 1] @ right[: len(points) - 1] / np.sqrt(2))

@@ -10,6 +10,7 @@ from cvstudy.core.arrays import FloatArray, ratio
 from cvstudy.fitting.fitter import Models
 from cvstudy.fitting.linear import from_scores
 from cvstudy.metrics import Scorer
+from cvstudy.metrics.calibration import CalibrationScorer
 from cvstudy.metrics.means import PROBABILITY_FLOOR, SQUARED
 
 REGRESSION = (*SQUARED, "mae")
@@ -18,6 +19,9 @@ REGRESSION = (*SQUARED, "mae")
 SIGMOID_BENDS = (-16.0, -6.0, -2.0, 0.0, 2.0, 6.0, 16.0)
 # Log loss also has corners where its clipping starts.
 LOSS_BENDS = (float(np.log(PROBABILITY_FLOOR)), *SIGMOID_BENDS, float(-np.log(PROBABILITY_FLOOR)))
+# Recalibrating a model moves its sigmoid anywhere, so panels are short in the score and in z.
+EVERY_FEW_SCORES = tuple(np.linspace(LOSS_BENDS[0], LOSS_BENDS[-1], 19))
+EVERY_HALF_DEVIATION = np.arange(-6.5, 7.0, 0.5)
 MODELS_AT_ONCE = 512
 MAX_STRATIFIED_FEATURES = 2
 LEGENDRE_NODES, LEGENDRE_WEIGHTS = np.polynomial.legendre.leggauss(8)
@@ -99,6 +103,14 @@ def normal_panels(*cuts: FloatArray) -> tuple[FloatArray, FloatArray]:
 def crossings(levels: Sequence[float], offset: FloatArray, slope: FloatArray) -> FloatArray:
     """Return the (F, levels) values of z at which offset + slope·z reaches each level."""
     return np.asarray((levels - offset[:, None]) / np.where(slope == 0, 1e-100, slope)[:, None])
+
+
+def score_cuts(metric: Scorer, mean: FloatArray, sd: FloatArray) -> FloatArray:
+    """Return (F, cuts) values of z between which a metric of the score mean + sd·z is smooth."""
+    if isinstance(metric, CalibrationScorer):
+        even = np.tile(EVERY_HALF_DEVIATION, (len(mean), 1))
+        return np.concatenate([crossings(EVERY_FEW_SCORES, mean, sd), even], axis=1)
+    return crossings(LOSS_BENDS if metric.needs == "probabilities" else [0.0], mean, sd)
 
 
 def is_stratified(p: int) -> bool:

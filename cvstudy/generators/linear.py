@@ -1,13 +1,14 @@
 """A linear response to Gaussian features."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 
 import numpy as np
 from scipy.special import gammainccinv, gammaincinv, softmax
 
 from cvstudy.core.arrays import FloatArray
+from cvstudy.core.describe import OPTIONAL
 from cvstudy.core.samples import Points, Samples
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import BatchGenerator
@@ -35,8 +36,9 @@ class Linear(BatchGenerator):
     """x ~ N(0, I) and y = x·β + N(0, noise²), with equal coefficients and Var(x·β) = signal².
 
     Only the first `informative` features count, or else β starts with `coefficients` and is 0
-    after them. The features have this `mean` and `correlation`. The noise keeps its variance but
-    is Student's t with `noise_df`, or scaled by exp(h·x₁ - h²) with `heteroscedasticity` h.
+    after them. The features have this `mean` and `correlation`, perhaps only within blocks of
+    `block_size`. The noise keeps its variance but is Student's t with `noise_df`, or scaled by
+    exp(h·x₁ - h²) with `heteroscedasticity` h.
     With probability `outliers`, a row's noise is multiplied by `outlier_scale`, and so are its
     features (about their mean) unless `outlier_features` is false.
     """
@@ -51,6 +53,7 @@ class Linear(BatchGenerator):
     mean: float = 0.0
     correlation: float = 0.0
     structure: Structure = "decaying"
+    block_size: int | None = field(default=None, metadata=OPTIONAL)
     noise_df: float | None = None
     heteroscedasticity: float = 0.0
     outliers: float = 0.0
@@ -70,7 +73,7 @@ class Linear(BatchGenerator):
         require_number("outliers", self.outliers, 0, 1)
         require_number("outlier_scale", self.outlier_scale, 1, 1e6)
         require_flag("outlier_features", self.outlier_features)
-        self.features = GaussianFeatures(self.p, self.correlation, self.structure)
+        self.features = GaussianFeatures(self.p, self.correlation, self.structure, self.block_size)
         self.beta = self.features.coefficients(self.signal, self.informative, self.coefficients)
 
     def draw_batch(self, size: int, n: int, rng: np.random.Generator) -> Samples:

@@ -32,6 +32,7 @@ class Shifted(Derived):
                 )
         self.population, self.p = self.test, train["number of features"]
         self.task, self.classes = self.train.task, self.train.classes
+        self.tests_every_point = self.test.tests_every_point
 
     @property
     def is_black_box(self) -> bool:
@@ -52,9 +53,9 @@ class Shifted(Derived):
 def _layout(name: str, generator: Generator) -> dict[str, Any]:
     if not isinstance(generator, Generator):
         raise InputError(f"{name}={generator!r} is not a generator; use one such as Linear(p=10).")
-    if generator.finite_population or generator.continues_sample:
+    if generator.is_table or generator.finite_population or generator.continues_sample:
         raise InputError(
-            f"{name}={generator!r} ties its truth to its own sample, so it cannot be shifted; "
+            f"{name}={generator!r} ties its truth to its own rows, so it cannot be shifted; "
             "use a generator of fresh rows, such as Linear or Custom."
         )
     with isolated(0):

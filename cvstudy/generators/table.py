@@ -12,6 +12,7 @@ from cvstudy.core.samples import Points, Samples, is_plain, take_rows
 from cvstudy.core.splits import RowSets
 from cvstudy.errors import InputError, require_choice
 from cvstudy.generators.base import BatchGenerator
+from cvstudy.generators.parameters import require_flag
 
 # A sample may take at most one row in this many.
 ROWS_PER_DRAWN_ROW = 5
@@ -22,14 +23,26 @@ MAX_GUESSED_CLASSES = 20
 class Table(BatchGenerator):
     """A sample is n rows drawn without replacement; its truth is the error on the other rows.
 
+    With `replace`, the table is the distribution: rows are drawn independently, n may be any
+    size, and the truth is exactly the error on all the rows.
     With `groups`, whole groups are drawn; the last is cut to fit, and its other rows sit out.
     Left at None, `task` is "classification" if y is text, categories, booleans, or whole numbers
     with at most 20 distinct values. The table is copied.
     """
 
-    finite_population = True
+    is_table = finite_population = True
 
-    def __init__(self, X: Any, y: Any, groups: Any = None, *, task: Task | None = None) -> None:
+    def __init__(
+        self, X: Any, y: Any, groups: Any = None, *, task: Task | None = None, replace: bool = False
+    ) -> None:
+        require_flag("replace", replace)
+        if replace and groups is not None:
+            raise InputError(
+                "replace=True draws independent rows, so it cannot keep groups together; "
+                "leave out one of replace and groups."
+            )
+        if replace:
+            self.finite_population, self.tests_every_point = False, True
         self.X = _features(X)
         self.rows, self.p = map(int, self.X.shape)
         values = _column("y", y, self.rows)
@@ -43,9 +56,16 @@ class Table(BatchGenerator):
 
     def __repr__(self) -> str:
         groups = "" if self._members is None else f", {len(self._members.sizes):,} groups"
-        return f"Table({self.rows:,} rows, {self.p:,} features{groups})"
+        drawn = "" if self.finite_population else ", replace=True"
+        return f"Table({self.rows:,} rows, {self.p:,} features{groups}{drawn})"
+
+    @property
+    def population_rows(self) -> int:
+        return self.rows if self.finite_population else 0
 
     def check_size(self, n: int) -> None:
+        if not self.finite_population:
+            return
         largest = self.rows // ROWS_PER_DRAWN_ROW
         rule = f"a sample may take at most a fifth of the table's {self.rows:,} rows"
         if self._members is not None:
@@ -55,6 +75,7 @@ class Table(BatchGenerator):
                 largest, rule = by_groups, "every sample must leave two whole groups undrawn"
         if n > largest:
             remedy = f"use n from 2 to {largest:,}" if largest >= 2 else "use a larger table"
+            remedy += ", or Table(..., replace=True)" if self.iid else ""
             raise InputError(f"n={n:,} is too large for {self!r}: {rule}; {remedy}.")
 
     def draw_batch(self, size: int, n: int, rng: np.random.Generator) -> Samples:
@@ -67,7 +88,7 @@ class Table(BatchGenerator):
     def test_points(self, sample: Samples, size: int, rng: np.random.Generator) -> Points:
         assert sample.state is not None
         undrawn = np.ones(self.rows, dtype=bool)
-        undrawn[sample.state[0]] = False
+        undrawn[sample.state[0]] = self.tests_every_point
         if self._members is not None:
             whole = np.logical_and.reduceat(undrawn[self._members.rows], self._members.starts[:-1])
             undrawn[self._members.rows] = np.repeat(whole, self._members.sizes)
@@ -76,11 +97,13 @@ class Table(BatchGenerator):
         return Points(take_rows(self.X, rows), self.y[rows], groups=groups)
 
     def truth_method(self, exact: bool, test_points: int) -> str:
+        if self.tests_every_point:
+            return "exact, on all the rows of the table"
         return f"the {'rows' if self.iid else 'groups'} not drawn; conditional on this table"
 
     def _draw_rows(self, n: int, rng: np.random.Generator) -> IntArray:
         if self._members is None:
-            return rng.choice(self.rows, n, replace=False)
+            return rng.choice(self.rows, n, replace=not self.finite_population)
         sizes = self._members.sizes
         order = rng.choice(len(sizes), min(n, len(sizes)), replace=False)
         needed = order[: np.searchsorted(sizes[order].cumsum(), n) + 1]

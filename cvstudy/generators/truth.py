@@ -15,6 +15,7 @@ from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import Generator
 from cvstudy.generators.collect import require_same_columns
 from cvstudy.metrics import Scorer
+from cvstudy.metrics.negated import Negated
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,9 @@ def predictions_at(models: Models, X: Any, output: Output = "labels") -> FloatAr
 
 def exact_risk(generator: Generator, models: Models, samples: Samples, scorer: Scorer) -> Any:
     """Ask for the exact truth, on samples that a user's generator is free to change."""
+    if isinstance(scorer, Negated):
+        loss = exact_risk(generator, models, samples, scorer.loss)
+        return None if loss is None else np.negative(loss)
     has_own_rule = not is_trusted(getattr(generator, "population", generator).exact_risk)
     return generator.exact_risk(models, samples.copied() if has_own_rule else samples, scorer)
 
@@ -59,19 +63,20 @@ def risks(
     with_se: bool = True,
 ) -> dict[str, Risk]:
     """Return every metric's risk, predicting each sample's test points at most once."""
-    found, sampled = {}, []
+    found, sampled, is_exact = {}, [], generator.tests_every_point
     for scorer in scorers:
         exact = exact_risk(generator, models, block.samples, scorer)
         if exact is None:
             sampled.append(scorer)
-            found[scorer.name] = Risk(np.empty(len(models)), np.full(len(models), np.nan), False)
+            errors = np.full(len(models), 0.0 if is_exact else np.nan)
+            found[scorer.name] = Risk(np.empty(len(models)), errors, is_exact)
         else:
             found[scorer.name] = _exact(generator, exact, len(models))
     for sample in range(len(block) if sampled else 0):
         points = test_points(generator, block, sample, test_size)
         for part, scorer, predicted in models.predict_for(sampled, sample, points.X, points.y):
             risk = found[scorer.name]
-            if with_se:
+            if with_se and not is_exact:
                 risk.value[part], risk.se[part] = scorer.risk(points, predicted)
             else:
                 risk.value[part] = scorer.risk_value(points, predicted)

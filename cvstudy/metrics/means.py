@@ -1,4 +1,4 @@
-"""Metrics that are a function of a few per-row means: every named one but AUC."""
+"""Metrics that are a function of a few per-row means: every named one but AUC and calibration."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -5,11 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias
 
+from sklearn.metrics import get_scorer, get_scorer_names
+
 from cvstudy.core.samples import Samples
 from cvstudy.errors import InputError, require_choice
 from cvstudy.metrics import means
 from cvstudy.metrics.auc import AucScorer
+from cvstudy.metrics.calibration import CalibrationScorer
 from cvstudy.metrics.means import MeansScorer
+from cvstudy.metrics.negated import Negated
 from cvstudy.metrics.scorer import Scorer
 from cvstudy.metrics.user import Metric, user_scorer
 
@@ -22,10 +26,21 @@ SKLEARN_NAMES = {
     "roc_auc": "auc",
     "neg_brier_score": "brier",
 }
+# Those that a study takes as the names of metrics.
+ALIASES = SKLEARN_NAMES | {"neg_log_loss": "log_loss", "roc_auc_ovr": "auc"}
+CALIBRATION = ("calibration_slope", "calibration_intercept")
+# Metrics of two classes only, and what to use for more.
+FOR_MORE_CLASSES = {"f1": "f1_macro", "roc_auc": "roc_auc_ovr"} | dict.fromkeys(
+    CALIBRATION, "brier"
+)
 
 
 def _means(name: str, terms: Any, **traits: Any) -> Scorer:
     return MeansScorer(name=name, kind=name, terms=terms, **traits)
+
+
+def _calibration(name: str, **traits: Any) -> Scorer:
+    return CalibrationScorer(name=name, kind=name, needs="probabilities", **traits)
 
 
 def _regression_scorers() -> list[Scorer]:
@@ -67,6 +82,9 @@ def _classification_scorers(n_classes: int) -> list[Scorer]:
         # Clipping the probabilities bounds log loss at 36.04.
         _means("log_loss", means.log_loss, needs="probabilities", per_row=True, bounded=True),
         _means("brier", means.brier, needs="probabilities", per_row=True, bounded=True),
+        _calibration("calibration_slope", is_slope=True, ideal=1.0),
+        # The same clipping bounds the intercept, but not the slope.
+        _calibration("calibration_intercept", is_slope=False, ideal=0.0, bounded=True),
     ]
 
 
@@ -75,15 +93,30 @@ NAMES = [scorer.name for scorer in _regression_scorers() + _classification_score
 
 def named_scorer(name: str, n_classes: int) -> Scorer:
     """Return the named metric for a task with this many classes (0 for regression)."""
-    require_choice("metric", name, NAMES)
+    _require_known(name)
     scorers = _classification_scorers(n_classes) if n_classes else _regression_scorers()
     by_name = {scorer.name: scorer for scorer in scorers}
-    if name not in by_name:
+    if (scorer := by_name.get(ALIASES.get(name, name))) is None:
         task = "classification" if n_classes else "regression"
         raise InputError(f"Metric {name!r} does not apply to {task}; use {', '.join(by_name)}.")
-    if name == "f1" and n_classes > 2:
-        raise InputError(f"Metric 'f1' needs two classes, not {n_classes}; use 'f1_macro'.")
-    return by_name[name]
+    if name in FOR_MORE_CLASSES and n_classes > 2:
+        raise InputError(
+            f"Metric {name!r} needs two classes, not {n_classes}; use {FOR_MORE_CLASSES[name]!r}."
+        )
+    if name == "roc_auc_ovr" and n_classes == 2:
+        raise InputError(f"Metric {name!r} is for three or more classes, not 2; use 'roc_auc'.")
+    return Negated.of(scorer, name) if name.startswith("neg_") else scorer
+
+
+def _require_known(name: str) -> None:
+    if name in NAMES or name in ALIASES:
+        return
+    if name in get_scorer_names():
+        raise InputError(
+            f"Metric {name!r} is not built in. In scikit-learn it is {get_scorer(name)!r}; pass "
+            "that function of sklearn.metrics itself, with functools.partial for its keywords."
+        )
+    require_choice("metric", name, dict.fromkeys([*NAMES, *ALIASES]))
 
 
 def scorer_called(scoring: Any, n_classes: int) -> Scorer | None:
@@ -115,7 +148,7 @@ def function_name(function: Callable[..., Any]) -> str:
 def metric_name(spec: MetricSpec) -> str:
     """Return the metric's name in the records."""
     if isinstance(spec, str):
-        require_choice("metric", spec, NAMES)
+        _require_known(spec)
         return spec
     if isinstance(spec, FoldMean):
         return f"fold-mean {metric_name(spec.metric)}"

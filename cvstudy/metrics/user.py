@@ -3,8 +3,9 @@
 import inspect
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
+from numbers import Real
 from typing import Any, get_args
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.metrics import log_loss
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, Output
 from cvstudy.core.black_box import isolated
+from cvstudy.core.describe import OPTIONAL
 from cvstudy.core.samples import Points
 from cvstudy.errors import InputError, cause_of, require_choice
 from cvstudy.metrics.means import MeansScorer
@@ -31,6 +33,7 @@ class Metric:
     `needs` says what `predicted` is: "labels", "scores" or "probabilities" (a column a class).
     Left at None, it follows the name of the function's second argument (`y_score`, `y_proba`).
     Left at None, the direction is found by scoring perfect predictions against wrong ones.
+    A metric that is best at some value, as a calibration slope is at 1, gives that as `ideal`.
     """
 
     function: Callable[[Any, Any], Any]
@@ -38,11 +41,21 @@ class Metric:
     needs: Output | None = None
     greater_is_better: bool | None = None
     bounded: bool = False
+    ideal: float | None = field(default=None, metadata=OPTIONAL)
 
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise InputError(f"{self.function!r} is not a function; pass one of (y, predicted).")
         require_choice("kind of prediction", self.needs, (*get_args(Output), None))
+        if (ideal := self.ideal) is None:
+            return
+        if isinstance(ideal, bool) or not isinstance(ideal, Real) or not np.isfinite(float(ideal)):
+            raise InputError(f"ideal={ideal!r} is not allowed; use a finite number, such as 1.")
+        if self.greater_is_better is not None:
+            raise InputError(
+                f"With ideal={ideal!r}, closer is better, so greater_is_better does not apply; "
+                "leave one of them out."
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,13 +153,14 @@ def user_scorer(metric: Metric, name: str, y: Array, classes: Array | None) -> S
     on_good, on_bad = _trial(call, name, y)
     greater_is_better = metric.greater_is_better
     if greater_is_better is None:
-        greater_is_better = _direction(name, on_good, on_bad)
+        greater_is_better = metric.ideal is None and _direction(name, on_good, on_bad)
     traits: dict[str, Any] = {
         "name": name,
         "kind": None,
         "needs": call.needs,
         "bounded": metric.bounded,
         "greater_is_better": greater_is_better,
+        "ideal": None if metric.ideal is None else float(metric.ideal),
     }
     if on_good.shape:
         return MeansScorer(terms=call.terms, per_row=True, **traits)
@@ -246,7 +260,7 @@ def _direction(name: str, on_good: FloatArray, on_bad: FloatArray) -> bool:
         raise InputError(
             f"Metric {name!r} gives {good:.3g} for good predictions and {bad:.3g} for "
             "bad ones, so its direction is unknown; state it with "
-            "cvstudy.Metric(function, greater_is_better=...)."
+            "cvstudy.Metric(function, greater_is_better=...), or give its best value as `ideal`."
         )
     return good > bad
 

@@ -16,7 +16,7 @@ from cvstudy.metrics import scorer_for
 
 REGRESSION = ["mse", "rmse", "mae", "r2"]
 MULTICLASS = ["error", "accuracy", "balanced_accuracy", "f1_macro", "auc", "log_loss", "brier"]
-BINARY = [*MULTICLASS, "f1"]
+BINARY = [*MULTICLASS, "f1", "calibration_slope", "calibration_intercept"]
 
 
 def unequal_groups(n, rng):
@@ -44,6 +44,14 @@ OF_FRESH_ROWS = {
     "plane": g.GaussianClasses(2, 2, fixed_counts=True),
     "three": g.GaussianClasses(3, 2, [0.5, 0.3, 0.2]),
     "four": g.GaussianClasses(3, 2, n_classes=4),
+    "blocks": g.Logistic(5, 1.5, prevalence=0.4, correlation=0.6, block_size=2, mean=1),
+    "wider": g.GaussianClasses(
+        3, 1, 0.4, informative=2, correlation=0.5, sparse_means=True, spread=2
+    ),
+    "three wider": g.GaussianClasses(
+        3, 2, n_classes=3, correlation=0.5, structure="equal", block_size=2, spread=0.5
+    ),
+    "nonlinear": g.Nonlinear(3, 2, nonlinearity=0.5, prevalence=0.4),
     "coin": g.NoSignal(3, fixed_counts=True),
     "noise": g.NoSignal(3, "regression", noise=2),
     "curve": g.Curve(np.exp, 0.2, low=-1, high=2),
@@ -62,7 +70,11 @@ SERIES = {
     "walk with lags": g.RandomWalk(lags=2, horizon=4),
     "drift": g.Drift(3, drift=0.3, time=True, horizon=10),
 }
-ALL = OF_FRESH_ROWS | SERIES | {"table": g.Table(*load_diabetes(return_X_y=True))}
+TABLES = {
+    "table": g.Table(*load_diabetes(return_X_y=True)),
+    "resampled table": g.Table(*load_diabetes(return_X_y=True), replace=True),
+}
+ALL = OF_FRESH_ROWS | SERIES | TABLES
 
 
 def metrics_for(generator):

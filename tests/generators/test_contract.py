@@ -43,7 +43,9 @@ def test_a_truth_is_the_same_in_any_batch_and_beside_any_metric(generator, learn
         risk = together[metric]
         assert (alone.value[0], alone.se[0], alone.exact) == (risk.value[1], risk.se[1], risk.exact)
         assert np.isfinite(risk.value).all()
-        assert (risk.se == 0).all() if risk.exact else (risk.se > 0).all()
+        # Without a signal, any points give the slope 0.
+        is_certain = isinstance(generator, generators.NoSignal) and metric == "calibration_slope"
+        assert is_certain or ((risk.se == 0).all() if risk.exact else (risk.se > 0).all())
     assert fingerprint(generator) == before
 
 
@@ -79,6 +81,8 @@ def test_a_sampled_truth_can_be_redone_from_its_test_points(generator):
         ("shifted", "Shifted(train=Linear(p=3), test=Linear(p=3, coefficients=[1], mean=2))"),
         ("custom", "Custom(named_classes, 'classification')"),
         ("table", "Table(442 rows, 10 features)"),
+        ("resampled table", "Table(442 rows, 10 features, replace=True)"),
+        ("nonlinear", "Nonlinear(p=3, signal=2, nonlinearity=0.5, prevalence=0.4)"),
     ],
 )
 def test_repr_shows_what_is_not_a_default(name, text):

@@ -20,6 +20,7 @@ from cvstudy import generators as g
 from cvstudy.fitting.linear import NEVER
 from cvstudy.generators.integrals import bivariate_normal
 from cvstudy.metrics import scorer_for
+from cvstudy.metrics.resolve import CALIBRATION
 from tests.generators import cases
 from tests.generators.cases import OF_FRESH_ROWS, SERIES, block_of, exact_risk, truths
 
@@ -29,11 +30,14 @@ CLIP = -np.log(np.finfo(float).eps)
 
 SAMPLED_FOR_LINEAR_MODELS = {
     "three": {"auc", "log_loss", "brier"},
+    "three wider": {"auc", "log_loss", "brier"},
     "curve": {"mae"},
     "friedman": {"mae"},
     "drift": {"mae"},
 }
-HAVE_EXACT_TRUTHS = [name for name in OF_FRESH_ROWS if name != "four" and "custom" not in name]
+HAVE_EXACT_TRUTHS = [
+    name for name in OF_FRESH_ROWS if name not in ("four", "nonlinear") and "custom" not in name
+]
 
 
 def assert_exact_truths_hold(generator, learner, block, X, y):
@@ -46,6 +50,9 @@ def assert_exact_truths_hold(generator, learner, block, X, y):
             method = getattr(fitted, METHODS[scorer.needs], None)
             predictions[scorer.needs] = method(X) if method else fitted.predict_proba(X)[:, 1]
         parts = scorer.score(y, predictions[scorer.needs], np.arange(PARTS + 1) * len(y) // PARTS)
+        if np.isnan(parts).all() and np.isnan(found[metric].value[0]):
+            # A constant has no calibration slope.
+            continue
         error = parts.std(ddof=1) / np.sqrt(PARTS)
         assert abs(found[metric].value[0] - parts.mean()) < 4 * error + 1e-12, metric
     return {metric for metric, risk in found.items() if not risk.exact}
@@ -108,7 +115,11 @@ def test_series_agree_with_a_million_steps_of_their_continuations(name):
             make_pipeline(SelectKBest(k=1), LogisticRegression()),
             {"auc", "log_loss", "brier"},
         ),
-        (g.NoSignal(3), cases.tree_learner(g.NoSignal(3)), {"f1", "f1_macro", "log_loss", "brier"}),
+        (
+            g.NoSignal(3),
+            cases.tree_learner(g.NoSignal(3)),
+            {"f1", "f1_macro", "log_loss", "brier", *CALIBRATION},
+        ),
         (g.Curve(), make_pipeline(PolynomialFeatures(5), LinearRegression()), {"mae"}),
     ],
     ids=["overconfident", "one class", "constant", "three on a line", "no signal", "polynomial"],

@@ -40,12 +40,16 @@ def assert_calibrated(values, errors):
     [
         *("sparse", "given", "uneven", "logistic", "steep", "classes", "plane", "three", "curve"),
         *("friedman", "clustered", "ar, too few lags", "walk with lags", "drift"),
+        *("wider", "three wider"),
     ],
 )
 def test_test_points_centre_on_the_exact_truth_with_the_stated_error(name):
     generator = ALL[name]
     learner = cases.linear_learner(generator)
     metrics = [m for m in cases.metrics_for(generator) if m not in ("accuracy", "f1", "brier")]
+    if name == "steep":
+        # With one feature, any points give the same slope, and there is no error to measure.
+        metrics.remove("calibration_slope")
     exact = truths(generator, learner, block_of(generator), metrics)
     for metric, (values, errors) in redrawn_truths(generator, learner, metrics, 600).items():
         assert_calibrated(values, errors)

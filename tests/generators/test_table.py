@@ -136,3 +136,33 @@ def test_the_table_is_copied_and_its_content_is_in_its_fingerprint():
 def test_bad_tables_are_refused(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+def test_with_replacement_any_n_is_drawn_and_the_truth_is_exact_on_all_rows():
+    table = Table(X, Y, replace=True)
+    study = small_study(generators={"g": table}, learners={"m": Ridge()}, n=1000)
+    results, sample = study.run(n_jobs=1, progress=False), study.sample("g", 1000, 1)
+    errors = (Ridge().fit(sample.X, sample.y).predict(X) - Y) ** 2
+    assert results.records.truth[1] == pytest.approx(errors.mean())
+    assert (results.records.truth_se == 0).all()
+    scenario = results.scenarios.iloc[0]
+    assert (scenario.population_rows, scenario.finite_population) == (0, False)
+
+
+def test_with_replacement_the_mean_has_its_textbook_error():
+    y = np.array([0.0, 0.5, 1.0, 3.5, 9.0])
+    study = small_study(generators={"g": Table(y[:, None], y, replace=True)}, n=6, replicates=3000)
+    row = study.run(n_jobs=1, progress=False).summary().iloc[0]
+    assert abs(row.truth - y.var() * (1 + 1 / 6)) < 4 * row.truth_mcse
+    assert abs(row.estimate - y.var() * (1 + 1 / 4)) < 4 * row.estimate_mcse
+
+
+def test_with_replacement_gaps_are_kept_and_groups_refused():
+    gaps = np.where(NUMBERED % 3 == 0, np.nan, NUMBERED)
+    study = small_study(
+        generators={"g": Table(gaps, NUMBERED, replace=True)},
+        learners={"m": make_pipeline(SimpleImputer(), Ridge())},
+    )
+    assert (records_of(study).status == "ok").all()
+    with pytest.raises(InputError, match="cannot keep groups"):
+        Table(NUMBERED, NUMBERED, np.arange(100) // 5, replace=True)

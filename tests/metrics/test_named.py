@@ -13,7 +13,8 @@ from sklearn.model_selection import KFold
 from cvstudy import FoldMean, InputError
 from cvstudy.core.samples import Points
 from cvstudy.generators import GaussianClasses, Linear
-from cvstudy.metrics.resolve import NAMES, named_scorer
+from cvstudy.metrics.resolve import ALIASES, CALIBRATION, NAMES, named_scorer
+from cvstudy.schemes import Bootstrap
 from tests.by_hand import fold_models, records_of, small_study
 
 REGRESSION = {
@@ -59,7 +60,7 @@ def score(scorer, y, predicted):
 
 
 def test_every_name_has_a_twin():
-    assert set(TWINS) == set(NAMES)
+    assert set(TWINS) == set(NAMES) - set(CALIBRATION)
 
 
 @every_metric
@@ -143,8 +144,38 @@ def test_a_study_pools_and_averages_folds_as_scikit_learn_does(n_classes):
         ("auc", 0, "use mse"),
         ("mse", 2, "use error"),
         ("f1", 3, "macro"),
+        ("roc_auc", 3, "use 'roc_auc_ovr'"),
+        ("roc_auc_ovr", 2, "use 'roc_auc'"),
+        ("calibration_slope", 3, "two classes"),
+        ("neg_log_loss", 0, "use mse"),
+        ("average_precision", 2, "average_precision_score"),
     ],
 )
 def test_a_metric_that_does_not_apply_is_refused_with_those_that_do(name, n_classes, message):
     with pytest.raises(InputError, match=message):
         named_scorer(name, n_classes)
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_scikit_learns_names_mean_what_its_scorers_do(n_classes):
+    other = "roc_auc" if n_classes == 3 else "roc_auc_ovr"
+    names = [a for a, own in ALIASES.items() if (own, n_classes) in CASES and a != other]
+    study = small_study(
+        generators={"g": GaussianClasses(3, 2, n_classes=n_classes) if n_classes else Linear(3)},
+        learners={"m": LogisticRegression() if n_classes else Ridge()},
+        schemes={"s": KFold(3, shuffle=True), "mixed": Bootstrap(4, ".632+")},
+        metrics={name: FoldMean(name) for name in names}
+        | {f"own {name}": FoldMean(ALIASES[name]) for name in names},
+        n=61,
+        replicates=2,
+    )
+    results, sample = study.run(n_jobs=1, progress=False, shortcuts=False), study.sample("g", 61, 1)
+    rows = results.records.query("replicate == 1").set_index(["metric", "scheme"]).sort_index()
+    fitted = fold_models(sample, "s")
+    for name in names:
+        scores = [sk.get_scorer(name)(m, sample.X[test], sample.y[test]) for m, _, test in fitted]
+        assert rows.estimate[name, "s"] == pytest.approx(np.mean(scores))
+        sign, own = -1 if name.startswith("neg_") else 1, rows.loc[f"own {name}"]
+        found = rows.loc[name, ["estimate", "truth", "truth_se"]]
+        np.testing.assert_allclose(found, own[found.columns] * [sign, sign, 1])
+    assert results.recording.metrics.set_index("metric").greater_is_better[names].all()
