@@ -165,7 +165,7 @@ def _check_test_points(source: Source, size: int) -> None:
 def _check_task(name: str, learner: Any, source: Source) -> None:
     if not hasattr(learner, "__sklearn_tags__"):
         return
-    task, is_table = source.generator.task, source.generator.finite_population
+    task, is_table = source.generator.task, source.generator.is_table
     found, wanted = (
         ("classifier", "regressor") if task == "regression" else ("regressor", "classifier")
     )

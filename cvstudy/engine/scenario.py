@@ -16,7 +16,6 @@ from cvstudy.errors import InputError, cause_of
 from cvstudy.fitting.choice import routed
 from cvstudy.fitting.fitter import Fitter
 from cvstudy.fitting.shortcut import Route
-from cvstudy.generators.table import Table
 from cvstudy.generators.truth import exact_risk
 from cvstudy.intervals import Interval
 from cvstudy.metrics import Scorer
@@ -152,7 +151,7 @@ class Scenario:
             "path": self.path,
             "reason": self.reason,
             "truth_method": truth_method,
-            "population_rows": generator.rows if isinstance(generator, Table) else 0,
+            "population_rows": generator.population_rows,
         }
 
     def _check_learner_fits(self, first: Block) -> None:
