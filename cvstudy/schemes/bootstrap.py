@@ -10,23 +10,27 @@ from cvstudy.core.arrays import Array, FloatArray, ratio, segment_means
 from cvstudy.core.samples import Block, Points, Samples
 from cvstudy.core.splits import Splits
 from cvstudy.errors import require_choice, require_count
+from cvstudy.fitting.fitter import Models
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.means import SQUARED, MeansScorer
+from cvstudy.metrics.negated import Negated
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.scores import Scores, on_whole_samples
 from cvstudy.schemes.splitters import MAX_ROWS_LEFT_OUT, MAX_SPLITS
 
-RULES = ("naive", "out-of-bag", ".632", ".632+")
+RULES = ("naive", "out-of-bag", ".632", ".632+", "optimism")
 IN_BAG, OUT_OF_BAG = 0.632, 0.368
 # The most pairs of a response and a prediction that a user's function is given for γ.
 MAX_PAIRS = 4_000_000
 
 
 class Bootstrap(Scheme):
-    """Fit to `draws` resamples of the rows. All four rules see the same resamples.
+    """Fit to `draws` resamples of the rows. All the rules see the same resamples.
 
     "naive" scores each fit on the whole sample, and "out-of-bag" on the rows that it did not
     see. ".632" mixes that with the training error; ".632+" shifts the mix as overfitting grows.
+    "optimism" corrects the training error by how much better each fit does on its own resample
+    than on the whole sample.
     """
 
     def __init__(self, draws: int = 200, rule: str = ".632+") -> None:
@@ -40,6 +44,12 @@ class Bootstrap(Scheme):
             scores = on_whole_samples(models, list(trial.scorers))
             first = models.splits.first
             return Outcome({name: segment_means(s, first) for name, s in scores.items()}, [models])
+        if self.rule == "optimism":
+            optimism, full = _optimism(models, trial.scorers), trial.fitter.full
+            corrected = {
+                name: s.estimate - optimism[name] for name, s in trial.scores(full).items()
+            }
+            return Outcome(corrected, [models, full])
         estimates = {name: _out_of_bag(scores) for name, scores in trial.scores(models).items()}
         if self.rule == "out-of-bag":
             return Outcome(estimates, [models])
@@ -58,7 +68,7 @@ class Bootstrap(Scheme):
         return replace(Splits.from_counts(counts, counts == 0), ordered_train=rows.__getitem__)
 
     def count_fits(self, sample: Samples) -> int:
-        return self.draws + self.rule.startswith(".632")
+        return self.draws + (self.rule not in ("naive", "out-of-bag"))
 
     def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
         most = min(MAX_SPLITS, MAX_ROWS_LEFT_OUT // sample.n)
@@ -66,7 +76,31 @@ class Bootstrap(Scheme):
             return (
                 f"makes {self.draws:,} draws, and the limit at n={sample.n} is {most:,}; use fewer"
             )
+        for scorer in scorers:
+            if self.rule == ".632+" and scorer.ideal is not None:
+                return (
+                    f"needs a metric that is best when lowest or highest, but {scorer.name!r} is "
+                    f"best at {scorer.ideal:g}; use the rule 'optimism'"
+                )
         return None
+
+
+def _optimism(models: Models, scorers: Sequence[Scorer]) -> dict[str, FloatArray]:
+    """Return the mean over resamples of a fit's score on its own rows, less that on all rows."""
+    samples, splits = models.fitter.samples, models.splits
+    gains = {scorer.name: np.empty(len(models)) for scorer in scorers}
+    for sample, y in enumerate(samples.y):
+        own = splits.of_sample(sample)
+        # (draws, 2, n): each resample's rows, then all the rows.
+        rows = np.tile(np.arange(samples.n), (len(own), 2, 1))
+        rows[:, 0] = [splits.train(split) for split in own]
+        for part, scorer, predicted in models.predict_for(scorers, sample, samples.X[sample], y):
+            scored = rows[part.start - own.start : part.stop - own.start].ravel()
+            model = np.arange(len(predicted)).repeat(2 * samples.n)
+            starts = np.arange(0, len(scored) + 1, samples.n)
+            scores = scorer.score(y[scored], predicted[model, scored], starts)
+            gains[scorer.name][part] = scores[::2] - scores[1::2]
+    return {name: segment_means(gain, splits.first) for name, gain in gains.items()}
 
 
 def _out_of_bag(scores: Scores) -> FloatArray:
@@ -114,6 +148,8 @@ def _no_information(apparent: Scores) -> FloatArray:
 
 def _over_pairs(scorer: Scorer, y: Array, predicted: FloatArray, n_classes: int) -> float:
     """Where it can, take the true error at points whose response is any of y, at random."""
+    if isinstance(scorer, Negated):
+        return -_over_pairs(scorer.loss, y, predicted, n_classes)
     n = len(y)
     if n_classes and isinstance(scorer, MeansScorer):
         shares = np.broadcast_to(np.bincount(y, minlength=n_classes) / n, (n, n_classes))

@@ -36,7 +36,9 @@ EVERY_SCHEME = {
     "corrected": BiasCorrected(CV),
     "leaky": Leaky(CV),
     "not nested": NotNested(),
-} | {rule: Bootstrap(6, rule) for rule in RULES}
+} | {rule: Bootstrap(6, rule) for rule in [*RULES, "optimism"]}
+OF_CLASSES = {"pairs": schemes.LeavePairOut(9), "rebalanced": schemes.Rebalanced(CV)}
+EVERY_SCHEME |= OF_CLASSES
 
 
 def selecting(last):
@@ -61,6 +63,9 @@ def test_the_contract_covers_every_public_scheme():
 def test_scheme_contract(name):
     learner = tuned_ridge() if name == "not nested" else selecting(Ridge())
     arguments = {"learners": {"m": learner}, "metrics": ["mse", "r2"]}
+    if name in OF_CLASSES:
+        classes = {"g": GaussianClasses(3, 1)}
+        arguments = {"generators": classes, "learners": {"m": GaussianNB()}, "metrics": ["auc"]}
     study = small_study(schemes={name: EVERY_SCHEME[name]}, **arguments)
     records = records_of(study)
     assert (records.status == "ok").all()
