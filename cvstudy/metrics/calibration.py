@@ -24,6 +24,8 @@ LEAST_OVERLAP = 1e-9
 # The error that a Newton step leaves is about the square of its length.
 LAST_STEP = 1e-6
 MAX_STEPS = 200
+# Probabilities of 0 and 1 leave the loss all but straight, and Newton's step all but endless.
+LONGEST_SHIFT = 10.0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -144,7 +146,7 @@ def _loss_and_step(
     information = rows.total(variance)
     shift = ratio(rows.total(missed) + rows.total(doubt), information)
     if not with_slope:
-        return loss, np.stack([shift, np.zeros_like(shift)])
+        return loss, np.stack([shift.clip(-LONGEST_SHIFT, LONGEST_SHIFT), np.zeros_like(shift)])
     # About the weighted mean of x, the two equations come apart.
     centre = ratio(rows.total(variance * rows.x), information)
     lever = rows.x - rows.spread(centre)
