@@ -8,9 +8,6 @@ from typing import Any
 import numpy as np
 
 MAX_DEPTH = 30
-# Marks a dataclass field that identifies an object only when it is set. Saved runs that never
-# used it can then be resumed.
-OPTIONAL = {"optional": True}
 
 
 def describe(

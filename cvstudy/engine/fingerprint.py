@@ -19,8 +19,9 @@ from sklearn.pipeline import Pipeline
 
 import cvstudy
 from cvstudy.core.black_box import is_trusted
-from cvstudy.core.describe import OPTIONAL, describe
+from cvstudy.core.describe import describe
 from cvstudy.engine.running.own_code import is_own_module
+from cvstudy.fitting.shortcut import is_same
 from cvstudy.schemes.cross_validation import CrossValidation
 
 # The parts of cvstudy on which the records depend.
@@ -83,9 +84,9 @@ def _declared(black_boxes: list[Any], with_data: bool, value: Any) -> Any:
     if name == "code":
         return name
     if is_dataclass(value) and not isinstance(value, type):
-        held = {one: getattr(value, one.name) for one in fields(value)}
-        unset = {one for one, v in held.items() if one.metadata == OPTIONAL and v == one.default}
-        return [name, {one.name: v for one, v in held.items() if one not in unset}]
+        # Defaults are left out, so that a class can gain a field without making saved runs stale.
+        held = ((one, getattr(value, one.name)) for one in fields(value))
+        return [name, {one.name: v for one, v in held if not is_same(v, one.default)}]
     if type(value).__module__.startswith("sklearn.") and hasattr(value, "__dict__"):
         # A scorer keeps its function and keywords private.
         return [name, vars(value)]

@@ -111,9 +111,8 @@ class Scenario:
             fits[name] += scheme.count_fits(first.samples) * len(others)
             kinds = [("", "", ""), *((interval, "", "") for interval in intervals)]
             kinds += [("", test, rival) for rival in others for test in self.settings.tests]
-            cells += [
-                Cell._make((*self.key, name, s.name, *k)) for k in kinds for s in self.scorers
-            ]
+            metrics = [scorer.name for scorer in self.scorers if scheme.takes_metric(scorer)]
+            cells += [Cell._make((*self.key, name, one, *k)) for k in kinds for one in metrics]
         route = routed(self.trial(first).fitter).route if shortcuts else Scenario.route
         return replace(
             self, shortcuts=shortcuts, route=route, cells=tuple(cells), fits=fits, rivals=rivals

@@ -48,7 +48,9 @@ def simulate(scenario: Scenario, span: Span) -> Batch:
                 run.record(scenario.trial(part))
         tables = {name: rows.table() for name, rows in run.rows.items()}
         batch = Batch(span, **tables, refits=run.refits, seconds=time.perf_counter() - start)
-    is_all = len(span.cells) == len(run.schemes) * len(scenario.scorers)
+    is_all = len(span.cells) == sum(
+        s.takes_metric(m) for s in run.schemes.values() for m in scenario.scorers
+    )
     return batch if is_all and not (run.intervals or run.tests) else batch.only(span)
 
 
@@ -150,22 +152,35 @@ class _Simulation:
         truths = self._risks(trial, full)
         truth_failures = dict(full.failures)
         for name, scheme in self.schemes.items():
-            own = _own_trial(scheme, trial)
-            outcome = scheme.evaluate(own)
-            fold_truths = self._fold_truths(own, outcome)
-            spreads = self._partition_variances(trial, scheme, outcome)
-            shared = drawn | scheme_columns(outcome, truth_failures)
-            for metric, truth in truths.items():
-                columns = metric_columns(shared, outcome, metric, truth)
-                columns["fold_truth"] = fold_truths.get(metric, blank)
-                columns["partition_var"] = spreads.get(metric, blank)
-                self._add("records", trial.block, {"scheme": name, "metric": metric}, columns)
-            self._record_intervals(trial, name, outcome)
-            answered &= self._record_tests(trial, name, outcome)
-            self.refits += sum(len(m.refitted) for m in outcome.models if m is not full)
-            answered &= not any(models.failed_after_fitting for models in outcome.models)
+            if scorers := list(filter(scheme.takes_metric, trial.scorers)):
+                answered &= self._record_scheme(
+                    replace(trial, scorers=scorers), name, truths, drawn, truth_failures
+                )
         self.refits += len(full.refitted)
         return answered and not full.failed_after_fitting
+
+    def _record_scheme(
+        self,
+        trial: Trial,
+        name: str,
+        truths: dict[str, Risk],
+        drawn: dict[str, Array],
+        truth_failures: dict[int, str],
+    ) -> bool:
+        scheme, blank = self.schemes[name], np.full(len(trial.block), np.nan)
+        outcome = scheme.evaluate(own := _own_trial(scheme, trial))
+        fold_truths = self._fold_truths(own, outcome)
+        spreads = self._partition_variances(trial, scheme, outcome)
+        shared = drawn | scheme_columns(outcome, truth_failures)
+        for metric in (scorer.name for scorer in trial.scorers):
+            columns = metric_columns(shared, outcome, metric, truths[metric])
+            columns["fold_truth"] = fold_truths.get(metric, blank)
+            columns["partition_var"] = spreads.get(metric, blank)
+            self._add("records", trial.block, {"scheme": name, "metric": metric}, columns)
+        self._record_intervals(trial, name, outcome)
+        answered = self._record_tests(trial, name, outcome)
+        self.refits += sum(len(m.refitted) for m in outcome.models if m is not trial.fitter.full)
+        return answered and not any(models.failed_after_fitting for models in outcome.models)
 
     def _risks(self, trial: Trial, models: Models, with_se: bool = True) -> dict[str, Risk]:
         generator, size = self.scenario.source.generator, self.settings.test_points

@@ -214,11 +214,11 @@ def transformed(step: Any, X: FloatArray) -> FloatArray:
 def unknown_setting(estimator: Any, known: frozenset[str]) -> str | None:
     """Name a parameter that is neither among the known ones nor at its default."""
     defaults = _defaults(estimator.__class__).items()
-    is_default = {n: _is_same(getattr(estimator, n), v) for n, v in defaults if n not in known}
+    is_default = {n: is_same(getattr(estimator, n), v) for n, v in defaults if n not in known}
     return uncovered(estimator, **is_default)
 
 
-def _is_same(value: Any, default: Any) -> bool:
+def is_same(value: Any, default: Any) -> bool:
     is_scalar = np.isscalar(value) and np.isscalar(default)
     are_nan = is_scalar and value != value and default != default
     return bool(value is default or are_nan or (is_scalar and value == default))

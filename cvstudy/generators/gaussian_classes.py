@@ -1,7 +1,7 @@
 """Classes whose features are Gaussian."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,6 @@ from scipy.linalg import helmert
 from scipy.special import ndtr
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.core.describe import OPTIONAL
 from cvstudy.core.samples import Points, Samples
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
@@ -58,9 +57,9 @@ class GaussianClasses(BatchGenerator):
     informative: int | None = None
     correlation: float = 0.0
     structure: Structure = "decaying"
-    block_size: int | None = field(default=None, metadata=OPTIONAL)
-    sparse_means: bool = field(default=False, metadata=OPTIONAL)
-    spread: float = field(default=1.0, metadata=OPTIONAL)
+    block_size: int | None = None
+    sparse_means: bool = False
+    spread: float = 1.0
     task = "classification"
 
     def __post_init__(self) -> None:

@@ -1,14 +1,13 @@
 """A linear response to Gaussian features."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 
 import numpy as np
 from scipy.special import gammainccinv, gammaincinv, softmax
 
 from cvstudy.core.arrays import FloatArray
-from cvstudy.core.describe import OPTIONAL
 from cvstudy.core.samples import Points, Samples
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import BatchGenerator
@@ -53,7 +52,7 @@ class Linear(BatchGenerator):
     mean: float = 0.0
     correlation: float = 0.0
     structure: Structure = "decaying"
-    block_size: int | None = field(default=None, metadata=OPTIONAL)
+    block_size: int | None = None
     noise_df: float | None = None
     heteroscedasticity: float = 0.0
     outliers: float = 0.0

@@ -1,7 +1,7 @@
 """Labels from a logistic model of Gaussian features."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,6 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from cvstudy.core.arrays import FloatArray
-from cvstudy.core.describe import OPTIONAL
 from cvstudy.core.samples import Points, Samples
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
@@ -57,11 +56,11 @@ class Logistic(BatchGenerator):
     informative: int | None = None
     coefficients: Sequence[float] | FloatArray | None = None
     intercept: float = 0.0
-    prevalence: float | None = field(default=None, metadata=OPTIONAL)
+    prevalence: float | None = None
     mean: float = 0.0
     correlation: float = 0.0
     structure: Structure = "decaying"
-    block_size: int | None = field(default=None, metadata=OPTIONAL)
+    block_size: int | None = None
     noise: float = 0.0
     task = "classification"
 

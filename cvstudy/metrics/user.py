@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Real
 from typing import Any, get_args
@@ -15,7 +15,6 @@ from sklearn.metrics import log_loss
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, Output
 from cvstudy.core.black_box import isolated
-from cvstudy.core.describe import OPTIONAL
 from cvstudy.core.samples import Points
 from cvstudy.errors import InputError, cause_of, require_choice
 from cvstudy.metrics.means import MeansScorer
@@ -41,7 +40,7 @@ class Metric:
     needs: Output | None = None
     greater_is_better: bool | None = None
     bounded: bool = False
-    ideal: float | None = field(default=None, metadata=OPTIONAL)
+    ideal: float | None = None
 
     def __post_init__(self) -> None:
         if not callable(self.function):

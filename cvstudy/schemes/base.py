@@ -75,6 +75,10 @@ class Scheme(ABC):
         """Say whether a trial may hold several samples."""
         return True
 
+    def takes_metric(self, scorer: Scorer) -> bool:
+        """Say whether it can estimate this metric; if not, the pair is skipped."""
+        return True
+
     def applies_to(self, learner: Any) -> bool:
         """Say whether the scheme means anything for this learner; if not, the pair is skipped."""
         return True

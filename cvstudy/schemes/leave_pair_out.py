@@ -19,7 +19,8 @@ from cvstudy.schemes.splitters import MAX_SPLITS
 class LeavePairOut(Scheme):
     """The share of positive and negative pairs ranked rightly by the model fitted without both.
 
-    A tie counts half. It takes all pairs, or at most `pairs` different ones at random.
+    A tie counts half. It takes all pairs, or at most `pairs` different ones at random. Other
+    metrics skip it.
     """
 
     def __init__(self, pairs: int | None = None) -> None:
@@ -54,15 +55,14 @@ class LeavePairOut(Scheme):
         if sample.n_classes != 2:
             found = f"there are {sample.n_classes}" if sample.n_classes else "this is regression"
             return f"needs two classes, but {found}; use K-fold"
-        for scorer in scorers:
-            if scorer.kind != "auc":
-                return (
-                    f"estimates only the AUC, not {scorer.name!r}; give it a study of its own, "
-                    "with metrics=['auc']"
-                )
+        if not any(map(self.takes_metric, scorers)):
+            return "estimates only the AUC; add 'auc' to the metrics"
         if sample.n < 4:
             return f"needs two rows of each class, but n={sample.n}; use a larger n"
         return self._excess(sample.y[0])
+
+    def takes_metric(self, scorer: Scorer) -> bool:
+        return scorer.kind == "auc"
 
     def _count(self, y: Array) -> int:
         every = int(y.sum()) * int((1 - y).sum())

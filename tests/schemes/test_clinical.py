@@ -131,7 +131,7 @@ def test_a_later_sample_with_too_many_pairs_fails_alone(monkeypatch):
         (lambda: LeavePairOut(10**6), "200,000 or less"),
         (lambda: study_of(LeavePairOut(), n=1000), r"limit is 200,000.*pairs=1000"),
         (lambda: study_of(LeavePairOut(), n=3), "larger n"),
-        (lambda: study_of(LeavePairOut(), metrics=["auc", "brier"]), "only the AUC, not 'brier'"),
+        (lambda: study_of(LeavePairOut(), metrics=["brier"]), "only the AUC"),
         (lambda: study_of(LeavePairOut(), generators={"g": NoSignal(2, n_classes=3)}), "are 3"),
         (lambda: small_study(schemes={"s": LeavePairOut()}), "regression"),
         (lambda: small_study(generators={"g": Linear(2)}, schemes={"s": Rebalanced(LOO)}), "alone"),
@@ -159,3 +159,16 @@ def test_on_noise_pooled_leave_one_out_collapses_and_the_others_stay_at_one_half
     assert found.estimate["pooled"] < 0.005
     for row in found.loc[["pairs", "rebalanced"]].itertuples():
         assert abs(row.estimate - 0.5) < 4 * row.estimate_mcse < 0.05
+
+
+def test_other_metrics_skip_leave_pair_out(tmp_path):
+    def both(metrics):
+        schemes = {"pairs": LeavePairOut(20), "loo": LOO}
+        return study_of(LOO, schemes=schemes, metrics=metrics).run(1, tmp_path)
+
+    alone = both(["auc"]).records
+    results = both(["brier", "auc"])
+    cells = results.summary()[["scheme", "metric"]].to_numpy().tolist()
+    assert cells == [["pairs", "auc"], ["loo", "brier"], ["loo", "auc"]]
+    assert results.records.query("metric == 'auc'").estimate.tolist() == alone.estimate.tolist()
+    assert results.report(tmp_path).exists()
