@@ -164,7 +164,8 @@ def test_on_noise_pooled_leave_one_out_collapses_and_the_others_stay_at_one_half
 def test_other_metrics_skip_leave_pair_out(tmp_path):
     def both(metrics):
         schemes = {"pairs": LeavePairOut(20), "loo": LOO}
-        return study_of(LOO, schemes=schemes, metrics=metrics).run(1, tmp_path)
+        classes = {"generators": {"g": NoSignal(2)}, "learners": {"m": LogisticRegression()}}
+        return small_study(**classes, schemes=schemes, metrics=metrics).run(1, tmp_path)
 
     alone = both(["auc"]).records
     results = both(["brier", "auc"])
