@@ -1,7 +1,12 @@
 """Small matrix products without BLAS's cost a call. Four lines at a time share each load."""
 
+import numpy as np
+
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+
+# From this many lines on, a product repays a call to BLAS.
+BLAS_LINES = 3
 
 
 @inner_kernel
@@ -34,6 +39,26 @@ def times_matrix(vector: FloatArray, matrix: FloatArray, out: FloatArray) -> Non
             out[i] += first * a[i] + second * b[i] + third * c[i] + fourth * d[i]
     for j in range(blocked, len(matrix)):
         add_multiple(out, vector[j], matrix[j])
+
+
+@kernel
+def multiply(lines: FloatArray, matrix: FloatArray, out: FloatArray) -> None:
+    """Write L A."""
+    if len(lines) >= BLAS_LINES:
+        np.dot(lines, matrix, out)
+    else:
+        for i in range(len(lines)):
+            times_matrix(lines[i], matrix, out[i])
+
+
+@kernel
+def multiply_transposed(lines: FloatArray, matrix: FloatArray, out: FloatArray) -> None:
+    """Write L Aᵀ."""
+    if len(lines) >= BLAS_LINES:
+        np.dot(lines, matrix.T, out)
+    else:
+        for i in range(len(lines)):
+            matrix_times(matrix, lines[i], out[i])
 
 
 @inner_kernel
@@ -69,3 +94,23 @@ def dot(left: FloatArray, right: FloatArray) -> float:
 def add_multiple(target: FloatArray, factor: float, vector: FloatArray) -> None:
     for i in range(len(target)):
         target[i] += factor * vector[i]
+
+
+@inner_kernel
+def assign(target: FloatArray, vector: FloatArray) -> None:
+    for i in range(len(target)):
+        target[i] = vector[i]
+
+
+@inner_kernel
+def largest_difference(left: FloatArray, right: FloatArray) -> float:
+    largest = 0.0
+    for i in range(len(left)):
+        largest = max(largest, abs(left[i] - right[i]))
+    return largest
+
+
+@inner_kernel
+def padded(length: int) -> int:
+    """Round up to whole vector registers, which spares a short loop its slow remainder."""
+    return (length + 7) // 8 * 8

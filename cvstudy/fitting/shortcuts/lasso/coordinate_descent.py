@@ -1,141 +1,147 @@
-"""Minimise ½‖y - Xw‖² + Σ l1_j |w_j| + ½ Σ l2_j w_j² from the rows of a Gram matrix."""
+"""scikit-learn's sweeps and stopping rule for ½‖y - Xw‖² + Σ l1_j |w_j| + ½ Σ l2_j w_j².
+
+A step in w_j subtracts a multiple of line j from a tracked vector. The lines are the columns of
+[X, y], and the residuals r are tracked; or they are the rows of its Gram matrix, and [X, y]'r is.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.kernels.cholesky import factorise, solve
-from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
-from cvstudy.fitting.kernels.gram_rows import FIRST_ROW, NARROW, Gram, write_rows
-
-# The active columns count as dependent when one keeps less than this share of its squares.
-LEAST_PIVOT = 1e-6
+from cvstudy.core.arrays import FloatArray
+from cvstudy.fitting.kernels.compiled import inner_kernel
 
 
 class Descent(NamedTuple):
-    """One training set's problem, and how far its solution has come."""
+    """One training set's problem, and how far its solution has come. Each array is (p,)."""
 
     w: FloatArray
-    # One row of q: X'r, then y'r, for the residuals r.
-    slopes: FloatArray
     l1: FloatArray
     l2: FloatArray
-    # 1 / (G_jj + l2_j), or 0 for a constant column; and the scaler's unit for each column.
+    # ‖x_j‖², 1 / (‖x_j‖² + l2_j), and the scaler's unit.
+    squares: FloatArray
     per_curvature: FloatArray
     units: FloatArray
-    # Row j of G is in rows[j % slots] if `stored` says so.
-    rows: FloatArray
-    stored: IntArray
+    # x_j'r - l2_j w_j, as the duality gap last found it.
+    slopes: FloatArray
+    # w_j stays at zero until the residuals have travelled this far; infinite if it is screened out.
+    wakes: FloatArray
 
     @classmethod
-    def blank(cls, slots: int, q: int) -> "Descent":
-        w, l1, l2, per_curvature, units = np.ones((5, q - 1))
-        rows, stored = np.empty((slots, q)), np.empty(slots, dtype=np.int64)
-        return cls(w, np.empty((1, q)), l1, l2, per_curvature, units, rows, stored)
+    def blank(cls, p: int) -> "Descent":
+        return cls(*np.zeros((len(cls._fields), p)))
+
+
+class Lines(NamedTuple):
+    # (p + 1, length), then the tracked vector and room for a copy of it.
+    lines: FloatArray
+    tracked: FloatArray
+    before: FloatArray
+    is_gram: bool
 
 
 @inner_kernel
-def start(gram: Gram, split: int, l1: float, l2: float, units: FloatArray, state: Descent) -> None:
-    """Set w to 0, with the penalties l1 and l2 a row on the coefficients of X / units."""
-    p, m = len(state.w), gram.sizes[split]
-    for j in range(p):
-        unit, squares = units[split, j], gram.squares[split, j]
-        state.w[j], state.units[j] = 0.0, unit
-        state.l1[j], state.l2[j] = m * l1 * unit, m * l2 * unit**2
-        state.per_curvature[j] = 1 / (squares + state.l2[j]) if squares > 0 else 0.0
-    for slot in range(len(state.stored)):
-        state.stored[slot] = slot if p < NARROW else -1
-    if p < NARROW:
-        write_rows(gram, split, FIRST_ROW, state.rows)
-        for k in range(p + 1):
-            state.slopes[0, k] = state.rows[p, k]
-    else:
-        write_rows(gram, split, p, state.slopes)
+def descend(state: Descent, form: Lines, tol: float, max_iter: int) -> bool:
+    """Go from w = 0 to where scikit-learn stops, and say whether that was without a warning."""
+    p, travelled = len(state.w), 0.0
+    for k in range(len(form.tracked)):
+        form.tracked[k] = form.lines[p, k]
+    allowed_gap = tol * _product(form.lines, form.tracked, form.is_gram, p)
+    if _is_converged(state, form, allowed_gap):
+        return True
+    for sweeps in range(1, max_iter + 1):
+        step, largest, travelled = _sweep(state, form, travelled)
+        is_due = largest == 0 or step <= tol * largest or sweeps == max_iter
+        if is_due and _is_converged(state, form, allowed_gap):
+            return True
+    return False
 
 
 @inner_kernel
-def sweep(gram: Gram, split: int, state: Descent) -> tuple[float, float, float]:
+def _sweep(state: Descent, form: Lines, travelled: float) -> tuple[float, float, float]:
     """Minimise over each coefficient in turn.
 
-    Return the largest step and the largest coefficient, in the scaler's units, and the sum of
-    squares of each step's change in the fitted values.
+    Return the largest step and coefficient, in the scaler's units, and the new distance travelled.
+    A slope changes by at most ‖x_j‖ times the residuals' move, so most columns need no product.
     """
-    w, slopes, l1, _, per_curvature, units, rows, stored = state
-    squares, largest_step, largest, moved = gram.squares, 0.0, 0.0, 0.0
+    w, l1, _, squares, per_curvature, units, _, wakes = state
+    lines, tracked, before, is_gram = form
+    # `strayed` bounds the residuals' distance from where this sweep found them.
+    largest_step = largest = strayed = 0.0
+    for k in range(0 if is_gram else len(tracked)):
+        before[k] = tracked[k]
     for j in range(len(w)):
-        if w[j] == 0 and abs(slopes[0, j]) <= l1[j]:
+        if wakes[j] > travelled + strayed:
             continue
-        pull = slopes[0, j] + squares[split, j] * w[j]
+        pull = _product(lines, tracked, is_gram, j) + squares[j] * w[j]
+        if w[j] == 0 and abs(pull) <= l1[j]:
+            if not is_gram:
+                wakes[j] = travelled - strayed + (l1[j] - abs(pull)) / np.sqrt(squares[j])
+            continue
         new = (pull - min(max(pull, -l1[j]), l1[j])) * per_curvature[j]
-        step, w[j] = new - w[j], new
+        step, w[j], wakes[j] = new - w[j], new, 0.0
+        _move(lines, tracked, j, step)
+        largest_step = max(largest_step, abs(step) * units[j])
         largest = max(largest, abs(new) * units[j])
-        if step != 0:
-            slot = j if j < len(stored) and stored[j] == j else _fetch(gram, split, j, rows, stored)
-            for k in range(slopes.shape[1]):
-                slopes[0, k] -= step * rows[slot, k]
-            largest_step = max(largest_step, abs(step) * units[j])
-            moved += step**2 * squares[split, j]
-    return largest_step, largest, moved
+        if not is_gram:
+            strayed += abs(step) * np.sqrt(squares[j])
+    moved = 0.0
+    for k in range(0 if is_gram else len(tracked)):
+        moved += (tracked[k] - before[k]) ** 2
+    return largest_step, largest, travelled + np.sqrt(moved)
 
 
 @inner_kernel
-def duality_gap(state: Descent) -> float:
-    """Return the objective less the dual's value at the residuals, shrunk to be feasible."""
-    w, slopes, l1, l2 = state.w, state.slopes, state.l1, state.l2
-    along_y = slopes[0, len(w)]
-    # The l2 penalty counts as further rows of residuals.
+def _is_converged(state: Descent, form: Lines, allowed_gap: float) -> bool:
+    """If the gap is too large, screen out the columns that it proves are zero at the optimum.
+
+    That changes the path, since such a column might have been used on the way.
+    """
+    w, l1, l2, squares, _, _, slopes, wakes = state
+    gap, excess = _duality_gap(state, form)
+    if gap <= allowed_gap:
+        return True
+    has_moved = False
+    for j in range(len(w)):
+        room = l1[j] - abs(slopes[j]) / excess
+        if room > 0 and room**2 > 2 * gap * (squares[j] + l2[j]):
+            if w[j] != 0:
+                _move(form.lines, form.tracked, j, -w[j])
+                has_moved = True
+            w[j], wakes[j] = 0.0, np.inf
+    for j in range(len(w) if has_moved else 0):
+        wakes[j] = 0.0 if wakes[j] < np.inf else np.inf
+    return False
+
+
+@inner_kernel
+def _duality_gap(state: Descent, form: Lines) -> tuple[float, float]:
+    """Return the objective less the dual's value at r / excess, and the least feasible excess."""
+    w, l1, l2, slopes = state.w, state.l1, state.l2, state.slopes
+    lines, tracked, _, is_gram = form
+    along_y = _product(lines, tracked, is_gram, len(w))
+    # r'r = y'r - w'X'r, and the l2 penalty counts as further rows of residuals.
     squares, penalty, excess = along_y, 0.0, 1.0
     for j in range(len(w)):
-        slope = slopes[0, j] - l2[j] * w[j]
+        slope = slopes[j] = _product(lines, tracked, is_gram, j) - l2[j] * w[j]
         squares -= w[j] * slope
         penalty += l1[j] * abs(w[j])
         excess = max(excess, abs(slope) / l1[j])
-    return float(squares * (1 + 1 / excess**2) / 2 + penalty - along_y / excess)
-
-
-@kernel
-def leap(gram: Gram, split: int, state: Descent) -> None:
-    """Go straight to the minimum for the present signs, or as far as the first change of sign.
-
-    Sweeps crawl where the active columns are correlated. Nothing moves if they are dependent.
-    """
-    w, slopes, l1, l2, _, _, rows, stored = state
-    active, size = np.empty(len(w), dtype=np.int64), 0
-    for j in range(len(w)):
-        active[size] = j
-        size += w[j] != 0
-    if size > len(stored):
-        return
-    system, steps = np.empty((size, size)), np.empty(size)
-    for i in range(size):
-        j = active[i]
-        slot = _fetch(gram, split, j, rows, stored)
-        for k in range(i + 1):
-            system[i, k] = rows[slot, active[k]]
-        system[i, i] += l2[j]
-        steps[i] = slopes[0, j] - l2[j] * w[j] - (l1[j] if w[j] > 0 else -l1[j])
-    if not factorise(system, size):
-        return
-    solve(system, steps, size)
-    share = 1.0
-    for i in range(size):
-        j = active[i]
-        if system[i, i] ** 2 < LEAST_PIVOT * gram.squares[split, j]:
-            return
-        if steps[i] * w[j] < 0:
-            share = min(share, -w[j] / steps[i])
-    for i in range(size):
-        w[active[i]] += share * steps[i]
-        slot = _fetch(gram, split, active[i], rows, stored)
-        for k in range(slopes.shape[1]):
-            slopes[0, k] -= share * steps[i] * rows[slot, k]
+    return float(squares * (1 + 1 / excess**2) / 2 + penalty - along_y / excess), excess
 
 
 @inner_kernel
-def _fetch(gram: Gram, split: int, j: int, rows: FloatArray, stored: IntArray) -> int:
-    slot = j % len(stored)
-    if stored[slot] != j:
-        write_rows(gram, split, j, rows[slot : slot + 1])
-        stored[slot] = j
-    return slot
+def _product(lines: FloatArray, tracked: FloatArray, is_gram: bool, j: int) -> float:
+    """Return the product of column j with the residuals."""
+    if is_gram:
+        return float(tracked[j])
+    total = 0.0
+    for i in range(len(tracked)):
+        total += lines[j, i] * tracked[i]
+    return total
+
+
+@inner_kernel
+def _move(lines: FloatArray, tracked: FloatArray, j: int, step: float) -> None:
+    for k in range(len(tracked)):
+        tracked[k] -= step * lines[j, k]

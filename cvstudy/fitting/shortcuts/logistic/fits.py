@@ -1,146 +1,142 @@
-"""Fit the logistic model to every training set of a batch, each from its sample's start."""
+"""Fit every training set of a batch, and hand back those whose path rounding could have changed.
+
+Two implementations of L-BFGS drift apart by their rounding errors, which grow at each step: slowly
+on well-scaled features, and within a few steps on others. So a path on which they may have grown
+far is followed again with errors much larger than rounding's, and must end in the same place.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
 from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
 from cvstudy.fitting.kernels.moments import Removals
-from cvstudy.fitting.shortcuts.logistic.descent import minimise
-from cvstudy.fitting.shortcuts.logistic.guard import (
-    Shape,
-    anchor_at,
-    inherited_shape,
-    is_within,
-)
-from cvstudy.fitting.shortcuts.logistic.loss import Objective, move_to
+from cvstudy.fitting.kernels.products import assign, largest_difference
+from cvstudy.fitting.shortcuts.logistic.memory import Memory
+from cvstudy.fitting.shortcuts.logistic.objective import Objectives
+from cvstudy.fitting.shortcuts.logistic.path import Paths, Stopping, follow
 
 
-class Settings(NamedTuple):
-    C: float
-    intercept: bool
-    # Whether the training sets have scalers of their own.
-    rescaled: bool
-    limits: Shape
-    # A flatness that passes with no need to know the reach; 0 if the reach is wanted anyway.
-    enough: float
+class Drift(NamedTuple):
+    # Up to this growth of its rounding errors, a path is not followed again.
+    safe_growth: float
+    # The second path's relative error in each residual, and the most that its scores may differ.
+    noise: float
+    most_distance: float
+
+
+class Design(NamedTuple):
+    """Some samples of a batch, with (samples, n, p) features and (B, n) classes."""
+
+    samples: IntArray
+    X: FloatArray
+    y: IntArray
+    # (samples, features, p) orthonormal columns if X holds coordinates in them; else empty.
+    bases: FloatArray
 
 
 class WeightedSets(NamedTuple):
-    """F training sets: (F, K) weights of a row of each class, and (F, p) scaler values.
-
-    A set's weights sum to 1 over its rows, and `totals` (F,) is what they summed to before.
-    """
+    """F training sets. One with a NaN penalty is not fitted."""
 
     removals: Removals
+    # (F, K) weights of a row of each class, which sum to 1 over a set's rows, and the (F,) λ.
     class_weights: FloatArray
-    totals: FloatArray
+    penalties: FloatArray
+    # (F, p) values that each scaler subtracts and divides by; (F, 0) if there is none.
     means: FloatArray
     scales: FloatArray
 
 
 @kernel
 def fit_sets(
-    columns: FloatArray,
-    y: IntArray,
-    starts: FloatArray,
-    wholes: WeightedSets,
+    design: Design,
     sets: WeightedSets,
-    settings: Settings,
-) -> tuple[FloatArray, FloatArray]:
-    """Return (F, S·d) coefficients in each scaler's units, NaN to refit, and the (F,) reaches.
-
-    The samples come transposed, as (B, p, n) `columns`.
-    """
-    (size, p, n), D, first = columns.shape, starts.shape[1], sets.removals.first
-    coef, reaches = np.full((first[-1], D), np.nan), np.full(first[-1], np.nan)
-    objective = _blank_objective(n, p + settings.intercept, D // (p + settings.intercept))
-    inverse, work, own = np.empty((D, D)), np.empty((4, D)), np.empty(D)
-    for sample in range(size):
-        if np.isnan(starts[sample, 0]):
-            continue
-        _set_targets(objective.targets, y[sample])
-        _set_features(objective.Z, columns[sample], wholes.means[sample], wholes.scales[sample])
-        _set_weights(objective, y[sample], wholes, sample, settings.C, p)
-        move_to(objective, starts[sample])
-        anchor = anchor_at(objective, 0.0)
-        for split in range(first[sample], first[sample + 1]):
-            if np.isnan(sets.totals[split]):
-                continue
-            _set_weights(objective, y[sample], sets, split, settings.C, p)
-            _copy(starts[sample], own)
-            _copy(anchor.inverse.ravel(), inverse.ravel())
-            drift = 0.0
-            if settings.rescaled:
-                _set_features(objective.Z, columns[sample], sets.means[split], sets.scales[split])
-                move_to(objective, own)
-                drift = _drift(wholes, sample, sets, split)
-            else:
-                _copy(anchor.scores.ravel(), objective.scores.ravel())
-                _copy(anchor.probabilities.ravel(), objective.probabilities.ravel())
-            if not minimise(objective, own, inverse, work):
-                continue
-            shape = inherited_shape(objective, anchor, drift)
-            is_loose = settings.enough == 0 and shape.reach > 2 * anchor.shape.reach
-            if is_loose or not is_within(shape, settings.limits):
-                shape = anchor_at(objective, settings.enough).shape
-            if is_within(shape, settings.limits):
-                _copy(own, coef[split])
-                reaches[split] = shape.reach
-    return coef, reaches
+    stopping: Stopping,
+    drift: Drift,
+    objectives: Objectives,
+    paths: Paths,
+    memory: Memory,
+    coef: FloatArray,
+) -> None:
+    """Write the (F, D) coefficients, in each scaler's units, of the fits that are sure."""
+    first, G = sets.removals.first, len(paths.coef)
+    live, ends = np.empty(G, dtype=np.bool_), np.empty_like(paths.scores)
+    origin = np.zeros(design.X.shape[2])
+    for at, sample in enumerate(design.samples):
+        # Any scaler's means will do as the origin that spares the others' shifts their digits.
+        assign(origin[: sets.means.shape[1]], sets.means[first[sample]])
+        _load_sample(objectives, design.X[at], design.y[sample], origin)
+        for begin in range(first[sample], first[sample + 1], G):
+            count = min(G, first[sample + 1] - begin)
+            _load_sets(objectives, design.y[sample], origin, sets, begin, live[:count])
+            solver, found = (objectives, design.bases[at], stopping), coef[begin : begin + count]
+            _fit_side_by_side(solver, drift, live[:count], paths, memory, ends, found)
 
 
 @kernel
-def _blank_objective(n: int, d: int, S: int) -> Objective:
-    Z, targets, weights, penalties = np.ones((d, n)), np.empty((S, n)), np.empty(n), np.zeros(d)
-    return Objective(
-        Z, targets, weights, penalties, np.empty((S, n)), np.empty((S, n)), np.empty(n)
-    )
+def _fit_side_by_side(
+    solver: tuple[Objectives, FloatArray, Stopping],
+    drift: Drift,
+    live: BoolArray,
+    paths: Paths,
+    memory: Memory,
+    ends: FloatArray,
+    coef: FloatArray,
+) -> None:
+    S, growth, is_doubtful = len(solver[0].targets), paths.growth, False
+    growth.fill(np.nan)
+    follow(*solver, 0.0, live, paths, memory)
+    for fit in range(len(live)):
+        if not np.isnan(growth[fit]):
+            assign(coef[fit], paths.coef[fit])
+        live[fit] = growth[fit] > drift.safe_growth
+        is_doubtful |= live[fit]
+    if not is_doubtful:
+        return
+    for line in range(len(live) * S):
+        assign(ends[line], paths.scores[line])
+    follow(*solver, drift.noise, live, paths, memory)
+    for line in range(len(live) * S):
+        distance = largest_difference(ends[line], paths.scores[line])
+        if np.isnan(growth[line // S]) or distance > drift.most_distance:
+            coef[line // S].fill(np.nan)
 
 
 @inner_kernel
-def _set_targets(targets: FloatArray, y: IntArray) -> None:
+def _load_sample(objectives: Objectives, X: FloatArray, y: IntArray, origin: FloatArray) -> None:
+    Z, targets = objectives.Z, objectives.targets
+    # A few rows at a time, so that both sides of the transposition stay in the cache.
+    for begin in range(0, len(X), 32):
+        rows = X[begin : begin + 32]
+        for j in range(len(origin)):
+            line = Z[j, begin:]
+            for i in range(len(rows)):
+                line[i] = rows[i, j] - origin[j]
+    Z[len(origin)].fill(1.0)
     for s in range(len(targets)):
         for i in range(len(y)):
             targets[s, i] = y[i] == (s if len(targets) > 1 else 1)
 
 
 @inner_kernel
-def _set_features(
-    Z: FloatArray, columns: FloatArray, means: FloatArray, scales: FloatArray
+def _load_sets(
+    objectives: Objectives,
+    y: IntArray,
+    origin: FloatArray,
+    sets: WeightedSets,
+    begin: int,
+    live: BoolArray,
 ) -> None:
-    for j in range(len(columns)):
-        line, column, mean, factor = Z[j], columns[j], means[j], 1 / scales[j]
-        for i in range(len(line)):
-            line[i] = (column[i] - mean) * factor
-
-
-@inner_kernel
-def _set_weights(
-    objective: Objective, y: IntArray, sets: WeightedSets, which: int, C: float, p: int
-) -> None:
-    weights, removals = objective.weights, sets.removals
-    for i in range(len(y)):
-        weights[i] = sets.class_weights[which, y[i]]
-    for at in range(removals.starts[which], removals.starts[which + 1]):
-        weights[removals.rows[at]] *= 1 - removals.weights[at]
-    for j in range(p):
-        objective.penalties[j] = 1 / (C * sets.totals[which])
-
-
-@inner_kernel
-def _drift(wholes: WeightedSets, sample: int, sets: WeightedSets, split: int) -> float:
-    """Bound ‖T - I‖, where T takes a row from the whole sample's units to the split's."""
-    stretch, shift = 0.0, 0.0
-    for j in range(sets.means.shape[1]):
-        scale = sets.scales[split, j]
-        stretch = max(stretch, abs(wholes.scales[sample, j] / scale - 1))
-        shift += ((wholes.means[sample, j] - sets.means[split, j]) / scale) ** 2
-    return stretch + float(np.sqrt(shift))
-
-
-@inner_kernel
-def _copy(source: FloatArray, target: FloatArray) -> None:
-    for j in range(len(source)):
-        target[j] = source[j]
+    weights, removals = objectives.weights, sets.removals
+    for fit in range(len(live)):
+        split = begin + fit
+        live[fit] = not np.isnan(sets.penalties[split])
+        objectives.penalties[fit] = sets.penalties[split]
+        for i in range(len(y)):
+            weights[fit, i] = sets.class_weights[split, y[i]]
+        for at in range(removals.starts[split], removals.starts[split + 1]):
+            weights[fit, removals.rows[at]] *= 1 - removals.weights[at]
+        for j in range(sets.means.shape[1]):
+            objectives.shifts[fit, j] = sets.means[split, j] - origin[j]
+            objectives.factors[fit, j] = 1 / sets.scales[split, j]

@@ -1,121 +1,74 @@
-"""The penalised, weighted mean log loss of one training set: its gradient and Hessian.
+"""The weighted mean log loss of one training set, along a line through its coefficients.
 
-Coefficients are S runs of d numbers: S is 1 for two classes, and otherwise the number of classes.
+Each row has S scores: one for two classes, and otherwise one for each class.
 """
 
 from typing import NamedTuple
 
-import numpy as np
-
 from cvstudy.core.arrays import FloatArray
-from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
-from cvstudy.fitting.kernels.products import matrix_times, times_matrix
+from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.elementary import exp, log
 
 
-class Objective(NamedTuple):
-    """Σ w_i loss_i + ½ Σ λ_j β_j², with the scores and probabilities at the last point tried."""
+class Line(NamedTuple):
+    """After a step of length t the scores are `scores` + t `along`."""
 
-    # (d, n) features, ending in a line of ones if there is an intercept, and (S, n) indicators.
-    Z: FloatArray
-    targets: FloatArray
-    # (n,) weights that sum to 1, and (d,) penalties.
-    weights: FloatArray
-    penalties: FloatArray
-    # (S, n), (S, n) and (n,).
+    # (S, n), with the 0 or 1 that each score aims at.
     scores: FloatArray
-    probabilities: FloatArray
+    along: FloatArray
+    targets: FloatArray
+    # (n,), summing to 1.
+    weights: FloatArray
+    # (S, n) derivatives w (p - y) of the loss in the scores, at the last length tried.
+    residuals: FloatArray
+    # (2, n).
     scratch: FloatArray
 
 
 @inner_kernel
-def move_to(objective: Objective, coef: FloatArray) -> None:
-    """Set the scores and probabilities to those of these coefficients."""
-    Z, scores, probabilities = objective.Z, objective.scores, objective.probabilities
-    for s in range(len(scores)):
-        times_matrix(coef[s * len(Z) : (s + 1) * len(Z)], Z, scores[s])
-    if len(scores) == 1:
-        _sigmoid(scores[0], probabilities[0])
-    else:
-        _softmax(scores, probabilities, objective.scratch)
+def loss_at(line: Line, length: float) -> tuple[float, float]:
+    """Return the loss and its slope along the line, and write the residuals."""
+    return _binomial(line, length) if len(line.scores) == 1 else _multinomial(line, length)
 
 
 @inner_kernel
-def write_gradient(objective: Objective, coef: FloatArray, gradient: FloatArray) -> None:
-    """Write Z w (p - y) + λβ, at the coefficients last moved to."""
-    Z, targets, weights, penalties, _, probabilities, residuals = objective
-    d = len(Z)
-    for s in range(len(targets)):
-        for i in range(len(weights)):
-            residuals[i] = weights[i] * (probabilities[s, i] - targets[s, i])
-        matrix_times(Z, residuals, gradient[s * d : (s + 1) * d])
-        for j in range(d):
-            gradient[s * d + j] += penalties[j] * coef[s * d + j]
+def _binomial(line: Line, length: float) -> tuple[float, float]:
+    """A row's loss is log(1 + eᶻ) - yz = log(1 + exp(-|z|)) + max(z, 0) - yz."""
+    scores, along, targets, weights, residuals, _ = line
+    loss = slope = 0.0
+    for i in range(len(weights)):
+        score, target = scores[0, i] + length * along[0, i], targets[0, i]
+        odds = exp(-abs(score))
+        residual = weights[i] * ((1.0 if score > 0 else odds) / (1 + odds) - target)
+        loss += weights[i] * (log(1 + odds) + ((score if score > 0 else 0.0) - target * score))
+        slope += residual * along[0, i]
+        residuals[0, i] = residual
+    return loss, slope
 
 
 @inner_kernel
-def curvature(probabilities: FloatArray, a: int, b: int, row: int) -> float:
-    """Return the second derivative of one row's loss in its scores a and b.
-
-    Adding one vector to every class's coefficients changes no probability, and no solver that
-    starts at zero moves that way. That direction is given the curvature of an undecided row.
-    """
-    S = len(probabilities)
-    return float(probabilities[a, row] * ((a == b) - probabilities[b, row]) + (S > 1) / S**2)
-
-
-@kernel
-def hessian(objective: Objective) -> FloatArray:
-    """Return the (S·d, S·d) Hessian at the coefficients last moved to."""
-    Z, _, weights, penalties, _, probabilities, curvatures = objective
-    (d, n), S = Z.shape, len(probabilities)
-    result, weighted, block = np.empty((S * d, S * d)), np.empty((d, n)), np.empty((d, d))
-    for a in range(S):
-        for b in range(a + 1):
-            for i in range(n):
-                curvatures[i] = weights[i] * curvature(probabilities, a, b, i)
-            for j in range(d):
-                for i in range(n):
-                    weighted[j, i] = Z[j, i] * curvatures[i]
-            np.dot(weighted, Z.T, block)
-            for j in range(d):
-                block[j, j] += penalties[j] * (a == b)
-                for k in range(d):
-                    result[a * d + j, b * d + k] = result[b * d + j, a * d + k] = block[j, k]
-    return result
-
-
-@inner_kernel
-def _sigmoid(scores: FloatArray, probabilities: FloatArray) -> None:
-    for i in range(len(scores)):
-        odds = _small_exp(-abs(scores[i]))
-        probabilities[i] = (1.0 if scores[i] > 0 else odds) / (1 + odds)
-
-
-@inner_kernel
-def _softmax(scores: FloatArray, probabilities: FloatArray, scratch: FloatArray) -> None:
-    S, n = scores.shape
+def _multinomial(line: Line, length: float) -> tuple[float, float]:
+    """A row's loss is log Σ eᶻ - y·z, with its scores z measured from their largest."""
+    scores, along, targets, weights, residuals, scratch = line
+    (S, n), largest, totals = scores.shape, scratch[0], scratch[1]
+    loss = slope = 0.0
     for i in range(n):
-        largest = scores[0, i]
-        for s in range(1, S):
-            largest = max(largest, scores[s, i])
-        scratch[i] = largest
+        largest[i], totals[i] = scores[0, i] + length * along[0, i], 0.0
+    for s in range(1, S):
+        for i in range(n):
+            largest[i] = max(largest[i], scores[s, i] + length * along[s, i])
     for s in range(S):
         for i in range(n):
-            probabilities[s, i] = _small_exp(scores[s, i] - scratch[i])
-    scratch.fill(0.0)
+            score = scores[s, i] + length * along[s, i] - largest[i]
+            loss -= weights[i] * targets[s, i] * score
+            residuals[s, i] = exp(score)
+        for i in range(n):
+            totals[i] += residuals[s, i]
+    for i in range(n):
+        loss += weights[i] * log(totals[i])
     for s in range(S):
         for i in range(n):
-            scratch[i] += probabilities[s, i]
-    for s in range(S):
-        for i in range(n):
-            probabilities[s, i] /= scratch[i]
-
-
-@inner_kernel
-def _small_exp(x: float) -> float:
-    """Return eˣ for x ≤ 0, to 1e-13, as (e^(x/256))²⁵⁶. Unlike the library's, it vectorises."""
-    r = max(x, -40.0) / 256
-    value = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
-    for _ in range(8):
-        value *= value
-    return value
+            residual = weights[i] * (residuals[s, i] / totals[i] - targets[s, i])
+            slope += residual * along[s, i]
+            residuals[s, i] = residual
+    return loss, slope
