@@ -114,3 +114,14 @@ def largest_difference(left: FloatArray, right: FloatArray) -> float:
 def padded(length: int) -> int:
     """Round up to whole vector registers, which spares a short loop its slow remainder."""
     return (length + 7) // 8 * 8
+
+
+@inner_kernel
+def transpose(matrix: FloatArray, out: FloatArray) -> None:
+    """Write Aᵀ into a corner of `out`: a few rows at a time, so that both stay in the cache."""
+    for begin in range(0, len(matrix), 32):
+        rows = matrix[begin : begin + 32]
+        for j in range(matrix.shape[1]):
+            line = out[j, begin:]
+            for i in range(len(rows)):
+                line[i] = rows[i, j]

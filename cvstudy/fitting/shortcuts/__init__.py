@@ -42,7 +42,7 @@ SHORTCUTS: dict[str, list[Listing]] = {
     "GaussianNB": [Listing("naive_bayes:NaiveBayes")],
     "KNeighborsClassifier": [_NEIGHBOURS._replace(refit_cost=1.5)],
     "KNeighborsRegressor": [_NEIGHBOURS],
-    "LinearDiscriminantAnalysis": [Listing("discriminant:Discriminant")],
+    "LinearDiscriminantAnalysis": [Listing("discriminant.shortcut:Discriminant")],
     "LogisticRegression": [
         Listing("logistic.shortcut:Logistic", 3.0, largest_fold=50, compiles_slowly=True)
     ],

@@ -17,29 +17,31 @@ class Memory(NamedTuple):
     moves: FloatArray
     changes: FloatArray
     # (PAIRS, G): 1 / s·y, and room for the recursion's coefficients.
-    per_bend: FloatArray
+    per_product: FloatArray
     shares: FloatArray
     # (G,): y·y / s·y of the last pair, which is taken for the curvature in unexplored directions.
     curvature: FloatArray
+    # (G,): s·y / s·s of the last pair, which is the curvature along that move.
+    bend: FloatArray
 
     @classmethod
     def blank(cls, G: int, D: int) -> "Memory":
-        return cls(*np.zeros((2, PAIRS, G, D)), *np.zeros((2, PAIRS, G)), np.ones(G))
+        return cls(*np.zeros((2, PAIRS, G, D)), *np.zeros((2, PAIRS, G)), *np.ones((2, G)))
 
 
 @inner_kernel
 def learn(memory: Memory, steps: int, gradients: FloatArray, live: BoolArray) -> None:
     """Complete the last of the steps, whose `changes` hold the gradients from before it."""
-    moves, changes, per_bend, _, curvature = memory
+    moves, changes, per_product, _, curvature, bend = memory
     slot = (steps - 1) % PAIRS
     for fit in range(len(live)):
         if live[fit]:
-            bend = square = 0.0
+            ss = sy = yy = 0.0
             for j in range(gradients.shape[1]):
                 change = changes[slot, fit, j] = gradients[fit, j] - changes[slot, fit, j]
-                bend += change * moves[slot, fit, j]
-                square += change * change
-            per_bend[slot, fit], curvature[fit] = 1 / bend, square / bend
+                move = moves[slot, fit, j]
+                ss, sy, yy = ss + move * move, sy + move * change, yy + change * change
+            per_product[slot, fit], curvature[fit], bend[fit] = 1 / sy, yy / sy, sy / ss
 
 
 @inner_kernel
@@ -47,7 +49,7 @@ def write_directions(
     memory: Memory, steps: int, gradients: FloatArray, live: BoolArray, out: FloatArray
 ) -> None:
     """Write -H⁻¹g by the two-loop recursion. Taking the fits in turn overlaps their sums."""
-    moves, changes, per_bend, shares, curvature = memory
+    moves, changes, per_product, shares, curvature, _ = memory
     oldest, D = max(steps - PAIRS, 0), out.shape[1]
     for fit in range(len(live)):
         for j in range(D):
@@ -56,7 +58,7 @@ def write_directions(
         slot = step % PAIRS
         for fit in range(len(live)):
             if live[fit]:
-                shares[slot, fit] = per_bend[slot, fit] * _dot(moves, slot, out, fit)
+                shares[slot, fit] = per_product[slot, fit] * _dot(moves, slot, out, fit)
                 _add(out, fit, -shares[slot, fit], changes, slot)
     for fit in range(len(live) if steps else 0):
         flatness = 1 / curvature[fit] if live[fit] else 0.0
@@ -66,7 +68,7 @@ def write_directions(
         slot = step % PAIRS
         for fit in range(len(live)):
             if live[fit]:
-                share = shares[slot, fit] - per_bend[slot, fit] * _dot(changes, slot, out, fit)
+                share = shares[slot, fit] - per_product[slot, fit] * _dot(changes, slot, out, fit)
                 _add(out, fit, share, moves, slot)
 
 

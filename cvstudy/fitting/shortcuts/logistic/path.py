@@ -30,6 +30,8 @@ class Stopping(NamedTuple):
     max_iter: int
     # A path is given up once its `growth` exceeds this.
     most_growth: float
+    # And once it has met curvatures this many times apart, which cost L-BFGS-B as many digits.
+    most_condition: float
 
 
 class Paths(NamedTuple):
@@ -78,7 +80,7 @@ def follow(
             learn(memory, steps, paths.gradients, live)
         write_directions(memory, steps, paths.gradients, live, paths.directions)
         write_scores(objectives, paths.directions, len(live), paths.along)
-        _step(objectives, steps, live, paths, memory)
+        _step(objectives, steps, stopping.most_condition, live, paths, memory)
     for fit in range(len(live)):
         if live[fit]:
             paths.growth[fit] = np.nan
@@ -120,7 +122,7 @@ def _any_goes_on(
 
 
 @inner_kernel
-def _step(objectives: Objectives, steps: int, live: BoolArray, paths: Paths, memory: Memory) -> None:
+def _step(objectives: Objectives, steps: int, most_condition: float, live: BoolArray, paths: Paths, memory: Memory) -> None:
     """Search along each direction, move there, and leave the move and the old gradient in memory."""
     S, p, slot = len(objectives.targets), len(objectives.Z) - 1, steps % PAIRS
     for fit in range(len(live)):
@@ -145,6 +147,8 @@ def _step(objectives: Objectives, steps: int, live: BoolArray, paths: Paths, mem
         if steps:
             paths.stiffest[fit] = max(paths.stiffest[fit], memory.curvature[fit])
             paths.growth[fit] *= paths.stiffest[fit] / memory.curvature[fit]
+            if paths.stiffest[fit] > most_condition * memory.bend[fit]:
+                paths.growth[fit] = np.nan
 
 
 @inner_kernel

@@ -18,8 +18,8 @@ from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
 from cvstudy.fitting.shortcuts.shared.totals import are_positive, class_counts, class_weights
 from cvstudy.fitting.shortcuts.shared.training_sets import scaler_moments
 
-DRIFT = Drift(safe_growth=1e6, noise=1e-13, most_distance=1e-6)
-MOST_GROWTH = 1e100
+DRIFT = Drift(safe_growth=1e8, noise=1e-12, most_distance=1e-6)
+MOST_GROWTH, MOST_CONDITION = 1e50, 1e5
 # The solver also warns after 15,000 evaluations, which this many steps cannot take.
 MOST_STEPS = 700
 # At most this many fits go side by side, and they hold at most about that many numbers.
@@ -104,7 +104,7 @@ class Logistic(Shortcut):
         fit_sets(
             Design(samples, X, self.problem.y, bases),
             sets,
-            Stopping(float(estimator.tol), min(int(estimator.max_iter), MOST_STEPS), MOST_GROWTH),
+            Stopping(float(estimator.tol), min(int(estimator.max_iter), MOST_STEPS), MOST_GROWTH, MOST_CONDITION),
             DRIFT,
             Objectives.blank(G, S, n, p, bool(estimator.fit_intercept)),
             Paths.blank(G, S, n, S * d),

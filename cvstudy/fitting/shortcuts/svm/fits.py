@@ -1,0 +1,114 @@
+"""Fit every training set of a batch: one machine for a response, or one for each pair of classes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cvstudy.core.arrays import Array, FloatArray, IntArray
+from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.moments import Removals, training_counts
+from cvstudy.fitting.shortcuts.svm.duals import Solver, fit, of_pair, of_response
+from cvstudy.fitting.shortcuts.svm.features import Scalers, fit_scaler, load_features
+from cvstudy.fitting.shortcuts.svm.kernel_rows import Products
+
+# How far a kernel value may be from libsvm's before it is rounded, as a share of the size of the
+# terms that make it. Past the largest error, the rounding is anyone's guess.
+ROUNDING, LARGEST_ERROR = 5e-16, 1e-9
+
+
+class Settings(NamedTuple):
+    # 0 for the linear kernel, and NaN for one over p times the variance of all the features' values.
+    gamma: float
+    epsilon: float
+    tol: float
+    shrinking: bool
+
+
+class TrainingSets(NamedTuple):
+    removals: Removals
+    # The sets' rows in their drawn order; empty if that is the sample's order.
+    ordered_rows: IntArray
+    ordered_starts: IntArray
+    # (F, K) bounds C on each class's variables, or (F, 1) for a response; NaN not to fit.
+    bounds: FloatArray
+
+
+class Machines(NamedTuple):
+    """F fits. Classes a < b have the coefficients coef[b - 1] on a's rows and coef[a] on b's."""
+
+    # (F, K - 1, n), (F, pairs) and (F,). A NaN intercept has the split refitted.
+    coef: FloatArray
+    intercepts: FloatArray
+    gammas: FloatArray
+    scalers: Scalers
+
+
+@kernel
+def fit_sets(
+    X: FloatArray,
+    y: FloatArray,
+    sets: TrainingSets,
+    settings: Settings,
+    products: Products,
+    kernel_values: Array,
+    machines: Machines,
+) -> None:
+    (size, n, p), first, scalers = X.shape, sets.removals.first, machines.scalers
+    for sample in range(size):
+        is_loaded = False
+        for split in range(first[sample], first[sample + 1]):
+            if np.isnan(sets.bounds[split, 0]):
+                continue
+            rows = _training_rows(sets, split, n)
+            variance, offset = fit_scaler(X[sample], rows, scalers, split)
+            gamma = 1 / (p * variance) if np.isnan(settings.gamma) else settings.gamma
+            if scalers.centre or scalers.scale or not is_loaded:
+                load_features(products, X[sample], scalers, split)
+            is_loaded, machines.gammas[split] = True, gamma
+            error = _kernel_error(products.squares, rows, gamma, offset)
+            if error < LARGEST_ERROR and not np.isnan(variance):
+                solver = Solver(products, kernel_values, gamma, error, *settings[2:])
+                _fit(y[sample], rows, sets.bounds[split], settings.epsilon, solver, machines, split)
+
+
+@kernel
+def _fit(
+    y: FloatArray,
+    rows: IntArray,
+    bounds: FloatArray,
+    epsilon: float,
+    solver: Solver,
+    machines: Machines,
+    split: int,
+) -> None:
+    coef, intercepts, pair = machines.coef[split], machines.intercepts[split], 0
+    if len(bounds) == 1:
+        intercepts[0] = fit(of_response(y, rows, bounds[0], epsilon), solver, coef[0], coef[0])
+    for a in range(len(bounds)):
+        for b in range(a + 1, len(bounds)):
+            intercepts[pair] = fit(of_pair(y, rows, bounds, a, b), solver, coef[b - 1], coef[a])
+            pair += 1
+
+
+@kernel
+def _training_rows(sets: TrainingSets, split: int, n: int) -> IntArray:
+    if len(sets.ordered_starts):
+        return sets.ordered_rows[sets.ordered_starts[split] : sets.ordered_starts[split + 1]]
+    counts = training_counts(sets.removals, split, n)
+    rows, at = np.empty(int(counts.sum()), dtype=np.int64), 0
+    for row in range(n):
+        for _ in range(int(counts[row])):
+            rows[at] = row
+            at += 1
+    return rows
+
+
+@inner_kernel
+def _kernel_error(squares: FloatArray, rows: IntArray, gamma: float, offset: float) -> float:
+    """An exponent is a difference of squared lengths. A product feels a scaler's means instead."""
+    largest = 0.0
+    for row in rows:
+        largest = max(largest, squares[row])
+    if not largest < np.finfo(np.float32).max:
+        return np.inf
+    return ROUNDING * (20 + offset if gamma == 0 else 1 + 2 * gamma * largest)
