@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cvstudy.core.arrays import Array, FloatArray, IntArray
+from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
 from cvstudy.fitting.kernels.moments import Removals, training_counts
-from cvstudy.fitting.shortcuts.svm.duals import Solver, fit, of_pair, of_response
+from cvstudy.fitting.kernels.products import padded
+from cvstudy.fitting.shortcuts.svm.dual import LINES
 from cvstudy.fitting.shortcuts.svm.features import Scalers, fit_scaler, load_features
 from cvstudy.fitting.shortcuts.svm.kernel_rows import Products
+from cvstudy.fitting.shortcuts.svm.machine import Room, Solver, fit, pose_pair, pose_response
 
 # How far a kernel value may be from libsvm's before it is rounded, as a share of the size of the
 # terms that make it. Past the largest error, the rounding is anyone's guess.
@@ -50,14 +52,16 @@ def fit_sets(
     sets: TrainingSets,
     settings: Settings,
     products: Products,
-    kernel_values: Array,
+    room: Room,
     machines: Machines,
 ) -> None:
-    (size, n, p), first, scalers = X.shape, sets.removals.first, machines.scalers
-    for sample in range(size):
+    (count, n, p), first, scalers = X.shape, sets.removals.first, machines.scalers
+    K, tables = sets.bounds.shape[1], np.empty(LINES * len(room.rows))
+    for sample in range(count):
         is_loaded = False
         for split in range(first[sample], first[sample + 1]):
-            if np.isnan(sets.bounds[split, 0]):
+            bounds, coef, pair = sets.bounds[split], machines.coef[split], 0
+            if np.isnan(bounds[0]):
                 continue
             rows = _training_rows(sets, split, n)
             variance, offset = fit_scaler(X[sample], rows, scalers, split)
@@ -66,28 +70,20 @@ def fit_sets(
                 load_features(products, X[sample], scalers, split)
             is_loaded, machines.gammas[split] = True, gamma
             error = _kernel_error(products.squares, rows, gamma, offset)
-            if error < LARGEST_ERROR and not np.isnan(variance):
-                solver = Solver(products, kernel_values, gamma, error, *settings[2:])
-                _fit(y[sample], rows, sets.bounds[split], settings.epsilon, solver, machines, split)
-
-
-@kernel
-def _fit(
-    y: FloatArray,
-    rows: IntArray,
-    bounds: FloatArray,
-    epsilon: float,
-    solver: Solver,
-    machines: Machines,
-    split: int,
-) -> None:
-    coef, intercepts, pair = machines.coef[split], machines.intercepts[split], 0
-    if len(bounds) == 1:
-        intercepts[0] = fit(of_response(y, rows, bounds[0], epsilon), solver, coef[0], coef[0])
-    for a in range(len(bounds)):
-        for b in range(a + 1, len(bounds)):
-            intercepts[pair] = fit(of_pair(y, rows, bounds, a, b), solver, coef[b - 1], coef[a])
-            pair += 1
+            if np.isnan(variance) or not error < LARGEST_ERROR:
+                continue
+            solver = Solver(gamma, error, settings.tol, settings.shrinking)
+            # A response has the one machine that two classes would have.
+            for a in range(len(coef)):
+                for b in range(a + 1, len(coef) + 1):
+                    if K == 1:
+                        size = pose_response(room, y[sample], rows, bounds[0], settings.epsilon)
+                    else:
+                        size = pose_pair(room, y[sample], rows, bounds, a, b)
+                    table = tables[: LINES * padded(size)].reshape(LINES, -1)
+                    found = fit(room, table, size, products, solver, coef[b - 1], coef[a])
+                    machines.intercepts[split, pair] = found
+                    pair += 1
 
 
 @kernel

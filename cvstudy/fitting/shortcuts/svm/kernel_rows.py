@@ -11,7 +11,7 @@ import numpy as np
 from cvstudy.core.arrays import Array, BoolArray, FloatArray, IntArray
 from cvstudy.fitting.kernels.compiled import inner_kernel
 from cvstudy.fitting.kernels.elementary import exp
-from cvstudy.fitting.kernels.products import times_matrix
+from cvstudy.fitting.kernels.products import padded, times_matrix
 
 
 class Products(NamedTuple):
@@ -27,18 +27,19 @@ class Products(NamedTuple):
 
     @classmethod
     def blank(cls, n: int, p: int) -> "Products":
-        is_made = np.empty(n, dtype=np.bool_)
-        return cls(np.empty((n, p)), np.empty((p, n)), np.empty(n), np.empty((n, n)), is_made)
+        width = padded(n)
+        columns, squares, is_made = np.zeros((p, width)), np.zeros(width), np.zeros(n, np.bool_)
+        return cls(np.empty((n, p)), columns, squares, np.empty((n, width)), is_made)
 
 
 class KernelRows(NamedTuple):
     products: Products
-    # The row of the sample that each of the l variables belongs to, and its squared length.
+    # The row of the sample that each of the l variables belongs to.
     rows: IntArray
-    squares: FloatArray
-    # (n, l) float32, by row of the sample.
+    # (n, l) float32 by row of the sample, which of them are filled, and room for n more.
     values: Array
     is_made: BoolArray
+    rounded: Array
     # The kernel is exp(-gamma ‖x - z‖²), or x·z if gamma is 0.
     gamma: float
     # A value is rounded from 1 + `error` times itself. `is_doubtful[0]` is set if 1 - `error` times
@@ -49,20 +50,17 @@ class KernelRows(NamedTuple):
 
 @inner_kernel
 def make_row(kernel: KernelRows, row: int) -> None:
-    products, rows, squares, values, is_made, gamma, error, is_doubtful = kernel
+    products, rows, values, is_made, rounded, gamma, error, is_doubtful = kernel
+    own, squares, out, doubts = products.values[row], products.squares, values[row], False
     if not products.is_made[row]:
-        times_matrix(products.features[row], products.columns, products.values[row])
+        times_matrix(products.features[row], products.columns, own)
         products.is_made[row] = True
-    own, square, out, doubts = products.values[row], products.squares[row], values[row], 0
-    if gamma == 0:
-        for k in range(len(rows)):
-            value = own[np.uint64(rows[k])]
-            out[k] = value + error * value
-            doubts += out[k] != np.float32(value - error * value)
-    else:
-        for k in range(len(rows)):
-            value = exp(-gamma * (square + squares[k] - 2 * own[np.uint64(rows[k])]))
-            out[k] = value + error * value
-            doubts += out[k] != np.float32(value - error * value)
+    square = squares[row]
+    for k in range(len(own)):
+        value = exp(-gamma * (square + squares[k] - 2 * own[k])) if gamma else own[k]
+        rounded[k] = above = np.float32(value + error * value)
+        doubts |= above != np.float32(value - error * value)
+    for k in range(len(rows)):
+        out[k] = rounded[np.uint64(rows[k])]
     is_made[row] = True
-    is_doubtful[0] |= doubts > 0
+    is_doubtful[0] |= doubts

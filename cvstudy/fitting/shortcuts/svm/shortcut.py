@@ -14,6 +14,7 @@ from cvstudy.fitting.shortcuts.svm.decisions import KernelPredictor
 from cvstudy.fitting.shortcuts.svm.features import Scalers
 from cvstudy.fitting.shortcuts.svm.fits import Machines, Settings, TrainingSets, fit_sets
 from cvstudy.fitting.shortcuts.svm.kernel_rows import Products
+from cvstudy.fitting.shortcuts.svm.machine import Room
 
 # The row products hold n² numbers, and leave-one-out's coefficients K - 1 times as many.
 MOST_VALUES = 4000**2
@@ -59,9 +60,9 @@ class SupportVectors(Shortcut):
             Scalers(bool(problem.centre), bool(problem.scale), *np.empty((2, F, p))),
         )
         variables = int(splits.train_sizes.max()) * (1 if problem.n_classes else 2)
-        kernel_values = np.empty((n, variables), dtype=np.float32)
+        products, room = Products.blank(n, p), Room.blank(n, variables)
         y, sets = problem.y.astype(np.float64), self._training_sets(splits)
-        fit_sets(problem.X, y, sets, self._settings, Products.blank(n, p), kernel_values, machines)
+        fit_sets(problem.X, y, sets, self._settings, products, room, machines)
         return KernelPredictor(problem, splits, machines, self.tolerance)
 
     def _training_sets(self, splits: Splits) -> TrainingSets:

@@ -1,0 +1,63 @@
+"""The choice of the pair to move (Fan, Chen and Lin, 2005). A tie goes to the last place.
+
+A search for the largest float does not vectorise, but one for the largest integer does. So each
+value becomes an integer in the same order, whose last bits give way to its place. Two such searches
+find the first and the last place that could hold the largest value, and they nearly always agree.
+"""
+
+import numpy as np
+
+from cvstudy.core.arrays import Array, FloatArray
+from cvstudy.fitting.shortcuts.svm.dual import BAR_DOWN, BAR_UP, SLOPE, curvature, strict_kernel
+
+PLACE_BITS = 2**24 - 1
+MAGNITUDE_BITS = 2**63 - 1
+
+
+@strict_kernel
+def steepest(table: FloatArray, count: int) -> int:
+    """Return the place of the highest slope that can rise."""
+    first = last = -MAGNITUDE_BITS
+    for k in range(count):
+        bits = np.float64(_height(table, k)).view(np.int64)
+        key = (bits ^ ((bits >> 63) & MAGNITUDE_BITS)) | PLACE_BITS
+        first, last = max(first, key - k), max(last, key - PLACE_BITS + k)
+    best = ~first & PLACE_BITS
+    for k in range(best + 1, (last & PLACE_BITS) + 1):
+        best = k if _height(table, k) >= _height(table, best) else best
+    return best
+
+
+@strict_kernel
+def partner(table: FloatArray, count: int, i: int, row: Array, tol: float) -> int:
+    """Return the place whose fall gains most with i's rise; -1 if none is `tol` below i's slope."""
+    first = last = 0
+    for k in range(count):
+        key = np.float64(_gain(table, i, k, row[k])).view(np.int64) | PLACE_BITS
+        first, last = max(first, key - k), max(last, key - PLACE_BITS + k)
+    best = ~first & PLACE_BITS
+    for k in range(best + 1, (last & PLACE_BITS) + 1):
+        best = k if _gain(table, i, k, row[k]) >= _gain(table, i, best, row[best]) else best
+    if _gap(table, i, best) >= tol:
+        return best
+    violations = 0
+    for k in range(count):
+        violations += _gap(table, i, k) >= tol
+    return best if violations else -1
+
+
+@strict_kernel
+def _height(table: FloatArray, k: int) -> float:
+    return float(table[SLOPE, k] + table[BAR_UP, k])
+
+
+@strict_kernel
+def _gap(table: FloatArray, i: int, k: int) -> float:
+    return float(_height(table, i) - (table[SLOPE, k] + table[BAR_DOWN, k]))
+
+
+@strict_kernel
+def _gain(table: FloatArray, i: int, k: int, between: float) -> float:
+    gap = _gap(table, i, k)
+    gain = gap * gap / curvature(table, i, k, between)
+    return gain if gap > 0 else 0.0
