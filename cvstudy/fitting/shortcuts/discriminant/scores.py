@@ -23,7 +23,9 @@ class Discriminants(NamedTuple):
 
 
 @inner_kernel
-def centre_means(means: FloatArray, priors: FloatArray, shifts: FloatArray, centre: FloatArray) -> None:
+def centre_means(
+    means: FloatArray, priors: FloatArray, shifts: FloatArray, centre: FloatArray
+) -> None:
     """Write x̄ = Σ π_k μ_k, and turn the shifts of the class means into μ_k - x̄."""
     for j in range(len(centre)):
         offset = 0.0

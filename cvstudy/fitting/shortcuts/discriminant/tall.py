@@ -18,7 +18,11 @@ from cvstudy.fitting.shortcuts.shared.class_moments import Classes, class_shifts
 
 @kernel
 def fit_tall(
-    classes: Classes, scatter: FloatArray, removals: Removals, wanted: BoolArray, found: Discriminants
+    classes: Classes,
+    scatter: FloatArray,
+    removals: Removals,
+    wanted: BoolArray,
+    found: Discriminants,
 ) -> None:
     _, K, p = found.gaps.shape
     within, factor, centre, labels = np.empty((p, p)), np.empty((p, p)), np.empty(p), np.arange(K)

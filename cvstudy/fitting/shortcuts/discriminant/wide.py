@@ -41,7 +41,9 @@ def fit_wide(
             _fill_null_space(products, labels, counts, sizes, p / len(Z))
             if _factorise_safely(products):
                 centre_means(means, found.priors[split], found.gaps[split], centre)
-                _write_slopes(Z, products, factors, sizes.sum(), found.gaps[split], found.coef[split])
+                _write_slopes(
+                    Z, products, factors, sizes.sum(), found.gaps[split], found.coef[split]
+                )
                 write_intercepts(found, split, centre)
 
 
@@ -125,7 +127,12 @@ def _factorise_safely(products: FloatArray) -> bool:
 
 @kernel
 def _write_slopes(
-    Z: FloatArray, factor: FloatArray, factors: FloatArray, m: float, gaps: FloatArray, out: FloatArray
+    Z: FloatArray,
+    factor: FloatArray,
+    factors: FloatArray,
+    m: float,
+    gaps: FloatArray,
+    out: FloatArray,
 ) -> None:
     scaled, duals = np.empty(len(factors)), np.empty(len(Z))
     for k in range(len(gaps)):

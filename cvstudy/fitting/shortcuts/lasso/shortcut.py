@@ -20,6 +20,8 @@ from cvstudy.fitting.shortcuts.shared.training_sets import scaler_scales
 LEAST_TOL = 1e-13
 # A fit from the columns costs about this many multiplications for each of their values.
 PASSES = 30
+# Past both of these, the splits share little, and a refit too is mostly copying and sweeping.
+MANY_FEATURES, LARGE_TABLE = 1000, 3_000_000
 
 
 class ElasticNet(Shortcut):
@@ -38,6 +40,9 @@ class ElasticNet(Shortcut):
             return "the shortcut does not cover a precomputed Gram matrix"
         if problem.centre and not estimator.fit_intercept:
             return "the shortcut does not cover fit_intercept=False after centring"
+        _, n, p = problem.X.shape
+        if p > MANY_FEATURES and n * p > LARGE_TABLE:
+            return f"refitting is as fast with {n:,} rows of {p:,} features"
         return uncovered(estimator, tol=estimator.tol >= LEAST_TOL)
 
     def fit(self, splits: Splits) -> Predictor:

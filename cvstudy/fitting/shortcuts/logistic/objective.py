@@ -51,7 +51,11 @@ def write_scores(objectives: Objectives, coef: FloatArray, G: int, scores: Float
 
 @kernel
 def write_gradients(
-    objectives: Objectives, coef: FloatArray, residuals: FloatArray, live: BoolArray, out: FloatArray
+    objectives: Objectives,
+    coef: FloatArray,
+    residuals: FloatArray,
+    live: BoolArray,
+    out: FloatArray,
 ) -> None:
     """Write the (G, D) gradients Z r + λβ, from the (G·S, n) residuals r."""
     Z, targets, _, penalties, shifts, factors, pulls, has_intercept = objectives
@@ -60,9 +64,16 @@ def write_gradients(
     for fit in range(G):
         for s in range(S if live[fit] else 0):
             start, pull = s * (coef.shape[1] // S), pulls[fit * S + s]
-            run, gradient, total, penalty = coef[fit, start:], out[fit, start:], pull[p], penalties[fit]
+            run, gradient, total, penalty = (
+                coef[fit, start:],
+                out[fit, start:],
+                pull[p],
+                penalties[fit],
+            )
             for j in range(p):
-                gradient[j] = (pull[j] - shifts[fit, j] * total) * factors[fit, j] + penalty * run[j]
+                gradient[j] = (pull[j] - shifts[fit, j] * total) * factors[fit, j] + penalty * run[
+                    j
+                ]
             gradient[p] = total if has_intercept else 0.0
 
 

@@ -89,7 +89,12 @@ def follow(
 @inner_kernel
 def _start(objectives: Objectives, live: BoolArray, paths: Paths) -> None:
     """At zero every class is as likely as any other."""
-    targets, weights, scores, residuals = objectives[1], objectives[2], paths.scores, paths.residuals
+    targets, weights, scores, residuals = (
+        objectives[1],
+        objectives[2],
+        paths.scores,
+        paths.residuals,
+    )
     S = len(targets)
     chance = 1 / max(S, 2)
     for fit in range(len(live)):
@@ -122,7 +127,14 @@ def _any_goes_on(
 
 
 @inner_kernel
-def _step(objectives: Objectives, steps: int, most_condition: float, live: BoolArray, paths: Paths, memory: Memory) -> None:
+def _step(
+    objectives: Objectives,
+    steps: int,
+    most_condition: float,
+    live: BoolArray,
+    paths: Paths,
+    memory: Memory,
+) -> None:
     """Search along each direction, move there, and leave the move and the old gradient in memory."""
     S, p, slot = len(objectives.targets), len(objectives.Z) - 1, steps % PAIRS
     for fit in range(len(live)):

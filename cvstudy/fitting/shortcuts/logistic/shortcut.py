@@ -26,6 +26,8 @@ MOST_STEPS = 700
 MOST_FITS, MOST_VALUES = 16, 2**22
 # A basis of a wide sample's rows is repaid if it has a split for every so many rows.
 ROWS_A_SPLIT = 25
+# Past both of these, a refit is mostly the same matrix products, and on fewer rows.
+MANY_FEATURES, LARGE_TABLE = 100, 600_000
 
 
 class Logistic(Shortcut):
@@ -47,6 +49,9 @@ class Logistic(Shortcut):
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         if problem.n_classes < 2:
             return "the target does not have two or more classes"
+        _, n, p = problem.X.shape
+        if p > MANY_FEATURES and n * p > LARGE_TABLE:
+            return f"refitting is as fast with {n:,} rows of {p:,} features"
         return uncovered(
             estimator,
             C=is_between(estimator.C, 0) and estimator.C > 0,
@@ -77,7 +82,9 @@ class Logistic(Shortcut):
             coef /= sets.scales[:, None]
             intercept -= np.einsum("fsp,fp->fs", coef, sets.means)
         # A lead among several classes is the difference of two scores.
-        return LinearPredictor(self.problem, splits, LinearForm(coef, intercept), 2 * self.tolerance)
+        return LinearPredictor(
+            self.problem, splits, LinearForm(coef, intercept), 2 * self.tolerance
+        )
 
     def _solve_in_row_spaces(
         self, samples: IntArray, sets: WeightedSets, coef: FloatArray, intercept: FloatArray
@@ -104,7 +111,12 @@ class Logistic(Shortcut):
         fit_sets(
             Design(samples, X, self.problem.y, bases),
             sets,
-            Stopping(float(estimator.tol), min(int(estimator.max_iter), MOST_STEPS), MOST_GROWTH, MOST_CONDITION),
+            Stopping(
+                float(estimator.tol),
+                min(int(estimator.max_iter), MOST_STEPS),
+                MOST_GROWTH,
+                MOST_CONDITION,
+            ),
             DRIFT,
             Objectives.blank(G, S, n, p, bool(estimator.fit_intercept)),
             Paths.blank(G, S, n, S * d),

@@ -29,7 +29,9 @@ class KernelPredictor(Predictor):
         X, test = self.problem.X, self.splits.test
         spans = np.column_stack([test.starts[:-1], test.starts[1:]])
         points = X.reshape(-1, X.shape[2])
-        return self._from(self._decide(slice(0, len(spans)), points, self.splits.test_positions, spans))
+        return self._from(
+            self._decide(slice(0, len(spans)), points, self.splits.test_positions, spans)
+        )
 
     def predict(self, models: slice, X: FloatArray) -> Predictions:
         count = len(self.splits.sample[models])
@@ -37,7 +39,9 @@ class KernelPredictor(Predictor):
         found = self._decide(models, np.ascontiguousarray(X), np.arange(len(X)), spans)
         return self._from(found.reshape(count, len(X), found.shape[1]))
 
-    def _decide(self, models: slice, points: FloatArray, rows: IntArray, spans: IntArray) -> FloatArray:
+    def _decide(
+        self, models: slice, points: FloatArray, rows: IntArray, spans: IntArray
+    ) -> FloatArray:
         problem = self.problem
         labels = problem.y if problem.n_classes else np.zeros(problem.y.shape, dtype=np.int64)
         splits = np.arange(*models.indices(len(self.splits)))
@@ -75,7 +79,9 @@ def _decisions(
     spans: IntArray,
 ) -> FloatArray:
     """Return, end to end, each split's (pairs,) decisions at points[rows[begin:end]]."""
-    found = np.full((np.sum(spans[:, 1]) - np.sum(spans[:, 0]), machines.intercepts.shape[1]), np.nan)
+    found = np.full(
+        (np.sum(spans[:, 1]) - np.sum(spans[:, 0]), machines.intercepts.shape[1]), np.nan
+    )
     done = 0
     for at, split in enumerate(splits):
         own = rows[spans[at, 0] : spans[at, 1]]
@@ -109,10 +115,9 @@ def _decide(
         _write_features(points, rows[begin : begin + count], origin, factors, block, own_squares)
         if len(support):
             multiply_transposed(block[:count], vectors, values[:count])
-        for i in range(count):
-            for k in range(len(support) if gamma else 0):
-                values[i, k] = exp(-gamma * (own_squares[i] + squares[k] - 2 * values[i, k]))
-            _sum_pairs(values[i], coef, class_starts, machines.intercepts[split], out[begin + i])
+        if gamma:
+            _exponentiate(values[:count], own_squares, squares, gamma)
+        _sum_pairs(values[:count], coef, class_starts, machines.intercepts[split], out[begin:])
 
 
 @kernel
@@ -153,6 +158,14 @@ def _write_features(
 
 
 @inner_kernel
+def _exponentiate(products: FloatArray, left: FloatArray, right: FloatArray, gamma: float) -> None:
+    """Turn each x·z into exp(-gamma ‖x - z‖²), given the squared lengths of either side."""
+    for i in range(len(products)):
+        for k in range(len(right)):
+            products[i, k] = exp(-gamma * (left[i] + right[k] - 2 * products[i, k]))
+
+
+@inner_kernel
 def _sum_pairs(
     values: FloatArray, coef: FloatArray, starts: IntArray, intercepts: FloatArray, out: FloatArray
 ) -> None:
@@ -160,6 +173,8 @@ def _sum_pairs(
     for a in range(len(coef)):
         for b in range(a + 1, len(coef) + 1):
             first, second = slice(starts[a], starts[a + 1]), slice(starts[b], starts[b + 1])
-            of_a, of_b = dot(coef[b - 1][first], values[first]), dot(coef[a][second], values[second])
-            out[pair] = of_a + of_b + intercepts[pair]
+            of_a, of_b = coef[b - 1][first], coef[a][second]
+            for i in range(len(values)):
+                total = dot(of_a, values[i][first]) + dot(of_b, values[i][second])
+                out[i, pair] = total + intercepts[pair]
             pair += 1

@@ -24,6 +24,7 @@ class Settings(NamedTuple):
     epsilon: float
     tol: float
     shrinking: bool
+    most_distance: float
 
 
 class TrainingSets(NamedTuple):
@@ -66,13 +67,13 @@ def fit_sets(
             rows = _training_rows(sets, split, n)
             variance, offset = fit_scaler(X[sample], rows, scalers, split)
             gamma = 1 / (p * variance) if np.isnan(settings.gamma) else settings.gamma
-            if scalers.centre or scalers.scale or not is_loaded:
+            if products.is_scaled or not is_loaded:
                 load_features(products, X[sample], scalers, split)
             is_loaded, machines.gammas[split] = True, gamma
             error = _kernel_error(products.squares, rows, gamma, offset)
             if np.isnan(variance) or not error < LARGEST_ERROR:
                 continue
-            solver = Solver(gamma, error, settings.tol, settings.shrinking)
+            solver = Solver(gamma, error, settings.tol, settings.shrinking, settings.most_distance)
             # A response has the one machine that two classes would have.
             for a in range(len(coef)):
                 for b in range(a + 1, len(coef) + 1):
@@ -107,4 +108,4 @@ def _kernel_error(squares: FloatArray, rows: IntArray, gamma: float, offset: flo
         largest = max(largest, squares[row])
     if not largest < np.finfo(np.float32).max:
         return np.inf
-    return ROUNDING * (20 + offset if gamma == 0 else 1 + 2 * gamma * largest)
+    return ROUNDING * (4 + offset if gamma == 0 else 1 + 2 * gamma * largest)

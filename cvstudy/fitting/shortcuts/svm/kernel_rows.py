@@ -4,6 +4,7 @@ libsvm rounds them to float32. That wipes out the difference between its arithme
 except for a value so near the middle of two float32 numbers that it could go to either.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,12 +25,14 @@ class Products(NamedTuple):
     # (n, n), of which the rows in `is_made` are filled.
     values: FloatArray
     is_made: BoolArray
+    # Whether a scaler made the features, whose last bits may then differ from a refit's.
+    is_scaled: bool
 
     @classmethod
-    def blank(cls, n: int, p: int) -> "Products":
+    def blank(cls, n: int, p: int, is_scaled: bool) -> "Products":
         width = padded(n)
         columns, squares, is_made = np.zeros((p, width)), np.zeros(width), np.zeros(n, np.bool_)
-        return cls(np.empty((n, p)), columns, squares, np.empty((n, width)), is_made)
+        return cls(np.empty((n, p)), columns, squares, np.empty((n, width)), is_made, is_scaled)
 
 
 class KernelRows(NamedTuple):
@@ -48,7 +51,7 @@ class KernelRows(NamedTuple):
     is_doubtful: BoolArray
 
 
-@inner_kernel
+@partial(inner_kernel, forceinline=True)
 def make_row(kernel: KernelRows, row: int) -> None:
     products, rows, values, is_made, rounded, gamma, error, is_doubtful = kernel
     own, squares, out, doubts = products.values[row], products.squares, values[row], False

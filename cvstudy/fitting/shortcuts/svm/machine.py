@@ -11,9 +11,6 @@ from cvstudy.fitting.shortcuts.svm.dual import BETA, DIAGONAL, HIGH, LOW, SLOPE,
 from cvstudy.fitting.shortcuts.svm.kernel_rows import KernelRows, Products
 from cvstudy.fitting.shortcuts.svm.smo import solve
 
-# The most that doubtful roundings of the kernel may change a decision value at a training row.
-MOST_DISTANCE = 5e-8
-
 
 class Room(NamedTuple):
     """Space for problems of up to l variables on n rows; see `Dual` and `KernelRows`."""
@@ -35,8 +32,13 @@ class Room(NamedTuple):
     @classmethod
     def blank(cls, n: int, variables: int) -> "Room":
         width = padded(variables + 1)
-        (rows, places), (targets, limits, misses, part) = np.zeros((2, width), np.int64), np.zeros((4, width))
-        gathered, values, rounded = (np.empty(shape, np.float32) for shape in ((2, width), (n, width), padded(n)))
+        (rows, places), (targets, limits, misses, part) = (
+            np.zeros((2, width), np.int64),
+            np.zeros((4, width)),
+        )
+        gathered, values, rounded = (
+            np.empty(shape, np.float32) for shape in ((2, width), (n, width), padded(n))
+        )
         flags = np.zeros(n, np.bool_), np.zeros(1, np.bool_)
         return cls(rows, targets, limits, misses, places, part, gathered, values, rounded, *flags)
 
@@ -46,6 +48,8 @@ class Solver(NamedTuple):
     error: float
     tol: float
     shrinking: bool
+    # The most that doubtful roundings of the kernel may change a decision value at a training row.
+    most_distance: float
 
 
 @inner_kernel
@@ -96,7 +100,7 @@ def fit(
     if room.is_doubtful[0]:
         other = _solve(room, table, size, products, solver, -solver.error)
         for k in range(size):
-            if not abs(other - table[SLOPE, k] - misses[variables[k]]) <= MOST_DISTANCE:
+            if not abs(other - table[SLOPE, k] - misses[variables[k]]) <= solver.most_distance:
                 return np.nan
     return intercept
 
@@ -108,7 +112,11 @@ def _solve(
     width, gamma = table.shape[1], solver.gamma
     for k in range(width):
         limit = room.limits[k] if k < size else 0.0
-        table[LOW, k], table[HIGH, k], table[SLOPE, k] = min(limit, 0.0), max(limit, 0.0), room.targets[k]
+        table[LOW, k], table[HIGH, k], table[SLOPE, k] = (
+            min(limit, 0.0),
+            max(limit, 0.0),
+            room.targets[k],
+        )
         table[DIAGONAL, k] = 1.0 if gamma else products.squares[room.rows[k]]
         room.variables[k], room.bound_part[k] = k, 0.0
         set_beta(table, k, 0.0)

@@ -20,8 +20,8 @@ def steepest(table: FloatArray, count: int) -> int:
     first = last = -MAGNITUDE_BITS
     for k in range(count):
         bits = np.float64(_height(table, k)).view(np.int64)
-        key = (bits ^ ((bits >> 63) & MAGNITUDE_BITS)) | PLACE_BITS
-        first, last = max(first, key - k), max(last, key - PLACE_BITS + k)
+        key = ((bits ^ ((bits >> 63) & MAGNITUDE_BITS)) | PLACE_BITS) ^ k
+        first, last = max(first, key), max(last, key ^ PLACE_BITS)
     best = ~first & PLACE_BITS
     for k in range(best + 1, (last & PLACE_BITS) + 1):
         best = k if _height(table, k) >= _height(table, best) else best
@@ -31,10 +31,10 @@ def steepest(table: FloatArray, count: int) -> int:
 @strict_kernel
 def partner(table: FloatArray, count: int, i: int, row: Array, tol: float) -> int:
     """Return the place whose fall gains most with i's rise; -1 if none is `tol` below i's slope."""
-    first = last = 0
+    first, last = PLACE_BITS, 0
     for k in range(count):
-        key = np.float64(_gain(table, i, k, row[k])).view(np.int64) | PLACE_BITS
-        first, last = max(first, key - k), max(last, key - PLACE_BITS + k)
+        key = (np.float64(_gain(table, i, k, row[k])).view(np.int64) | PLACE_BITS) ^ k
+        first, last = max(first, key), max(last, key ^ PLACE_BITS)
     best = ~first & PLACE_BITS
     for k in range(best + 1, (last & PLACE_BITS) + 1):
         best = k if _gain(table, i, k, row[k]) >= _gain(table, i, best, row[best]) else best
@@ -59,5 +59,4 @@ def _gap(table: FloatArray, i: int, k: int) -> float:
 @strict_kernel
 def _gain(table: FloatArray, i: int, k: int, between: float) -> float:
     gap = _gap(table, i, k)
-    gain = gap * gap / curvature(table, i, k, between)
-    return gain if gap > 0 else 0.0
+    return gap * abs(gap) / curvature(table, i, k, between)

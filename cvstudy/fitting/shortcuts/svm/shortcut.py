@@ -18,6 +18,10 @@ from cvstudy.fitting.shortcuts.svm.machine import Room
 
 # The row products hold n² numbers, and leave-one-out's coefficients K - 1 times as many.
 MOST_VALUES = 4000**2
+# Each pair of classes makes its kernel rows over the whole sample.
+MOST_CLASSES = 15
+# With more rows than this behind a scaler, so many linear fits are handed back that none pays.
+MOST_SCALED_LINEAR = 500
 
 
 class SupportVectors(Shortcut):
@@ -26,8 +30,13 @@ class SupportVectors(Shortcut):
         {"C", "kernel", "gamma", "epsilon", "tol", "shrinking", "class_weight"}
         | {"degree", "coef0", "cache_size", "random_state"}
     )
-    tolerance = 1e-6
-    score_tie = 1e-7
+    tolerance = 2e-6
+
+    def __init__(self, estimator: Any, problem: Problem) -> None:
+        super().__init__(estimator, problem)
+        # Few small fits have a doubtful rounding, so they can afford to be strict with it.
+        self._distance = self.tolerance / 2 * min(problem.X.shape[1] / 1000, 1)
+        self.score_tie = 2 * self._distance
 
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
@@ -36,8 +45,12 @@ class SupportVectors(Shortcut):
             return "the target does not have two or more classes"
         if K and not is_classifier(estimator):
             return "the target has classes, and the learner is a regressor"
+        if K > MOST_CLASSES:
+            return f"refitting is as fast with {K} classes"
         if _lines(problem) * n**2 > MOST_VALUES:
             return f"the products of {n:,} rows would take too much memory"
+        if estimator.kernel == "linear" and _has_scaler(problem) and n > MOST_SCALED_LINEAR:
+            return f"rounding would decide most fits of a linear kernel to {n:,} scaled rows"
         return uncovered(
             estimator,
             kernel=estimator.kernel in ("rbf", "linear"),
@@ -60,7 +73,7 @@ class SupportVectors(Shortcut):
             Scalers(bool(problem.centre), bool(problem.scale), *np.empty((2, F, p))),
         )
         variables = int(splits.train_sizes.max()) * (1 if problem.n_classes else 2)
-        products, room = Products.blank(n, p), Room.blank(n, variables)
+        products, room = Products.blank(n, p, _has_scaler(problem)), Room.blank(n, variables)
         y, sets = problem.y.astype(np.float64), self._training_sets(splits)
         fit_sets(problem.X, y, sets, self._settings, products, room, machines)
         return KernelPredictor(problem, splits, machines, self.tolerance)
@@ -81,7 +94,12 @@ class SupportVectors(Shortcut):
     def _settings(self) -> Settings:
         svm, named = self.estimator, {"scale": np.nan, "auto": 1 / self.problem.X.shape[2]}
         gamma = 0 if svm.kernel == "linear" else named.get(svm.gamma, svm.gamma)
-        return Settings(float(gamma), float(svm.epsilon), float(svm.tol), bool(svm.shrinking))
+        numbers = float(gamma), float(svm.epsilon), float(svm.tol)
+        return Settings(*numbers, bool(svm.shrinking), self._distance)
+
+
+def _has_scaler(problem: Problem) -> bool:
+    return bool(problem.centre or problem.scale)
 
 
 def _lines(problem: Problem) -> int:

@@ -56,10 +56,8 @@ def solve(dual: Dual, kernel: KernelRows, tol: float, shrinking: bool) -> float:
             shrank_rightly &= restore(dual, kernel, active)
             active, countdown = size, 2
         elif j < 0:
-            # Only the RBF kernel is libsvm's to the last bit, and leaves the same hairs.
-            is_exact = kernel.gamma > 0 and not kernel.is_doubtful[0]
-            is_unsure = may_have_hair and not is_exact and not (shrank_rightly and _is_pinned(table))
-            return np.nan if is_unsure else _intercept(table)
+            is_sure = not (may_have_hair and _feels_hairs(table, kernel, shrank_rightly))
+            return _intercept(table) if is_sure else np.nan
         else:
             _fetch(dual, kernel, 0 if is_in_order else count, j, 1)
             second = kernel.values[kernel.rows[j]] if is_in_order else dual.gathered[1]
@@ -115,8 +113,21 @@ def _fetch(dual: Dual, kernel: KernelRows, count: int, place: int, slot: int) ->
 
 
 @strict_kernel
+def _feels_hairs(table: FloatArray, kernel: KernelRows, shrank_rightly: bool) -> bool:
+    """Say whether libsvm could have left other hairs than these, and so have ended elsewhere.
+
+    A hair can set the intercept, or take a step to remove, which changes what is shrunk. The
+    linear kernel's diagonal is not rounded, so it passes on the last bit of every feature.
+    """
+    is_doubtful, is_linear = kernel.is_doubtful[0], kernel.gamma == 0
+    if not _is_pinned(table):
+        return bool(is_doubtful or is_linear)
+    return not shrank_rightly and (is_doubtful or (is_linear and kernel.products.is_scaled))
+
+
+@strict_kernel
 def _is_pinned(table: FloatArray) -> bool:
-    """Say whether some variables are free, none by a mere hair. A hair then changes nothing."""
+    """Say whether some variables are free, and none by a mere hair."""
     is_any = False
     for k in range(table.shape[1]):
         if is_free(table, k):
