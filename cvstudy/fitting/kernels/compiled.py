@@ -64,6 +64,11 @@ def inner_kernel(function: Function, **options: Any) -> Function:
     return kernel(function, counts_references=False, **options)
 
 
+def inlined_kernel(function: Function, **options: Any) -> Function:
+    """An inner kernel so short that passing its arrays would cost as much as its arithmetic."""
+    return inner_kernel(function, forceinline=True, **options)
+
+
 @cache
 def _stamp(file: Path) -> str:
     """Digest a file and the kernels that it imports: numba notices a change in the first only."""
