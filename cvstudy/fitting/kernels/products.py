@@ -1,12 +1,7 @@
 """Small matrix products without BLAS's cost a call. Four lines at a time share each load."""
 
-import numpy as np
-
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
-
-# From this many lines on, a product repays a call to BLAS.
-BLAS_LINES = 3
+from cvstudy.fitting.kernels.compiled import inner_kernel
 
 
 @inner_kernel
@@ -39,26 +34,6 @@ def times_matrix(vector: FloatArray, matrix: FloatArray, out: FloatArray) -> Non
             out[i] += first * a[i] + second * b[i] + third * c[i] + fourth * d[i]
     for j in range(blocked, len(matrix)):
         add_multiple(out, vector[j], matrix[j])
-
-
-@kernel
-def multiply(lines: FloatArray, matrix: FloatArray, out: FloatArray) -> None:
-    """Write L A."""
-    if len(lines) >= BLAS_LINES:
-        np.dot(lines, matrix, out)
-    else:
-        for i in range(len(lines)):
-            times_matrix(lines[i], matrix, out[i])
-
-
-@kernel
-def multiply_transposed(lines: FloatArray, matrix: FloatArray, out: FloatArray) -> None:
-    """Write L Aᵀ."""
-    if len(lines) >= BLAS_LINES:
-        np.dot(lines, matrix.T, out)
-    else:
-        for i in range(len(lines)):
-            matrix_times(matrix, lines[i], out[i])
 
 
 @inner_kernel

@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from sklearn import model_selection as ms
-from sklearn.linear_model import Lasso, Ridge, RidgeClassifier, RidgeClassifierCV, RidgeCV
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge, RidgeClassifier, RidgeClassifierCV, RidgeCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.svm import SVC, SVR
 
 from cvstudy import Study
 from cvstudy.core.splits import Splits
@@ -114,6 +115,22 @@ def test_tied_accuracies_go_to_the_first_candidate_without_a_refit(learner):
     check_shortcut(learner, classification("tall", 3), kinds=["3-fold"], taken=True)
 
 
+@pytest.mark.parametrize(
+    ("learner", "n_classes"),
+    [
+        (search(Lasso(), {"alpha": [0.01, 0.1, 0.5]}), 0),
+        (search(LogisticRegression(), {"C": [0.01, 1, 100]}), 3),
+        (search(LogisticRegression(), {"C": [0.01, 1]}, scoring="neg_brier_score"), 2),
+        (search(SVC(), {"C": [0.3, 10], "gamma": [0.03, 1]}), 2),
+        (search(make_pipeline(StandardScaler(), SVR()), {"svr__C": [0.1, 3]}), 0),
+    ],
+    ids=["lasso", "logistic", "logistic by Brier score", "SVC", "scaled SVR"],
+)
+def test_searches_over_iterative_solvers_take_the_shortcut(learner, n_classes):
+    samples = classification("tall", n_classes) if n_classes else regression("tall")
+    check_shortcut(learner, samples, kinds=SOME, taken=True)
+
+
 @pytest.mark.parametrize("scoring", ["roc_auc", "balanced_accuracy"])
 def test_other_class_scorings_equal_refitting(scoring):
     learner = search(RidgeClassifier(), {"alpha": [0.1, 300]}, cv=2, scoring=scoring)
@@ -144,7 +161,7 @@ def test_batching_changes_no_bit():
 @pytest.mark.parametrize(
     ("learner", "reason"),
     [
-        (search(Lasso()), "stops early"),
+        (search(Lasso(positive=True)), "positive"),
         (search(grid={"solver": ["svd", "sag"]}), "sag"),
         (search(scoring="neg_max_error"), "scoring"),
         (search(cv=ms.LeavePOut(2)), "LeavePOut"),

@@ -41,7 +41,7 @@ class Discriminant(Shortcut):
     @property
     def values_a_fit(self) -> int:
         _, n, p = self.problem.X.shape
-        return n + self.problem.n_classes * p
+        return int(n + self.problem.n_classes * p)
 
     @cached_property
     def classes(self) -> Classes:

@@ -84,12 +84,9 @@ def _normalise(Z: FloatArray, means: FloatArray, m: float, factors: FloatArray) 
             factors[j] += Z[i, j] ** 2
     is_any = False
     for j in range(len(factors)):
-        level = means[0, j]
-        if level**2 * m < LARGEST_OFFSET**2 * factors[j]:
+        if means[0, j] ** 2 * m < LARGEST_OFFSET**2 * factors[j]:
             factors[j], is_any = 1 / np.sqrt(factors[j]), True
-        elif factors[j] != 0 or level != np.rint(level) or not abs(level) < LARGEST_OFFSET:
-            return False
-        elif not _is_constant(means, j):
+        elif factors[j] != 0 or not _is_one_whole_number(means, j):
             return False
     for i in range(len(Z)):
         for j in range(len(factors)):
@@ -98,8 +95,8 @@ def _normalise(Z: FloatArray, means: FloatArray, m: float, factors: FloatArray) 
 
 
 @inner_kernel
-def _is_constant(means: FloatArray, j: int) -> bool:
-    is_same = True
+def _is_one_whole_number(means: FloatArray, j: int) -> bool:
+    is_same = bool(means[0, j] == np.rint(means[0, j]) and abs(means[0, j]) < LARGEST_OFFSET)
     for k in range(len(means)):
         is_same &= means[k, j] == means[0, j]
     return is_same
@@ -109,7 +106,7 @@ def _is_constant(means: FloatArray, j: int) -> bool:
 def _fill_null_space(
     products: FloatArray, labels: IntArray, counts: FloatArray, sizes: FloatArray, eigenvalue: float
 ) -> None:
-    """Each class's residuals sum to zero. No Zv has a part in those directions, so any value does."""
+    """Each class's residuals sum to zero. No Zv has a part in those directions, so fill them."""
     for i in range(len(labels)):
         share = eigenvalue / sizes[labels[i]]
         for k in range(i + 1):

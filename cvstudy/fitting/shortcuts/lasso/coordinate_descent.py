@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray
-from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.compiled import inlined_kernel
 
 
 class Descent(NamedTuple):
@@ -40,7 +40,7 @@ class Lines(NamedTuple):
     is_gram: bool
 
 
-@inner_kernel
+@inlined_kernel
 def descend(state: Descent, form: Lines, tol: float, max_iter: int) -> bool:
     """Go from w = 0 to where scikit-learn stops, and say whether that was without a warning."""
     p, travelled = len(state.w), 0.0
@@ -57,7 +57,7 @@ def descend(state: Descent, form: Lines, tol: float, max_iter: int) -> bool:
     return False
 
 
-@inner_kernel
+@inlined_kernel
 def _sweep(state: Descent, form: Lines, travelled: float) -> tuple[float, float, float]:
     """Minimise over each coefficient in turn.
 
@@ -91,7 +91,7 @@ def _sweep(state: Descent, form: Lines, travelled: float) -> tuple[float, float,
     return largest_step, largest, travelled + np.sqrt(moved)
 
 
-@inner_kernel
+@inlined_kernel
 def _is_converged(state: Descent, form: Lines, allowed_gap: float) -> bool:
     """If the gap is too large, screen out the columns that it proves are zero at the optimum.
 
@@ -114,7 +114,7 @@ def _is_converged(state: Descent, form: Lines, allowed_gap: float) -> bool:
     return False
 
 
-@inner_kernel
+@inlined_kernel
 def _duality_gap(state: Descent, form: Lines) -> tuple[float, float]:
     """Return the objective less the dual's value at r / excess, and the least feasible excess."""
     w, l1, l2, slopes = state.w, state.l1, state.l2, state.slopes
@@ -126,11 +126,12 @@ def _duality_gap(state: Descent, form: Lines) -> tuple[float, float]:
         slope = slopes[j] = _product(lines, tracked, is_gram, j) - l2[j] * w[j]
         squares -= w[j] * slope
         penalty += l1[j] * abs(w[j])
-        excess = max(excess, abs(slope) / l1[j])
+        if abs(slope) > excess * l1[j]:
+            excess = abs(slope) / l1[j]
     return float(squares * (1 + 1 / excess**2) / 2 + penalty - along_y / excess), excess
 
 
-@inner_kernel
+@inlined_kernel
 def _product(lines: FloatArray, tracked: FloatArray, is_gram: bool, j: int) -> float:
     """Return the product of column j with the residuals."""
     if is_gram:
@@ -141,7 +142,7 @@ def _product(lines: FloatArray, tracked: FloatArray, is_gram: bool, j: int) -> f
     return total
 
 
-@inner_kernel
+@inlined_kernel
 def _move(lines: FloatArray, tracked: FloatArray, j: int, step: float) -> None:
     for k in range(len(tracked)):
         tracked[k] -= step * lines[j, k]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
-from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.compiled import inlined_kernel, inner_kernel, kernel
 from cvstudy.fitting.kernels.gram_rows import FIRST_ROW, Gram, is_accurate, write_rows
 from cvstudy.fitting.kernels.moments import training_counts
 from cvstudy.fitting.kernels.products import padded
@@ -31,7 +31,7 @@ def fit_by_gram(
 ) -> None:
     """Write the wanted splits' (F, p) coefficients, unless they must be refitted."""
     q = gram.Z.shape[2]
-    form = Lines(np.empty((q, q)), np.empty(q), np.empty(0), True)
+    form = Lines(np.zeros((q, padded(q))), np.empty(padded(q)), np.empty(0), True)
     for split in range(len(wanted)):
         if wanted[split] and is_accurate(gram.squares, split):
             write_rows(gram, split, FIRST_ROW, form.lines)
@@ -77,7 +77,7 @@ def _write_columns(
                 block[j, i] = 0.0
 
 
-@inner_kernel
+@inlined_kernel
 def _fit(
     gram: Gram,
     split: int,

@@ -12,7 +12,7 @@ import numpy as np
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
 from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
 from cvstudy.fitting.kernels.moments import Removals
-from cvstudy.fitting.kernels.products import assign, largest_difference
+from cvstudy.fitting.kernels.products import assign, largest_difference, transpose
 from cvstudy.fitting.shortcuts.logistic.memory import Memory
 from cvstudy.fitting.shortcuts.logistic.objective import Objectives
 from cvstudy.fitting.shortcuts.logistic.path import Paths, Stopping, follow
@@ -74,7 +74,7 @@ def fit_sets(
             _fit_side_by_side(solver, drift, live[:count], paths, memory, ends, found)
 
 
-@kernel
+@inner_kernel
 def _fit_side_by_side(
     solver: tuple[Objectives, FloatArray, Stopping],
     drift: Drift,
@@ -106,13 +106,10 @@ def _fit_side_by_side(
 @inner_kernel
 def _load_sample(objectives: Objectives, X: FloatArray, y: IntArray, origin: FloatArray) -> None:
     Z, targets = objectives.Z, objectives.targets
-    # A few rows at a time, so that both sides of the transposition stay in the cache.
-    for begin in range(0, len(X), 32):
-        rows = X[begin : begin + 32]
-        for j in range(len(origin)):
-            line = Z[j, begin:]
-            for i in range(len(rows)):
-                line[i] = rows[i, j] - origin[j]
+    transpose(X, Z)
+    for j, level in enumerate(origin):
+        for i in range(len(X) if level else 0):
+            Z[j, i] -= level
     Z[len(origin)].fill(1.0)
     for s in range(len(targets)):
         for i in range(len(y)):

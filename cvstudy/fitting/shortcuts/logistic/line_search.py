@@ -38,7 +38,7 @@ def search(line: Line, penalty: tuple[float, float, float], start: Point, length
         has_fallen = trial.value <= start.value + length * demanded
         if has_fallen and abs(trial.slope) <= -MOST_SLOPE * start.slope:
             return trial
-        # Until a step has fallen enough and turned uphill, a small fall is judged net of the demand.
+        # Until a step has fallen enough and turned uphill, a small fall is taken net of the demand.
         has_turned |= has_fallen and trial.slope >= 0
         tilt = 0.0 if has_turned or has_fallen or trial.value > best.value else demanded
         net_best, net_trial = _tilted(best, tilt), _tilted(trial, tilt)

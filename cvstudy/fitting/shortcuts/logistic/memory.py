@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import BoolArray, FloatArray
-from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.compiled import inlined_kernel, inner_kernel
 
 PAIRS = 10
 
@@ -72,7 +72,7 @@ def write_directions(
                 _add(out, fit, share, moves, slot)
 
 
-@inner_kernel
+@inlined_kernel
 def _dot(pairs: FloatArray, slot: int, vectors: FloatArray, fit: int) -> float:
     total = 0.0
     for j in range(vectors.shape[1]):
@@ -80,7 +80,7 @@ def _dot(pairs: FloatArray, slot: int, vectors: FloatArray, fit: int) -> float:
     return total
 
 
-@inner_kernel
+@inlined_kernel
 def _add(vectors: FloatArray, fit: int, share: float, pairs: FloatArray, slot: int) -> None:
     for j in range(vectors.shape[1]):
         vectors[fit, j] += share * pairs[slot, fit, j]

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import BoolArray, FloatArray
-from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
-from cvstudy.fitting.kernels.products import dot, multiply, multiply_transposed
+from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.products import dot
+from cvstudy.fitting.kernels.tiles import multiply, multiply_transposed
 
 
 class Objectives(NamedTuple):
-    # (p + 1, n) features, ending in a line of ones, and the (S, n) indicators of the classes.
+    # The (p, n) features, a line of ones and any padding; and the (S, n) indicators of the classes.
     Z: FloatArray
     targets: FloatArray
     # (G, n) weights w that sum to 1, and the (G,) λ.
@@ -23,22 +24,23 @@ class Objectives(NamedTuple):
     # (G, p): a set's scaler makes its features (Z - shifts) · factors.
     shifts: FloatArray
     factors: FloatArray
-    # (G·S, p + 1) room for coefficients on Z itself.
+    # (G·S, len(Z)) room for coefficients on Z itself.
     unscaled: FloatArray
     has_intercept: bool
 
     @classmethod
     def blank(cls, G: int, S: int, n: int, p: int, has_intercept: bool) -> "Objectives":
-        shapes = (p + 1, n), (S, n), (G, n), G, (G, p), (G, p), (G * S, p + 1)
-        Z, targets, weights, penalties, shifts, factors, unscaled = map(np.zeros, shapes)
+        lines = p // 4 * 4 + 4
+        shapes = [(lines, n), (S, n), (G, n), (G,), (G, p), (G, p), (G * S, lines)]
+        Z, targets, weights, penalties, shifts, factors, unscaled = (np.zeros(s) for s in shapes)
         return cls(Z, targets, weights, penalties, shifts, factors + 1, unscaled, has_intercept)
 
 
-@kernel
+@inner_kernel
 def write_scores(objectives: Objectives, coef: FloatArray, G: int, scores: FloatArray) -> None:
     """Write the (G·S, n) scores that the (G, D) coefficients give."""
     Z, targets, _, _, shifts, factors, unscaled, _ = objectives
-    S, p = len(targets), len(Z) - 1
+    S, p = len(targets), shifts.shape[1]
     for fit in range(G):
         for s in range(S):
             run, offset = coef[fit, s * (coef.shape[1] // S) :], 0.0
@@ -49,7 +51,7 @@ def write_scores(objectives: Objectives, coef: FloatArray, G: int, scores: Float
     multiply(unscaled[: G * S], Z, scores[: G * S])
 
 
-@kernel
+@inner_kernel
 def write_gradients(
     objectives: Objectives,
     coef: FloatArray,
@@ -59,7 +61,7 @@ def write_gradients(
 ) -> None:
     """Write the (G, D) gradients Z r + λβ, from the (G·S, n) residuals r."""
     Z, targets, _, penalties, shifts, factors, pulls, has_intercept = objectives
-    G, S, p = len(live), len(targets), len(Z) - 1
+    G, S, p = len(live), len(targets), shifts.shape[1]
     multiply_transposed(residuals[: G * S], Z, pulls[: G * S])
     for fit in range(G):
         for s in range(S if live[fit] else 0):

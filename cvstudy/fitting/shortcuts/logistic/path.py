@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import BoolArray, FloatArray
-from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.compiled import inner_kernel
 from cvstudy.fitting.kernels.products import add_multiple, dot
 from cvstudy.fitting.shortcuts.logistic.line_search import Point, search
 from cvstudy.fitting.shortcuts.logistic.loss import Line
@@ -55,10 +55,10 @@ class Paths(NamedTuple):
     @classmethod
     def blank(cls, G: int, S: int, n: int, D: int) -> "Paths":
         by_row = *np.zeros((3, G * S, n)), np.zeros((2, n))
-        return cls(*np.zeros((3, G, D)), *by_row, *np.zeros((4, G)))  # type: ignore[call-arg]
+        return cls(*np.zeros((3, G, D)), *by_row, *np.zeros((4, G)))
 
 
-@kernel
+@inner_kernel
 def follow(
     objectives: Objectives,
     basis: FloatArray,
@@ -113,7 +113,7 @@ def _any_goes_on(
     objectives: Objectives, basis: FloatArray, stopping: Stopping, live: BoolArray, paths: Paths
 ) -> bool:
     """End the fits that the solver would stop, and give up those that rounding would decide."""
-    S, p, goes_on = len(objectives.targets), len(objectives.Z) - 1, False
+    S, p, goes_on = len(objectives.targets), objectives.shifts.shape[1], False
     for fit in range(len(live)):
         if live[fit]:
             fall = paths.falls[fit]
@@ -135,8 +135,8 @@ def _step(
     paths: Paths,
     memory: Memory,
 ) -> None:
-    """Search along each direction, move there, and leave the move and the old gradient in memory."""
-    S, p, slot = len(objectives.targets), len(objectives.Z) - 1, steps % PAIRS
+    """Search along each direction, move there, and remember the move and the old gradient."""
+    S, p, slot = len(objectives.targets), objectives.shifts.shape[1], steps % PAIRS
     for fit in range(len(live)):
         if not live[fit]:
             continue

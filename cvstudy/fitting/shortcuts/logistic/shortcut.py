@@ -63,7 +63,7 @@ class Logistic(Shortcut):
     @property
     def values_a_fit(self) -> int:
         _, n, p = self.problem.X.shape
-        return n + self._scores * p
+        return int(n + self._scores * p)
 
     def fit(self, splits: Splits) -> Predictor:
         (_, n, p), sets = self.problem.X.shape, self._training_sets(splits)

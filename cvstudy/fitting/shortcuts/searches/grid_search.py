@@ -23,7 +23,7 @@ from cvstudy.fitting.ties import near_ties
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.resolve import scorer_called
 
-# The share of the response's scale by which a direct solver's predictions may differ from a refit's.
+# The share of the response's scale by which an exact shortcut may differ from a refit.
 PREDICTION_ERROR = 1e-10
 LOOSEST_CANDIDATE = 1e-3
 

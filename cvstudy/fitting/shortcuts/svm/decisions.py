@@ -9,7 +9,7 @@ from cvstudy.core.arrays import FloatArray, IntArray, Predictions
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
 from cvstudy.fitting.kernels.elementary import exp
-from cvstudy.fitting.kernels.products import dot, multiply_transposed
+from cvstudy.fitting.kernels.products import dot
 from cvstudy.fitting.linear import from_scores
 from cvstudy.fitting.shortcut import Predictor, Problem
 from cvstudy.fitting.shortcuts.svm.fits import Machines
@@ -60,7 +60,7 @@ class KernelPredictor(Predictor):
             votes[..., b] += decision <= 0
             leads[..., a] += decision
             leads[..., b] -= decision
-        is_clear = (np.abs(decisions) > self.tie).all(axis=-1)
+        is_clear = np.abs(decisions).min(axis=-1) > self.tie
         # A tied vote goes to the first class, though the scores would break the tie.
         labels = np.where(is_clear, votes.argmax(axis=-1), np.nan)
         scores = np.where(is_clear[..., None], votes + leads / (3 * (np.abs(leads) + 1)), np.nan)
@@ -114,7 +114,7 @@ def _decide(
         count = min(most, len(rows) - begin)
         _write_features(points, rows[begin : begin + count], origin, factors, block, own_squares)
         if len(support):
-            multiply_transposed(block[:count], vectors, values[:count])
+            np.dot(block[:count], vectors.T, values[:count])
         if gamma:
             _exponentiate(values[:count], own_squares, squares, gamma)
         _sum_pairs(values[:count], coef, class_starts, machines.intercepts[split], out[begin:])

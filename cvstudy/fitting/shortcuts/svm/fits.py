@@ -1,4 +1,4 @@
-"""Fit every training set of a batch: one machine for a response, or one for each pair of classes."""
+"""Fit every training set of a batch: a machine for a response, or for each pair of classes."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ ROUNDING, LARGEST_ERROR = 5e-16, 1e-9
 
 
 class Settings(NamedTuple):
-    # 0 for the linear kernel, and NaN for one over p times the variance of all the features' values.
+    # 0 for the linear kernel, and NaN for one over p times the variance of all the values.
     gamma: float
     epsilon: float
     tol: float

@@ -4,13 +4,12 @@ libsvm rounds them to float32. That wipes out the difference between its arithme
 except for a value so near the middle of two float32 numbers that it could go to either.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from cvstudy.core.arrays import Array, BoolArray, FloatArray, IntArray
-from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.compiled import inlined_kernel
 from cvstudy.fitting.kernels.elementary import exp
 from cvstudy.fitting.kernels.products import padded, times_matrix
 
@@ -51,7 +50,7 @@ class KernelRows(NamedTuple):
     is_doubtful: BoolArray
 
 
-@partial(inner_kernel, forceinline=True)
+@inlined_kernel
 def make_row(kernel: KernelRows, row: int) -> None:
     products, rows, values, is_made, rounded, gamma, error, is_doubtful = kernel
     own, squares, out, doubts = products.values[row], products.squares, values[row], False

@@ -19,7 +19,7 @@ def steepest(table: FloatArray, count: int) -> int:
     """Return the place of the highest slope that can rise."""
     first = last = -MAGNITUDE_BITS
     for k in range(count):
-        bits = np.float64(_height(table, k)).view(np.int64)
+        bits = _bits(_height(table, k))
         key = ((bits ^ ((bits >> 63) & MAGNITUDE_BITS)) | PLACE_BITS) ^ k
         first, last = max(first, key), max(last, key ^ PLACE_BITS)
     best = ~first & PLACE_BITS
@@ -33,7 +33,7 @@ def partner(table: FloatArray, count: int, i: int, row: Array, tol: float) -> in
     """Return the place whose fall gains most with i's rise; -1 if none is `tol` below i's slope."""
     first, last = PLACE_BITS, 0
     for k in range(count):
-        key = (np.float64(_gain(table, i, k, row[k])).view(np.int64) | PLACE_BITS) ^ k
+        key = (_bits(_gain(table, i, k, row[k])) | PLACE_BITS) ^ k
         first, last = max(first, key), max(last, key ^ PLACE_BITS)
     best = ~first & PLACE_BITS
     for k in range(best + 1, (last & PLACE_BITS) + 1):
@@ -44,6 +44,11 @@ def partner(table: FloatArray, count: int, i: int, row: Array, tol: float) -> in
     for k in range(count):
         violations += _gap(table, i, k) >= tol
     return best if violations else -1
+
+
+@strict_kernel
+def _bits(value: float) -> int:
+    return int(np.float64(value).view(np.int64))
 
 
 @strict_kernel

@@ -62,7 +62,7 @@ class SupportVectors(Shortcut):
     @property
     def values_a_fit(self) -> int:
         _, n, p = self.problem.X.shape
-        return (_lines(self.problem) + 1) * n + 2 * p
+        return int((_lines(self.problem) + 1) * n + 2 * p)
 
     def fit(self, splits: Splits) -> Predictor:
         problem, F, (_, n, p) = self.problem, len(splits), self.problem.X.shape

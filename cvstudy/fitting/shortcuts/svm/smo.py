@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray
+from cvstudy.fitting.kernels.compiled import inlined_kernel
 from cvstudy.fitting.shortcuts.svm.dual import (
     BETA,
     HIGH,
@@ -20,9 +21,6 @@ from cvstudy.fitting.shortcuts.svm.dual import (
 from cvstudy.fitting.shortcuts.svm.kernel_rows import KernelRows, make_row
 from cvstudy.fitting.shortcuts.svm.pairs import partner, steepest
 from cvstudy.fitting.shortcuts.svm.shrinking import restore, shrink
-
-# Passing all these arrays would cost as much as a small step.
-inlined_kernel = partial(strict_kernel, forceinline=True)
 
 MOST_STEPS_BETWEEN_SHRINKS = 1000
 MOST_STEPS = 10**8
@@ -89,7 +87,7 @@ def _best_pair(table: FloatArray, i: int, j: int, between: float) -> tuple[float
     return new_i, new_j, is_free(table, i) and short < HAIR * (high - table[LOW, i])
 
 
-@inlined_kernel
+@partial(inlined_kernel, fastmath=False)
 def _move(dual: Dual, kernel: KernelRows, place: int, beta: float) -> None:
     table, bound_part = dual.table, dual.bound_part
     limit = table[HIGH, place] + table[LOW, place]
@@ -101,7 +99,7 @@ def _move(dual: Dual, kernel: KernelRows, place: int, beta: float) -> None:
             bound_part[k] += change * row[k]
 
 
-@inlined_kernel
+@partial(inlined_kernel, fastmath=False)
 def _fetch(dual: Dual, kernel: KernelRows, count: int, place: int, slot: int) -> None:
     """Make one variable's kernel row, and gather its values at the first `count` places."""
     variables, row = dual.variables, kernel.rows[dual.variables[place]]
