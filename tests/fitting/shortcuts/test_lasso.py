@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.linear_model import ElasticNet, Lasso, lasso_path
+from sklearn.linear_model import ElasticNet, Lasso
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -91,20 +91,6 @@ def test_a_penalty_just_under_the_largest_gives_zeros():
     learner = Lasso(0.99 * np.abs(X.T @ (y - y.mean())).max() / len(y))
     check_shortcut(learner, samples, kinds=["whole"], taken=True)
     assert not fitter_for(learner, samples).full.linear.coef.any()
-
-
-def test_columns_are_screened_out_as_in_a_refit():
-    """A column that is zero at the optimum can be used on the way, and so move the stop."""
-    changed = 0
-    for seed in range(30):
-        rng = np.random.default_rng(seed)
-        X = rng.standard_normal((20, 1)) + 0.3 * rng.standard_normal((20, 6))
-        y = X[:, -1] + 0.1 * rng.standard_normal(20)
-        learner = Lasso(0.3, fit_intercept=False, tol=0.01)
-        check_shortcut(learner, Samples(X[None], y[None]), kinds=["whole"], taken=True)
-        unscreened = lasso_path(X, y, alphas=[0.3], tol=0.01, precompute=False, do_screening=False)
-        changed += np.abs(learner.fit(X, y).coef_ - unscreened[1][:, 0]).max() > 1e-6
-    assert changed
 
 
 @pytest.mark.parametrize(

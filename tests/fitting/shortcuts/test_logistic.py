@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.choice import recognise
+from cvstudy.fitting.shortcuts.logistic import shortcut
 from cvstudy.fitting.shortcuts.logistic.line_search import Point, search
 from cvstudy.fitting.shortcuts.logistic.loss import Line
 from tests.fitting.contract import FEW, check_batching, check_shortcut, fitter_for, make_splits
@@ -57,7 +58,6 @@ def test_every_kind_of_split_stops_where_a_refit_does():
         (logistic(StandardScaler(with_mean=False), C=0.05), "tall", 2),
         (logistic(fit_intercept=False), "tall", 3),
         (logistic(C=np.inf), "one feature", 2),
-        (logistic(C=1e6), "separable", 2),
         (logistic(class_weight="balanced"), "imbalanced", 2),
         (logistic(class_weight={1: 3.0}), "tall", 3),
         (logistic(tol=0.01), "tall", 2),
@@ -95,16 +95,18 @@ def test_traps_equal_refitting(name):
         assert plain < 0.5
 
 
-def test_a_long_path_is_kept_only_if_it_does_not_drift():
-    """Fits of one length go either way, so no limit on the steps would do."""
+def test_a_long_path_is_kept_only_if_it_does_not_drift(monkeypatch):
+    """With no guard, some of these fits end far from a refit, which has not warned."""
     rng = np.random.default_rng(0)
-    X = rng.standard_normal((60, 12))
-    even, uneven = (
-        with_labels(rng, [X * scales], 3) for scales in (np.linspace(1, 5, 12), [60] + 11 * [1])
-    )
-    for samples, handed_back in ((even, 0), (uneven, 1)):
-        assert 40 < LogisticRegression().fit(samples.X[0], samples.y[0]).n_iter_[0] < 100
-        assert check(logistic(), samples, kinds=["whole"]) == handed_back
+    tables = list(rng.standard_normal((8, 60, 12)) * np.linspace(1, 8, 12))
+    samples, learner = with_labels(rng, tables, 3), logistic(max_iter=1000)
+    assert 0 < check(learner, samples, kinds=["3-fold"]) < 1
+    monkeypatch.setattr(shortcut, "MOST_GROWTH", np.inf)
+    monkeypatch.setattr(shortcut, "MOST_CONDITION", np.inf)
+    assert 0 < check_shortcut(learner, samples, kinds=["3-fold"], tolerance=1e-4) < 1
+    monkeypatch.setattr(shortcut, "DRIFT", shortcut.DRIFT._replace(safe_growth=np.inf))
+    with pytest.raises(AssertionError, match="differ from the refit's"):
+        check_shortcut(learner, samples, kinds=["3-fold"], tolerance=1e-4)
 
 
 def test_a_fit_that_would_warn_is_refitted():

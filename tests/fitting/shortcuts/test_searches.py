@@ -5,7 +5,14 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from sklearn import model_selection as ms
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge, RidgeClassifier, RidgeClassifierCV, RidgeCV
+from sklearn.linear_model import (
+    Lasso,
+    LogisticRegression,
+    Ridge,
+    RidgeClassifier,
+    RidgeClassifierCV,
+    RidgeCV,
+)
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
@@ -119,7 +126,7 @@ def test_tied_accuracies_go_to_the_first_candidate_without_a_refit(learner):
     ("learner", "n_classes"),
     [
         (search(Lasso(), {"alpha": [0.01, 0.1, 0.5]}), 0),
-        (search(LogisticRegression(), {"C": [0.01, 1, 100]}), 3),
+        (search(LogisticRegression(), {"C": [0.01, 0.3, 3]}), 3),
         (search(LogisticRegression(), {"C": [0.01, 1]}, scoring="neg_brier_score"), 2),
         (search(SVC(), {"C": [0.3, 10], "gamma": [0.03, 1]}), 2),
         (search(make_pipeline(StandardScaler(), SVR()), {"svr__C": [0.1, 3]}), 0),

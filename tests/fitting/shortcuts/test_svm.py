@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from cvstudy import Study
+from cvstudy import Study, k_sweep
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
 from cvstudy.generators import GaussianClasses, Linear
@@ -152,7 +152,7 @@ def test_batching_changes_no_bit():
     ("learner", "generator"), [(SVC(), GaussianClasses(4, 2.0)), (scaled(SVR()), Linear(4))]
 )
 def test_a_study_takes_the_shortcut(learner, generator):
-    plan = Study({"data": generator}, {"svm": learner}, {"5-fold": 5}, 30).plan()
+    plan = Study({"data": generator}, {"svm": learner}, k_sweep([5]), 30).plan()
     assert set(plan.path) == {"shortcut"}, plan.reason
 
 

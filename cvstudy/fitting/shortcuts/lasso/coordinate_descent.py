@@ -22,9 +22,7 @@ class Descent(NamedTuple):
     squares: FloatArray
     per_curvature: FloatArray
     units: FloatArray
-    # x_j'r - l2_j w_j, as the duality gap last found it.
-    slopes: FloatArray
-    # w_j stays at zero until the residuals have travelled this far; infinite if it is screened out.
+    # w_j stays at zero until the residuals have travelled this far; infinite for a constant column.
     wakes: FloatArray
 
     @classmethod
@@ -47,12 +45,12 @@ def descend(state: Descent, form: Lines, tol: float, max_iter: int) -> bool:
     for k in range(len(form.tracked)):
         form.tracked[k] = form.lines[p, k]
     allowed_gap = tol * _product(form.lines, form.tracked, form.is_gram, p)
-    if _is_converged(state, form, allowed_gap):
+    if _duality_gap(state, form) <= allowed_gap:
         return True
     for sweeps in range(1, max_iter + 1):
         step, largest, travelled = _sweep(state, form, travelled)
         is_due = largest == 0 or step <= tol * largest or sweeps == max_iter
-        if is_due and _is_converged(state, form, allowed_gap):
+        if is_due and _duality_gap(state, form) <= allowed_gap:
             return True
     return False
 
@@ -64,7 +62,7 @@ def _sweep(state: Descent, form: Lines, travelled: float) -> tuple[float, float,
     Return the largest step and coefficient, in the scaler's units, and the new distance travelled.
     A slope changes by at most ‖x_j‖ times the residuals' move, so most columns need no product.
     """
-    w, l1, _, squares, per_curvature, units, _, wakes = state
+    w, l1, _, squares, per_curvature, units, wakes = state
     lines, tracked, before, is_gram = form
     # `strayed` bounds the residuals' distance from where this sweep found them.
     largest_step = largest = strayed = 0.0
@@ -92,43 +90,20 @@ def _sweep(state: Descent, form: Lines, travelled: float) -> tuple[float, float,
 
 
 @inlined_kernel
-def _is_converged(state: Descent, form: Lines, allowed_gap: float) -> bool:
-    """If the gap is too large, screen out the columns that it proves are zero at the optimum.
-
-    That changes the path, since such a column might have been used on the way.
-    """
-    w, l1, l2, squares, _, _, slopes, wakes = state
-    gap, excess = _duality_gap(state, form)
-    if gap <= allowed_gap:
-        return True
-    has_moved = False
-    for j in range(len(w)):
-        room = l1[j] - abs(slopes[j]) / excess
-        if room > 0 and room**2 > 2 * gap * (squares[j] + l2[j]):
-            if w[j] != 0:
-                _move(form.lines, form.tracked, j, -w[j])
-                has_moved = True
-            w[j], wakes[j] = 0.0, np.inf
-    for j in range(len(w) if has_moved else 0):
-        wakes[j] = 0.0 if wakes[j] < np.inf else np.inf
-    return False
-
-
-@inlined_kernel
-def _duality_gap(state: Descent, form: Lines) -> tuple[float, float]:
-    """Return the objective less the dual's value at r / excess, and the least feasible excess."""
-    w, l1, l2, slopes = state.w, state.l1, state.l2, state.slopes
+def _duality_gap(state: Descent, form: Lines) -> float:
+    """Return the objective less the dual's value at the residuals, shrunk to be feasible."""
+    w, l1, l2 = state.w, state.l1, state.l2
     lines, tracked, _, is_gram = form
     along_y = _product(lines, tracked, is_gram, len(w))
     # r'r = y'r - w'X'r, and the l2 penalty counts as further rows of residuals.
     squares, penalty, excess = along_y, 0.0, 1.0
     for j in range(len(w)):
-        slope = slopes[j] = _product(lines, tracked, is_gram, j) - l2[j] * w[j]
+        slope = _product(lines, tracked, is_gram, j) - l2[j] * w[j]
         squares -= w[j] * slope
         penalty += l1[j] * abs(w[j])
         if abs(slope) > excess * l1[j]:
             excess = abs(slope) / l1[j]
-    return float(squares * (1 + 1 / excess**2) / 2 + penalty - along_y / excess), excess
+    return float(squares * (1 + 1 / excess**2) / 2 + penalty - along_y / excess)
 
 
 @inlined_kernel

@@ -58,8 +58,9 @@ def fit_sets(
     paths: Paths,
     memory: Memory,
     coef: FloatArray,
+    growth: FloatArray,
 ) -> None:
-    """Write the (F, D) coefficients, in each scaler's units, of the fits that are sure."""
+    """Write each sure fit's (D,) coefficients, in its scaler's units, and its errors' growth."""
     first, G = sets.removals.first, len(paths.coef)
     live, ends = np.empty(G, dtype=np.bool_), np.empty_like(paths.scores)
     origin = np.zeros(design.X.shape[2])
@@ -72,6 +73,7 @@ def fit_sets(
             _load_sets(objectives, design.y[sample], origin, sets, begin, live[:count])
             solver, found = (objectives, design.bases[at], stopping), coef[begin : begin + count]
             _fit_side_by_side(solver, drift, live[:count], paths, memory, ends, found)
+            assign(growth[begin : begin + count], paths.growth)
 
 
 @inner_kernel

@@ -21,7 +21,7 @@ from cvstudy.fitting.shortcuts.logistic.objective import (
 # The solver also stops after a step that lowers the objective by no more than this.
 LEAST_FALL = 64 * float(np.finfo(np.float64).eps)
 # Rounding could move a fall by this much.
-FALL_ERROR = 0.1 * LEAST_FALL
+FALL_ERROR = LEAST_FALL / 32
 
 
 class Stopping(NamedTuple):
@@ -71,8 +71,7 @@ def follow(
     """Take each live fit to where it stops, with this relative `noise` in every residual."""
     _start(objectives, live, paths)
     for steps in range(stopping.max_iter):
-        if noise:
-            _disturb(paths.residuals[: len(live) * len(objectives.targets)], noise, steps)
+        _disturb(paths.residuals[: len(live) * len(objectives.targets)], noise, steps)
         write_gradients(objectives, paths.coef, paths.residuals, live, paths.gradients)
         if not _any_goes_on(objectives, basis, stopping, live, paths):
             return
@@ -164,9 +163,9 @@ def _step(
 
 
 @inner_kernel
-def _disturb(residuals: FloatArray, noise: float, steps: int) -> None:
-    """Scale each residual by 1 ± noise. The sign is a bit of a hash of its row and the step."""
-    for line in range(len(residuals)):
-        for i in range(residuals.shape[1]):
-            mixed = (i + 1) * 2654435761 + (steps + 1) * 40503
-            residuals[line, i] *= 1 + noise if (mixed * mixed) & 2**31 else 1 - noise
+def _disturb(values: FloatArray, noise: float, steps: int) -> None:
+    """Scale each value by 1 ± noise. The sign is a bit of a hash of its place and the step."""
+    for line in range(len(values) if noise else 0):
+        for i in range(values.shape[1]):
+            mixed = (i + 1) * 2654435761 + line * 2246822519 + steps * 40503
+            values[line, i] *= 1 + noise if (mixed * mixed) & 2**31 else 1 - noise

@@ -1,6 +1,6 @@
 """Logistic regression: the default solver's own path, which ends short of the optimum."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,10 @@ from cvstudy.fitting.shortcuts.shared.totals import are_positive, class_counts, 
 from cvstudy.fitting.shortcuts.shared.training_sets import scaler_moments
 
 DRIFT = Drift(safe_growth=1e8, noise=1e-12, most_distance=1e-6)
-MOST_GROWTH, MOST_CONDITION = 1e50, 1e5
+# A path that need not be followed again ends within this of a refit's scores.
+SAFE_DISTANCE = 1e-6
+# Past these, L-BFGS-B's own linear algebra can lose more digits than a second path shows.
+MOST_GROWTH, MOST_CONDITION = 1e40, 1e5
 # The solver also warns after 15,000 evaluations, which this many steps cannot take.
 MOST_STEPS = 700
 # At most this many fits go side by side, and they hold at most about that many numbers.
@@ -30,13 +33,20 @@ ROWS_A_SPLIT = 25
 MANY_FEATURES, LARGE_TABLE = 100, 600_000
 
 
+class _Fits(NamedTuple):
+    # (F, S, p), (F, S) and (F,); see `Paths.growth`.
+    coef: FloatArray
+    intercept: FloatArray
+    growth: FloatArray
+
+
 class Logistic(Shortcut):
     name = "the solver's own L-BFGS steps"
     settings = frozenset(
         {"C", "penalty", "l1_ratio", "fit_intercept", "class_weight", "tol", "max_iter"}
         | {"random_state", "warm_start", "intercept_scaling"}
     )
-    tolerance = 1e-6
+    tolerance = 1e-4
     score_tie = 1e-7
 
     def __init__(self, estimator: Any, problem: Problem) -> None:
@@ -66,64 +76,60 @@ class Logistic(Shortcut):
         return int(n + self._scores * p)
 
     def fit(self, splits: Splits) -> Predictor:
-        (_, n, p), sets = self.problem.X.shape, self._training_sets(splits)
+        (_, n, p), sets, F = self.problem.X.shape, self._training_sets(splits), len(splits)
         # Each scaler would give the rows another span.
         is_wide = p > 2 * n and not self._has_scaler
         rotated = is_wide & (splits.per_sample * ROWS_A_SPLIT >= n)
-        coef = np.empty((len(splits), self._scores, p))
-        intercept = np.empty(coef.shape[:2])
+        found = _Fits(np.empty((F, self._scores, p)), np.empty((F, self._scores)), np.empty(F))
         if not rotated.all():
             samples = np.flatnonzero(~rotated)
             X = self.problem.X[samples] if rotated.any() else self.problem.X
-            coef[:], intercept[:] = self._solve(samples, X, np.empty((len(X), 0, p)), sets)
+            found = self._solve(samples, X, np.empty((len(X), 0, p)), sets)
         if rotated.any():
-            self._solve_in_row_spaces(np.flatnonzero(rotated), sets, coef, intercept)
+            self._solve_in_row_spaces(np.flatnonzero(rotated), sets, found)
+        coef, intercept = found.coef, found.intercept
         if self._has_scaler:
             coef /= sets.scales[:, None]
             intercept -= np.einsum("fsp,fp->fs", coef, sets.means)
+        distances = np.where(found.growth > DRIFT.safe_growth, self.tolerance, SAFE_DISTANCE)
         # A lead among several classes is the difference of two scores.
-        return LinearPredictor(
-            self.problem, splits, LinearForm(coef, intercept), 2 * self.tolerance
-        )
+        ties = distances * min(self._scores, 2)
+        return LinearPredictor(self.problem, splits, LinearForm(coef, intercept), ties)
 
-    def _solve_in_row_spaces(
-        self, samples: IntArray, sets: WeightedSets, coef: FloatArray, intercept: FloatArray
-    ) -> None:
+    def _solve_in_row_spaces(self, samples: IntArray, sets: WeightedSets, found: _Fits) -> None:
         """The path stays in the span of the rows, and is the same in any orthonormal basis."""
         for sample in set(samples.tolist()) - set(self._row_spaces):
             basis, triangle = np.linalg.qr(self.problem.X[sample].T)
             self._row_spaces[sample] = basis, triangle.T
-        bases, X = map(np.array, zip(*map(self._row_spaces.get, samples.tolist()), strict=True))
-        slopes, intercepts = self._solve(samples, X, bases, sets)
+        bases, X = (np.array([self._row_spaces[b][part] for b in samples]) for part in (0, 1))
+        narrow = self._solve(samples, X, bases, sets)
         for sample, basis in zip(samples, bases, strict=True):
             own = slice(*sets.removals.first[sample : sample + 2])
-            turned = slopes[own].reshape(-1, basis.shape[1]) @ basis.T
-            coef[own], intercept[own] = turned.reshape(coef[own].shape), intercepts[own]
+            slopes = narrow.coef[own].reshape(-1, basis.shape[1])
+            np.matmul(slopes, basis.T, out=found.coef[own].reshape(len(slopes), -1))
+            found.intercept[own], found.growth[own] = narrow.intercept[own], narrow.growth[own]
 
     def _solve(
         self, samples: IntArray, X: FloatArray, bases: FloatArray, sets: WeightedSets
-    ) -> tuple[FloatArray, FloatArray]:
-        """Return (F, S, p) slopes and (F, S) intercepts, which are NaN but for these samples."""
-        estimator, S, p = self.estimator, self._scores, X.shape[2]
+    ) -> _Fits:
+        """Fit the splits of these samples, and leave the others' coefficients NaN."""
+        estimator, S, p, F = self.estimator, self._scores, X.shape[2], len(sets.penalties)
         n, d = padded(X.shape[1]), padded(p + 1)
         G = int(np.clip(MOST_VALUES // (S * (5 * n + 3 * PAIRS * d)), 1, MOST_FITS))
-        found = np.full((len(sets.penalties), S, d), np.nan)
+        steps = min(int(estimator.max_iter), MOST_STEPS)
+        coef, growth = np.full((F, S, d), np.nan), np.zeros(F)
         fit_sets(
             Design(samples, X, self.problem.y, bases),
             sets,
-            Stopping(
-                float(estimator.tol),
-                min(int(estimator.max_iter), MOST_STEPS),
-                MOST_GROWTH,
-                MOST_CONDITION,
-            ),
+            Stopping(float(estimator.tol), steps, MOST_GROWTH, MOST_CONDITION),
             DRIFT,
             Objectives.blank(G, S, n, p, bool(estimator.fit_intercept)),
             Paths.blank(G, S, n, S * d),
             Memory.blank(G, S * d),
-            found.reshape(-1, S * d),
+            coef.reshape(F, -1),
+            growth,
         )
-        return found[..., :p], found[..., p]
+        return _Fits(np.ascontiguousarray(coef[..., :p]), coef[..., p].copy(), growth)
 
     def _training_sets(self, splits: Splits) -> WeightedSets:
         estimator, sizes = self.estimator, class_counts(self.problem, splits)

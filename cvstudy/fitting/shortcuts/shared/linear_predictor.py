@@ -16,27 +16,28 @@ class LinearPredictor(Predictor):
     problem: Problem
     splits: Splits
     form: LinearForm
-    # A label whose score is this near a boundary is left to a refit.
+    # A label whose score is this near a boundary is left to a refit; one number, or one a split.
     tie: float | FloatArray | None = 1e-7
 
     def held_out(self) -> Predictions:
         test, form = self.splits.test, self.form
-        return self._from(
-            _held_out_scores(
-                self.problem.X, form.coef, form.intercept, self.splits.first, test.starts, test.rows
-            )
+        scores = _held_out_scores(
+            self.problem.X, form.coef, form.intercept, self.splits.first, test.starts, test.rows
         )
+        tie = self.tie.repeat(test.sizes) if isinstance(self.tie, np.ndarray) else self.tie
+        return self._from(scores, tie)
 
     def predict(self, models: slice, X: FloatArray) -> Predictions:
         coef = self.form.coef[models]
         scores = (coef.reshape(-1, X.shape[1]) @ X.T).reshape(*coef.shape[:2], len(X))
-        return self._from((scores + self.form.intercept[models, :, None]).transpose(0, 2, 1))
+        tie = self.tie[models, None] if isinstance(self.tie, np.ndarray) else self.tie
+        return self._from((scores + self.form.intercept[models, :, None]).transpose(0, 2, 1), tie)
 
     def linear(self) -> LinearForm:
         return self.form
 
-    def _from(self, scores: FloatArray) -> Predictions:
-        return from_scores(scores, self.problem.n_classes, self.problem.outputs, self.tie)
+    def _from(self, scores: FloatArray, tie: float | FloatArray | None) -> Predictions:
+        return from_scores(scores, self.problem.n_classes, self.problem.outputs, tie)
 
 
 @kernel
