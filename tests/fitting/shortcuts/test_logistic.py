@@ -98,7 +98,7 @@ def test_traps_equal_refitting(name):
 def test_a_long_path_is_kept_only_if_it_does_not_drift(monkeypatch):
     """With no guard, some of these fits end far from a refit, which has not warned."""
     rng = np.random.default_rng(0)
-    tables = list(rng.standard_normal((8, 60, 12)) * np.linspace(1, 8, 12))
+    tables = [rng.standard_normal((60, 12)) * np.linspace(1, most, 12) for most in range(2, 34, 4)]
     samples, learner = with_labels(rng, tables, 3), logistic(max_iter=1000)
     assert 0 < check(learner, samples, kinds=["3-fold"]) < 1
     monkeypatch.setattr(shortcut, "MOST_GROWTH", np.inf)

@@ -117,6 +117,14 @@ def test_a_linear_fit_whose_intercept_rounding_decides_is_refitted():
     assert 0 < share < 0.4
 
 
+def test_a_fit_may_end_as_all_its_variables_are_shrunk_away():
+    X = np.random.default_rng(107).standard_normal((1, 4, 1))
+    samples, learner = Samples(X, np.array([[0, 1, 0, 1]]), np.arange(2)), SVC(kernel="linear")
+    fitted = learner.fit(X[0], samples.y[0])
+    assert fitted.n_iter_[0] == 4 and (np.abs(fitted.dual_coef_) == 1).all()
+    check(learner, samples, kinds=["whole"])
+
+
 def test_messy_inputs_equal_refitting():
     shares = []
 

@@ -14,8 +14,8 @@ from cvstudy.fitting.shortcuts.svm.kernel_rows import Products
 from cvstudy.fitting.shortcuts.svm.machine import Room, Solver, fit, pose_pair, pose_response
 
 # How far a kernel value may be from libsvm's before it is rounded, as a share of the size of the
-# terms that make it. Past the largest error, the rounding is anyone's guess.
-ROUNDING, LARGEST_ERROR = 5e-16, 1e-9
+# terms that make it. Once those reach the largest exponent, the rounding is anyone's guess.
+ROUNDING, LARGEST_EXPONENT = 6e-16, 1e6
 
 
 class Settings(NamedTuple):
@@ -70,9 +70,10 @@ def fit_sets(
             if products.is_scaled or not is_loaded:
                 load_features(products, X[sample], scalers, split)
             is_loaded, machines.gammas[split] = True, gamma
-            error = _kernel_error(products.squares, rows, gamma, offset)
-            if np.isnan(variance) or not error < LARGEST_ERROR:
+            if np.isnan(variance) or not _keeps_digits(products.squares, rows, gamma):
                 continue
+            # A product feels the error in a scaler's means, which a distance does not.
+            error = ROUNDING * (1 if gamma else 4 + offset)
             solver = Solver(gamma, error, settings.tol, settings.shrinking, settings.most_distance)
             # A response has the one machine that two classes would have.
             for a in range(len(coef)):
@@ -101,11 +102,9 @@ def _training_rows(sets: TrainingSets, split: int, n: int) -> IntArray:
 
 
 @inner_kernel
-def _kernel_error(squares: FloatArray, rows: IntArray, gamma: float, offset: float) -> float:
-    """An exponent is a difference of squared lengths. A product feels a scaler's means instead."""
+def _keeps_digits(squares: FloatArray, rows: IntArray, gamma: float) -> bool:
+    """An exponent is a difference of squared lengths, and a product must fit in a float32."""
     largest = 0.0
     for row in rows:
         largest = max(largest, squares[row])
-    if not largest < np.finfo(np.float32).max:
-        return np.inf
-    return ROUNDING * (4 + offset if gamma == 0 else 1 + 2 * gamma * largest)
+    return bool(gamma * largest < LARGEST_EXPONENT and largest < np.finfo(np.float32).max)

@@ -44,24 +44,27 @@ class KernelRows(NamedTuple):
     rounded: Array
     # The kernel is exp(-gamma ‖x - z‖²), or x·z if gamma is 0.
     gamma: float
-    # A value is rounded from 1 + `error` times itself. `is_doubtful[0]` is set if 1 - `error` times
-    # itself would round otherwise.
+    # A value's relative error is `error` times the size of the terms that make it. Before it is
+    # rounded it is moved by `nudge` errors, and `is_doubtful[0]` is set if 1 and -1 would differ.
     error: float
+    nudge: float
     is_doubtful: BoolArray
 
 
 @inlined_kernel
 def make_row(kernel: KernelRows, row: int) -> None:
-    products, rows, values, is_made, rounded, gamma, error, is_doubtful = kernel
+    products, rows, values, is_made, rounded, gamma, error, nudge, is_doubtful = kernel
     own, squares, out, doubts = products.values[row], products.squares, values[row], False
     if not products.is_made[row]:
         times_matrix(products.features[row], products.columns, own)
         products.is_made[row] = True
     square = squares[row]
     for k in range(len(own)):
-        value = exp(-gamma * (square + squares[k] - 2 * own[k])) if gamma else own[k]
-        rounded[k] = above = np.float32(value + error * value)
-        doubts |= above != np.float32(value - error * value)
+        lengths = gamma * (square + squares[k])
+        value = exp(2 * gamma * own[k] - lengths) if gamma else own[k]
+        spread = value * (error + error * lengths)
+        rounded[k] = value + nudge * spread
+        doubts |= np.float32(value + spread) != np.float32(value - spread)
     for k in range(len(rows)):
         out[k] = rounded[np.uint64(rows[k])]
     is_made[row] = True

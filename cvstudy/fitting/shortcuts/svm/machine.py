@@ -19,7 +19,7 @@ class Room(NamedTuple):
     rows: IntArray
     targets: FloatArray
     limits: FloatArray
-    # Each variable's decision value less its target, where the first of two solutions ended.
+    # Each variable's decision value less its target, where the first solution ended.
     misses: FloatArray
     variables: IntArray
     bound_part: FloatArray
@@ -88,26 +88,27 @@ def fit(
 ) -> float:
     """Add each row's β of either sign to its coefficient. Return the intercept, or NaN to refit.
 
-    If some kernel values could round either way, the other way must give the same answer.
+    If some kernel values could round either way, both ways must give the same answer.
     """
     variables, misses = room.variables, room.misses
-    intercept = _solve(room, table, size, products, solver, solver.error)
+    intercept = _solve(room, table, size, products, solver, 0.0)
     for k in range(size):
         beta = table[BETA, k]
         positive[room.rows[variables[k]]] += max(beta, 0.0)
         negative[room.rows[variables[k]]] += min(beta, 0.0)
         misses[variables[k]] = intercept - table[SLOPE, k]
     if room.is_doubtful[0]:
-        other = _solve(room, table, size, products, solver, -solver.error)
-        for k in range(size):
-            if not abs(other - table[SLOPE, k] - misses[variables[k]]) <= solver.most_distance:
-                return np.nan
+        for nudge in (1.0, -1.0):
+            other = _solve(room, table, size, products, solver, nudge)
+            for k in range(size):
+                if not abs(other - table[SLOPE, k] - misses[variables[k]]) <= solver.most_distance:
+                    return np.nan
     return intercept
 
 
 @inner_kernel
 def _solve(
-    room: Room, table: FloatArray, size: int, products: Products, solver: Solver, error: float
+    room: Room, table: FloatArray, size: int, products: Products, solver: Solver, nudge: float
 ) -> float:
     width, gamma = table.shape[1], solver.gamma
     for k in range(width):
@@ -124,5 +125,5 @@ def _solve(
     room.is_doubtful[0] = False
     dual = Dual(size, table, room.variables, room.targets, room.bound_part[:width], room.gathered)
     stores = room.rows[:width], room.values, room.is_made, room.rounded
-    rows = KernelRows(products, *stores, gamma, error, room.is_doubtful)
+    rows = KernelRows(products, *stores, gamma, solver.error, nudge, room.is_doubtful)
     return solve(dual, rows, solver.tol, solver.shrinking)

@@ -12,12 +12,13 @@ from cvstudy.fitting.shortcuts.svm.dual import BAR_DOWN, BAR_UP, SLOPE, curvatur
 
 PLACE_BITS = 2**24 - 1
 MAGNITUDE_BITS = 2**63 - 1
+LEAST_KEY = -(2**63)
 
 
 @strict_kernel
 def steepest(table: FloatArray, count: int) -> int:
-    """Return the place of the highest slope that can rise."""
-    first = last = -MAGNITUDE_BITS
+    """Return the place of the highest slope that can rise, or 0 if no place is counted."""
+    first, last = LEAST_KEY | PLACE_BITS, LEAST_KEY
     for k in range(count):
         bits = _bits(_height(table, k))
         key = ((bits ^ ((bits >> 63) & MAGNITUDE_BITS)) | PLACE_BITS) ^ k

@@ -23,7 +23,8 @@ from cvstudy.fitting.shortcuts.svm.pairs import partner, steepest
 from cvstudy.fitting.shortcuts.svm.shrinking import restore, shrink
 
 MOST_STEPS_BETWEEN_SHRINKS = 1000
-MOST_STEPS = 10**8
+# A linear kernel's small values can round otherwise unnoticed, which a very long path feels.
+MOST_STEPS, MOST_LINEAR_STEPS_A_VARIABLE = 10**8, 1000
 # A variable within this share of its range from a bound may be there by rounding.
 HAIR = 1e-12
 
@@ -35,7 +36,7 @@ def solve(dual: Dual, kernel: KernelRows, tol: float, shrinking: bool) -> float:
     period = min(size, MOST_STEPS_BETWEEN_SHRINKS)
     active, countdown = size, period + 1
     is_in_order, was_restored, shrank_rightly, may_have_hair = True, False, True, False
-    for _ in range(MOST_STEPS):
+    for _ in range(MOST_STEPS if kernel.gamma else MOST_LINEAR_STEPS_A_VARIABLE * size):
         countdown -= 1
         if countdown == 0 and shrinking:
             top, bottom = extreme_slopes(table, active)
