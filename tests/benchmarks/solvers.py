@@ -4,6 +4,8 @@ Processor time a replicate, on one core, for K in 2, 5, 10, 20, 50 and n. Each s
 penalties by 5-fold cross-validation on every training set.
 """
 
+import warnings
+
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Lasso, LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -33,4 +35,7 @@ def rows(wanted):
     for name, case, target in CASES:
         shape = f"n={case.n}, p={case.sample().X.shape[1]}"
         if wanted(f"{name} {shape}"):
-            yield {"learner": name, "shape": shape, **against_loop(case, target)}
+            # A few wide lassos do not converge, in the study as in the loop.
+            with warnings.catch_warnings(action="ignore"):
+                cells = against_loop(case, target)
+            yield {"learner": name, "shape": shape, **cells}

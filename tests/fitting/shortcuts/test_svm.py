@@ -122,7 +122,8 @@ def test_a_fit_may_end_as_all_its_variables_are_shrunk_away():
     samples, learner = Samples(X, np.array([[0, 1, 0, 1]]), np.arange(2)), SVC(kernel="linear")
     fitted = learner.fit(X[0], samples.y[0])
     assert fitted.n_iter_[0] == 4 and (np.abs(fitted.dual_coef_) == 1).all()
-    check(learner, samples, kinds=["whole"])
+    # No variable is free, so the shortcut ends by handing the fit back.
+    assert fitter_for(learner, samples).shortcut and check(learner, samples, kinds=["whole"]) == 1
 
 
 def test_messy_inputs_equal_refitting():

@@ -21,7 +21,7 @@ LEAST_TOL = 1e-13
 # A fit from the columns costs about this many multiplications for each of their values.
 PASSES = 30
 # Past both of these, the splits share little, and a refit too is mostly copying and sweeping.
-MANY_FEATURES, LARGE_TABLE = 1000, 3_000_000
+MANY_FEATURES, LARGE_TABLE = 1000, 2_000_000
 
 
 class ElasticNet(Shortcut):

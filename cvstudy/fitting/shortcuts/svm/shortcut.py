@@ -17,7 +17,9 @@ from cvstudy.fitting.shortcuts.svm.kernel_rows import Products
 from cvstudy.fitting.shortcuts.svm.machine import Room
 
 # The row products hold n² numbers, and leave-one-out's coefficients K - 1 times as many.
-MOST_VALUES = 4000**2
+MOST_ROWS, MOST_COEFFICIENTS = 2000, 2**24
+# Past this many values, each product comes from main memory, as it does in a refit.
+LARGE_TABLE = 2_000_000
 # Each pair of classes makes its kernel rows over the whole sample.
 MOST_CLASSES = 15
 # With more rows than this behind a scaler, so many linear fits are handed back that none pays.
@@ -40,15 +42,17 @@ class SupportVectors(Shortcut):
 
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
-        n, K = problem.X.shape[1], problem.n_classes
+        (_, n, p), K = problem.X.shape, problem.n_classes
         if is_classifier(estimator) and K < 2:
             return "the target does not have two or more classes"
         if K and not is_classifier(estimator):
             return "the target has classes, and the learner is a regressor"
         if K > MOST_CLASSES:
             return f"refitting is as fast with {K} classes"
-        if _lines(problem) * n**2 > MOST_VALUES:
+        if n > MOST_ROWS or _lines(problem) * n**2 > MOST_COEFFICIENTS:
             return f"the products of {n:,} rows would take too much memory"
+        if n * p > LARGE_TABLE:
+            return f"refitting is as fast with {n:,} rows of {p:,} features"
         if estimator.kernel == "linear" and _has_scaler(problem) and n > MOST_SCALED_LINEAR:
             return f"rounding would decide most fits of a linear kernel to {n:,} scaled rows"
         return uncovered(
