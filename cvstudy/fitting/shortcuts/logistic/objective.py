@@ -10,7 +10,7 @@ import numpy as np
 
 from cvstudy.core.arrays import BoolArray, FloatArray
 from cvstudy.fitting.kernels.compiled import inner_kernel
-from cvstudy.fitting.kernels.products import dot
+from cvstudy.fitting.kernels.products import matrix_times
 from cvstudy.fitting.kernels.tiles import multiply, multiply_transposed
 
 
@@ -96,13 +96,26 @@ def penalty_along(
 
 
 @inner_kernel
-def is_flat(gradient: FloatArray, S: int, p: int, basis: FloatArray, tol: float) -> bool:
+def is_flat(
+    gradient: FloatArray, S: int, p: int, basis: FloatArray, tol: float, room: FloatArray
+) -> bool:
     """Say whether no element exceeds `tol`. A `basis` turns the slopes into the features' own."""
     for s in range(S):
         run = gradient[s * (len(gradient) // S) :]
-        if not abs(run[p]) <= tol:
+        if not _is_within(run[p if len(basis) else 0 : p + 1], tol):
             return False
-        for j in range(len(basis) or p):
-            if not abs(dot(basis[j], run) if len(basis) else run[j]) <= tol:
+        # A few features at a time, since the first few usually settle it.
+        for begin in range(0, len(basis), len(room)):
+            features = basis[begin : begin + len(room)]
+            matrix_times(features, run[:p], room)
+            if not _is_within(room[: len(features)], tol):
                 return False
     return True
+
+
+@inner_kernel
+def _is_within(values: FloatArray, tol: float) -> bool:
+    is_within = True
+    for j in range(len(values)):
+        is_within &= abs(values[j]) <= tol
+    return is_within

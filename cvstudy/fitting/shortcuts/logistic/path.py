@@ -22,6 +22,7 @@ from cvstudy.fitting.shortcuts.logistic.objective import (
 LEAST_FALL = 64 * float(np.finfo(np.float64).eps)
 # Rounding could move a fall by this much.
 FALL_ERROR = LEAST_FALL / 32
+FEATURES_AT_ONCE = 16
 
 
 class Stopping(NamedTuple):
@@ -113,13 +114,16 @@ def _any_goes_on(
 ) -> bool:
     """End the fits that the solver would stop, and give up those that rounding would decide."""
     S, p, goes_on = len(objectives.targets), objectives.shifts.shape[1], False
+    room = paths.scratch[0, :FEATURES_AT_ONCE]
     for fit in range(len(live)):
         if live[fit]:
             fall = paths.falls[fit]
             is_sure = fall > FALL_ERROR and abs(fall - LEAST_FALL) > FALL_ERROR
             if not (is_sure and paths.growth[fit] <= stopping.most_growth):
                 live[fit], paths.growth[fit] = False, np.nan
-            elif fall < LEAST_FALL or is_flat(paths.gradients[fit], S, p, basis, stopping.tol):
+            elif fall < LEAST_FALL or is_flat(
+                paths.gradients[fit], S, p, basis, stopping.tol, room
+            ):
                 live[fit] = False
             goes_on |= live[fit]
     return goes_on
