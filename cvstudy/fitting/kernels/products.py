@@ -69,3 +69,34 @@ def dot(left: FloatArray, right: FloatArray) -> float:
 def add_multiple(target: FloatArray, factor: float, vector: FloatArray) -> None:
     for i in range(len(target)):
         target[i] += factor * vector[i]
+
+
+@inner_kernel
+def assign(target: FloatArray, vector: FloatArray) -> None:
+    for i in range(len(target)):
+        target[i] = vector[i]
+
+
+@inner_kernel
+def largest_difference(left: FloatArray, right: FloatArray) -> float:
+    largest = 0.0
+    for i in range(len(left)):
+        largest = max(largest, abs(left[i] - right[i]))
+    return largest
+
+
+@inner_kernel
+def padded(length: int) -> int:
+    """Round up to whole vector registers, which spares a short loop its slow remainder."""
+    return (length + 7) // 8 * 8
+
+
+@inner_kernel
+def transpose(matrix: FloatArray, out: FloatArray) -> None:
+    """Write Aᵀ into a corner of `out`: a few rows at a time, so that both stay in the cache."""
+    for begin in range(0, len(matrix), 32):
+        rows = matrix[begin : begin + 32]
+        for j in range(matrix.shape[1]):
+            line = out[j, begin:]
+            for i in range(len(rows)):
+                line[i] = rows[i, j]
