@@ -104,6 +104,8 @@ class Shortcut(ABC):
     score_tie: float | None = 1e-9
     # Whether the estimator gives the same answers when its features come as a sparse matrix.
     takes_sparse: ClassVar[bool] = False
+    # Whether a feature's last bit can matter, so that a final scaler is best left to it.
+    feels_rounding: ClassVar[bool] = False
 
     def __init__(self, estimator: Any, problem: Problem) -> None:
         self.estimator = estimator

@@ -43,11 +43,9 @@ SHORTCUTS: dict[str, list[Listing]] = {
     "KNeighborsClassifier": [_NEIGHBOURS._replace(refit_cost=1.5)],
     "KNeighborsRegressor": [_NEIGHBOURS],
     "LinearDiscriminantAnalysis": [Listing("discriminant.shortcut:Discriminant")],
-    "LogisticRegression": [
-        Listing("logistic.shortcut:Logistic", 3.0, largest_fold=50, compiles_slowly=True)
-    ],
-    "SVC": [Listing("svm.shortcut:SupportVectors")],
-    "SVR": [Listing("svm.shortcut:SupportVectors")],
+    "LogisticRegression": [Listing("logistic.shortcut:Logistic", 2, compiles_slowly=True)],
+    "SVC": [Listing("svm.shortcut:SupportVectors", 1.2, compiles_slowly=True)],
+    "SVR": [Listing("svm.shortcut:SupportVectors", 1.2, compiles_slowly=True)],
     "DecisionTreeClassifier": [Listing("trees.shortcut:Tree")],
     "DecisionTreeRegressor": [Listing("trees.shortcut:Tree")],
     "RandomForestClassifier": [Listing("trees.shortcut:Forest", 100)],

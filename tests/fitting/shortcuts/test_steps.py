@@ -21,6 +21,7 @@ from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 import cvstudy
 from cvstudy.core.samples import Samples, take_rows
@@ -337,3 +338,23 @@ def test_the_drop_ins_take_a_table_with_texts_and_gaps(monkeypatch):
     monkeypatch.delattr(ms, "cross_val_predict")
     found = cvstudy.cross_val_predict(learner, frame, y, cv=ms.LeaveOneOut())
     np.testing.assert_allclose(found, expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("steps", "route"),
+    [
+        ([pre.StandardScaler(), fs.SelectKBest(k=4), SVC(kernel="linear")], KNOWN),
+        ([pre.MinMaxScaler(), SVC()], KNOWN),
+        ([PCA(4), SVC()], KNOWN),
+        ([PCA(4), SVC(kernel="linear")], BY_LIBRARY),
+    ],
+    ids=range(4),
+)
+def test_a_linear_kernel_is_given_no_rounded_features(steps, route):
+    learner, samples = make_pipeline(*steps), classification("97 rows")
+    outputs = frozenset(["scores"])
+    fitter, splits = routed(Fitter(learner, samples, outputs)), make_splits("7-fold", 97, [0])
+    assert fitter.route.name.startswith(route)
+    found, expected = fitter.fit(splits), Fitter(learner, samples, outputs).fit(splits)
+    np.testing.assert_allclose(found.held_out["scores"], expected.held_out["scores"], atol=2e-6)
+    assert len(found.refitted) <= 2

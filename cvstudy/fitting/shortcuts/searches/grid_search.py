@@ -25,7 +25,6 @@ from cvstudy.metrics.resolve import scorer_called
 
 # How far a direct solver's predictions may be from a refit's, as a share of the response's scale.
 PREDICTION_ERROR = 1e-10
-LOOSEST_CANDIDATE = 1e-3
 
 
 class GridSearch(Shortcut):
@@ -168,12 +167,6 @@ def _candidates(search: Any) -> Iterator[Any]:
 
 def _route(candidate: Any, problem: Problem, scorer: Scorer) -> Route:
     sample = Samples(problem.X[:1], problem.y[:1], problem.classes)
-    route = recognise(candidate, sample, problem.outputs | {scorer.needs})
-    if isinstance(route, str):
-        return route
-    *steps, estimator = steps_of(candidate)
-    if route.tolerance > LOOSEST_CANDIDATE:
-        return f"{type(estimator).__name__} stops early, which could change the winner"
-    if (problem.centre or problem.scale) and steps:
+    if (problem.centre or problem.scale) and len(steps_of(candidate)) > 1:
         return "the steps follow a scaler outside it"
-    return route
+    return recognise(candidate, sample, problem.outputs | {scorer.needs})

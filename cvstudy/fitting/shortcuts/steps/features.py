@@ -37,6 +37,8 @@ class Folds:
     doubtful: BoolArray
     # The most columns that any step has made for each training set.
     widest: int = 0
+    # Whether any step has done arithmetic, whose last digits may differ from scikit-learn's.
+    is_rounded: bool = False
 
     def hand_back(self, sets: Any) -> None:
         self.doubtful |= np.reshape(sets, (-1, 1))

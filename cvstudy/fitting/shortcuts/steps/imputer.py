@@ -43,6 +43,7 @@ def impute(step: Any, features: Features, folds: Folds) -> Features:
 
 
 def _fills(step: Any, features: Features, folds: Folds) -> FloatArray:
+    folds.is_rounded |= step.strategy in ("mean", "median")
     if step.strategy == "mean":
         return summary(features.numbers(), folds).mean
     if step.strategy == "median":

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import feature_selection as fs
 from sklearn import preprocessing as sk
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectKBest, SelectPercentile
 from sklearn.pipeline import Pipeline
 
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
@@ -18,6 +18,7 @@ from cvstudy.core.splits import RowSets, Splits
 from cvstudy.fitting.fitter import Fitter, Models
 from cvstudy.fitting.linear import before
 from cvstudy.fitting.refit import steps_of
+from cvstudy.fitting.shortcut import Shortcut
 from cvstudy.fitting.shortcuts.steps import columns, encoders, imputer, pca, scalers, selection
 from cvstudy.fitting.shortcuts.steps.features import Folds, PullBack, through
 from cvstudy.fitting.shortcuts.steps.tables import read_sample, with_points
@@ -42,6 +43,7 @@ class Mapped:
     # (F, points, w): the points that were asked for, if any.
     points: FloatArray
     is_sparse: bool
+    is_rounded: bool
     back: PullBack
     # About how many further numbers `back` keeps alive.
     held: int
@@ -50,9 +52,9 @@ class Mapped:
 class KnownSteps:
     """Fits many training sets at once. `width` is about the most columns that a step makes."""
 
-    def __init__(self, fitter: Fitter, width: int = 1) -> None:
+    def __init__(self, fitter: Fitter, last: type[Shortcut], width: int) -> None:
         self._samples, self.width, self.widest = fitter.samples, width, 0
-        self._steps = _selection_first(steps_of(fitter.learner)[:-1])
+        self._steps = taken_apart(fitter.learner, last)[0]
         self._read = cache(lambda sample: read_sample(self._samples.X[sample], self._steps))
 
     def mapped(self, splits: Splits, at: range, points: Any, tests: bool) -> Iterator[Mapped]:
@@ -94,19 +96,24 @@ class KnownSteps:
                     apart if is_all else apart.apart(alike),
                     kept[:, n:],
                     signed < 0,
+                    folds.is_rounded,
                     partial(_back, made.pull_backs, present, alike),
                     len(own) * p * len(made.pull_backs),
                 )
 
 
-def _selection_first(steps: list[Any]) -> list[Any]:
-    """An F test is blind to a column's units, so only the columns that it keeps need scaling."""
-    for at in range(len(steps) - 1):
+def taken_apart(learner: Any, last: type[Shortcut]) -> tuple[list[Any], list[Any]]:
+    """Return the steps that are to be mapped, and those that the last one's shortcut takes."""
+    steps = steps_of(learner)
+    for at in range(len(steps) - 2):
         first, second = steps[at : at + 2]
-        is_selection = type(second) in (SelectKBest, SelectPercentile)
-        if is_selection and type(first) in (sk.StandardScaler, sk.MinMaxScaler, sk.RobustScaler):
+        is_selection = type(second) in (fs.SelectKBest, fs.SelectPercentile)
+        is_f_test = is_selection and second.score_func in (fs.f_classif, fs.f_regression)
+        # An F test is blind to a column's units, so only the columns that it keeps need scaling.
+        if is_f_test and type(first) in (sk.StandardScaler, sk.MinMaxScaler, sk.RobustScaler):
             steps[at : at + 2] = second, first
-    return steps
+    taken = 2 if last.feels_rounding and type(steps[-2]) is sk.StandardScaler else 1
+    return steps[:-taken], steps[-taken:]
 
 
 def _back(
@@ -130,9 +137,13 @@ def _back(
 class LibrarySteps:
     """Has scikit-learn fit the steps to one training set at a time, with a refit's safeguards."""
 
-    def __init__(self, fitter: Fitter) -> None:
-        seeding: Callable[[int], Any] = lru_cache(1)(lambda at: _front(fitter.learner_for(at)))
-        self._fitter = replace(fitter, learner=_front(fitter.learner), seeding=seeding, route="")
+    def __init__(self, fitter: Fitter, last: type[Shortcut]) -> None:
+        seeding: Callable[[int], Any] = lru_cache(1)(
+            lambda at: _front(fitter.learner_for(at), last)
+        )
+        self._fitter = replace(
+            fitter, learner=_front(fitter.learner, last), seeding=seeding, route=""
+        )
 
     def mapped(self, splits: Splits, at: range, points: Any, tests: bool) -> Iterator[Mapped]:
         models = Models(self._fitter, splits)
@@ -153,6 +164,7 @@ class LibrarySteps:
                 Splits.holding_out(len(rows), tested, 1),
                 X[None, len(rows) :],
                 is_sparse,
+                False,
                 partial(_back_through, steps),
                 np.prod(table.shape),
             )
@@ -169,8 +181,8 @@ class _Receiver(BaseEstimator):  # type: ignore[misc]
         return X
 
 
-def _front(learner: Any) -> Any:
-    steps = [*steps_of(learner)[:-1], _Receiver()]
+def _front(learner: Any, last: type[Shortcut]) -> Any:
+    steps = [*taken_apart(learner, last)[0], _Receiver()]
     return Pipeline([(f"step {at}", step) for at, step in enumerate(steps)])
 
 

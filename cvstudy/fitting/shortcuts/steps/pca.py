@@ -23,7 +23,7 @@ def project(step: Any, features: Features, folds: Folds) -> Features:
         raise Uncovered
     mean = (folds.counts[:, None] @ features.values[:, :n]) / sizes[:, None, None]
     centred = features.values - mean
-    folds.widest = max(folds.widest, centred.shape[2])
+    folds.widest, folds.is_rounded = max(folds.widest, centred.shape[2]), True
     rows = centred[:, :n] * np.sqrt(folds.counts)[..., None]
     is_wide = rows.shape[2] > n
     spectrum, vectors = np.linalg.eigh(rows @ rows.mT if is_wide else rows.mT @ rows)

@@ -55,11 +55,13 @@ def stateless(step: Any, features: Features, folds: Folds) -> Features:
     fitted = row_wise(step, features.values.shape[2])
     # A product with a column that does not exist does not exist either.
     present = transformed(fitted, features.present.astype(np.float64)) != 0
+    folds.is_rounded = True
     return features.become(transformed(fitted, features.values), present)
 
 
 def _divisor(spread: FloatArray, centre: FloatArray, folds: Folds) -> FloatArray:
     """Return the spread, or 1 for none. One that is mostly rounding hands its set back."""
+    folds.is_rounded = True
     is_sound = (spread == 0) | (spread > np.maximum(LEAST_SPREAD, np.abs(centre) / LARGEST_OFFSET))
     folds.hand_back(~is_sound.all(axis=1))
     return np.where(is_sound & (spread > 0), spread, 1.0)

@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
 
 from cvstudy.core.arrays import FloatArray, IntArray, Predictions
 from cvstudy.core.samples import Samples
@@ -17,7 +18,7 @@ from cvstudy.fitting.linear import LinearForm
 from cvstudy.fitting.refit import steps_of
 from cvstudy.fitting.shortcut import Predictor, Problem, Route, Shortcut, Stage, blank
 from cvstudy.fitting.shortcuts.steps.features import Uncovered
-from cvstudy.fitting.shortcuts.steps.mapping import KnownSteps, LibrarySteps, Mapped
+from cvstudy.fitting.shortcuts.steps.mapping import KnownSteps, LibrarySteps, Mapped, taken_apart
 
 # The last step's shortcut is given about this many numbers at a time.
 VALUES_AT_ONCE = 2**19
@@ -28,23 +29,28 @@ def staged(fitter: Fitter, last: type[Shortcut], by_library: bool) -> Route:
 
     Steps that are not all known are left to scikit-learn if `by_library` allows it.
     """
-    estimator, known, width = (
-        steps_of(fitter.learner)[-1],
-        KnownSteps(fitter, fitter.samples.p),
-        None,
-    )
-    whole = Splits.whole(1, fitter.samples.n)
-    try:
+    with suppress(Uncovered):
+        known = KnownSteps(fitter, last, fitter.samples.p)
         # A smaller training set may be too much for a known step, as it is for PCA.
-        for splits in (Splits.for_spot_check(whole.n), whole):
-            found = list(known.mapped(splits, range(len(splits)), None, tests=False))
-        width = known.widest
-    except Uncovered:
-        if not by_library:
-            return "a step must be fitted by scikit-learn on each training set"
-        found = []
-    # One sample may be too odd for the known steps, while the next is not.
-    found = found or list(LibrarySteps(fitter).mapped(whole, range(1), None, tests=False))
+        list(known.mapped(Splits.for_spot_check(fitter.samples.n), range(2), None, tests=False))
+        # One sample may be too odd for the known steps, while the next is not.
+        found = _on_whole_sample(known, fitter) or _on_whole_sample(
+            LibrarySteps(fitter, last), fitter
+        )
+        route = _route(fitter, last, found, known.widest)
+        if not (isinstance(route, str) and by_library and found and found[0].is_rounded):
+            return route
+    if not by_library:
+        return "a step must be fitted by scikit-learn on each training set"
+    return _route(fitter, last, _on_whole_sample(LibrarySteps(fitter, last), fitter), None)
+
+
+def _on_whole_sample(steps: KnownSteps | LibrarySteps, fitter: Fitter) -> list[Mapped]:
+    return list(steps.mapped(Splits.whole(1, fitter.samples.n), range(1), None, tests=False))
+
+
+def _route(fitter: Fitter, last: type[Shortcut], found: list[Mapped], width: int | None) -> Route:
+    estimator = steps_of(fitter.learner)[-1]
     if not found:
         return "the steps warn, or do not give a dense table of finite float64 or integer numbers"
     if found[0].is_sparse and not last.takes_sparse:
@@ -52,10 +58,10 @@ def staged(fitter: Fitter, last: type[Shortcut], by_library: bool) -> Route:
             f"{type(estimator).__name__} computes otherwise on the sparse matrix that the steps "
             "give; use OneHotEncoder(sparse_output=False)"
         )
-    problem = _problem(fitter, found, [0])
-    if obstacle := last.obstacle(estimator, problem):
-        return obstacle
-    return Staging(last, width, last(estimator, problem).score_tie)
+    problem = _problem(fitter, last, found, [0])
+    return last.obstacle(estimator, problem) or Staging(
+        last, width, last(estimator, problem).score_tie
+    )
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,9 @@ class Staging(Stage):
         splits = Splits.for_spot_check(fitter.samples.n)
         theirs = {
             int(one.at[0]): one
-            for one in LibrarySteps(fitter).mapped(splits, range(len(splits)), None, tests=True)
+            for one in LibrarySteps(fitter, self.last).mapped(
+                splits, range(len(splits)), None, tests=True
+            )
         }
         distance = 0.0
         for ours in Staged(fitter, self).mapped(splits, range(len(splits)), None, tests=True):
@@ -92,8 +100,8 @@ class Staging(Stage):
         first, samples = next(iter(theirs.values())), fitter.samples
         groups = None if samples.groups is None else samples.groups[:1, first.rows]
         mapped = Samples(first.X, samples.y[:1, first.rows], samples.classes, groups)
-        estimator = steps_of(fitter.learner_for(0))[-1]
-        return distance, replace(fitter, learner=estimator, samples=mapped, seeding=None)
+        rest = make_pipeline(*taken_apart(fitter.learner_for(0), self.last)[1])
+        return distance, replace(fitter, learner=rest, samples=mapped, seeding=None)
 
 
 class Staged(Shortcut):
@@ -102,8 +110,10 @@ class Staged(Shortcut):
     def __init__(self, fitter: Fitter, staging: Staging) -> None:
         self.fitter, self.last, self.score_tie = fitter, staging.last, staging.score_tie
         self.estimator = steps_of(fitter.learner)[-1]
-        width = staging.width
-        self._steps = LibrarySteps(fitter) if width is None else KnownSteps(fitter, width)
+        width, last = staging.width, staging.last
+        self._steps = (
+            LibrarySteps(fitter, last) if width is None else KnownSteps(fitter, last, width)
+        )
         self._seeded = cache(lambda sample: steps_of(fitter.learner_for(sample))[-1])
         self._obstacles: dict[tuple[int, ...], str | None] = {}
 
@@ -132,7 +142,9 @@ class Staged(Shortcut):
         """Yield parts of one shape together, with the last step's models of their splits."""
         for alike in _in_batches(parts):
             owners = splits.sample[np.concatenate([part.at for part in alike])]
-            problem = _problem(self.fitter, alike, [splits.sample[part.at[0]] for part in alike])
+            problem = _problem(
+                self.fitter, self.last, alike, [splits.sample[part.at[0]] for part in alike]
+            )
             if self.fitter.seeding:
                 problem = replace(problem, seeding=partial(self._last_step, owners))
             if (shape := problem.X.shape[1:]) not in self._obstacles:
@@ -200,7 +212,9 @@ def _in_batches(parts: Iterable[Mapped]) -> Iterator[list[Mapped]]:
     yield from waiting.values()
 
 
-def _problem(fitter: Fitter, parts: list[Mapped], owners: list[int]) -> Problem:
+def _problem(
+    fitter: Fitter, last: type[Shortcut], parts: list[Mapped], owners: list[int]
+) -> Problem:
     def by_split(of_samples: Any) -> Any:
         own = np.stack([of_samples[b, part.rows] for b, part in zip(owners, parts, strict=True)])
         return own.repeat([len(part.at) for part in parts], axis=0)
@@ -210,4 +224,5 @@ def _problem(fitter: Fitter, parts: list[Mapped], owners: list[int]) -> Problem:
     y = by_split(samples.y).astype(np.int64 if samples.n_classes else np.float64)
     groups = None if samples.groups is None else by_split(samples.groups)
     known = samples.n_classes, fitter.outputs, samples.classes, groups, fitter.exact
-    return Problem(X, y, *known, is_rounded=True)
+    problem = Problem(X, y, *known, is_rounded=parts[0].is_rounded)
+    return problem.after(taken_apart(fitter.learner, last)[1][:-1])

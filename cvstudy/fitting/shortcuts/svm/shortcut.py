@@ -33,6 +33,7 @@ class SupportVectors(Shortcut):
         | {"degree", "coef0", "cache_size", "random_state"}
     )
     tolerance = 2e-6
+    feels_rounding = True
 
     def __init__(self, estimator: Any, problem: Problem) -> None:
         super().__init__(estimator, problem)
@@ -53,6 +54,8 @@ class SupportVectors(Shortcut):
             return f"the products of {n:,} rows would take too much memory"
         if n * p > LARGE_TABLE:
             return f"refitting is as fast with {n:,} rows of {p:,} features"
+        if estimator.kernel == "linear" and problem.is_rounded:
+            return "the last digits of the steps in front would change a linear kernel's path"
         if estimator.kernel == "linear" and _has_scaler(problem) and n > MOST_SCALED_LINEAR:
             return f"rounding would decide most fits of a linear kernel to {n:,} scaled rows"
         return uncovered(
