@@ -76,7 +76,7 @@ def _boost_one(
     rows, is_root_sorted = 0, False
     for stage in range(stages.count):
         if stage == 0 or stages.subsample < 1.0:
-            rows, is_root_sorted = _draw_rows(stages, work, n, train, size), False
+            rows, is_root_sorted = _draw_rows(stages, work, train, size), False
         _find_residuals(table, stages, train, rows)
         for label in range(width):
             fitted = shifted(stages.fitted, label * n)
@@ -101,11 +101,9 @@ def _boost_one(
 
 
 @step
-def _draw_rows(stages: Stages, work: Work, n: int, train: Pointer, size: int) -> int:
+def _draw_rows(stages: Stages, work: Work, train: Pointer, size: int) -> int:
     """Take each place with the chance that leaves just enough, and return the number taken."""
     wanted, taken = max(1, int(stages.subsample * size)), 0
-    for row in range(n):
-        work.counts[row] = 0
     for place in range(size):
         chance = uniform(stages.stream) if stages.subsample < 1.0 else 0.0
         work.counts[train[place]] = is_taken = chance * (size - place) < wanted - taken

@@ -8,6 +8,7 @@ from cvstudy.fitting.shortcuts.trees.criteria import (
 )
 from cvstudy.fitting.shortcuts.trees.gains import (
     BARRED,
+    bound_gains,
     find_gains,
     prepare_gains,
     rounding_margin,
@@ -22,45 +23,34 @@ NO_CUT = 0
 
 @step
 def best_cut(table: Table, rules: Rules, work: Work, node: Node, draws: int) -> tuple[int, int]:
-    """Return which of the drawn features is cut, and how many rows go left."""
-    contenders, least_gain = _screen(table, rules, work, node, draws)
-    most, best_draw, best = BARRED, 0, NO_CUT
-    for k in range(contenders):
-        if work.scores[k] >= least_gain:
-            draw, gains = work.contenders[k], shifted(work.gains, k * node.size)
-            rows = sorted_rows(table, rules, work, node, draw)
-            own, cut = _most_merit(rules, work, rows, node.size, gains, least_gain)
-            if own > most:
+    """Return which of the drawn features is cut, and how many rows go left.
+
+    The feature with the highest bound on its gains goes first, to rule out the most others.
+    """
+    size, margin = node.size, rounding_margin(rules, work, node.size)
+    prepare_gains(rules, work, shifted(work.rows, node.start), size)
+    leader = bound_gains(table, rules, work, node, draws)
+    least_gain, most, best_draw, best = BARRED, BARRED, 0, NO_CUT
+    for turn in range(-1, draws):
+        draw = leader if turn < 0 else turn
+        if turn == leader or work.bounds[draw] < least_gain:
+            continue
+        rows = sorted_rows(table, rules, work, node, draw)
+        gain = find_gains(table, rules, work, work.drawn[draw], rows, size)
+        if gain >= least_gain:
+            least_gain = max(least_gain, gain - margin)
+            own, cut = _most_merit(rules, work, rows, size, least_gain)
+            if own > most or (own == most and draw < best_draw):
                 most, best_draw, best = own, draw, cut
     return best_draw, best
 
 
 @step
-def _screen(table: Table, rules: Rules, work: Work, node: Node, draws: int) -> tuple[int, float]:
-    """Keep the gains of each feature that led or nearly led when it was tried.
-
-    Return their number, and the least gain that rounding could make the winner.
-    """
-    size, contenders, least_gain = node.size, 0, BARRED
-    margin = rounding_margin(rules, work, size)
-    prepare_gains(rules, work, shifted(work.rows, node.start), size)
-    for draw in range(draws):
-        rows, gains = sorted_rows(table, rules, work, node, draw), work.gains
-        score = find_gains(
-            table, rules, work, work.drawn[draw], rows, size, shifted(gains, contenders * size)
-        )
-        work.contenders[contenders], work.scores[contenders] = draw, score
-        contenders += score >= least_gain
-        least_gain = max(least_gain, score - margin)
-    return contenders, least_gain
-
-
-@step
 def _most_merit(
-    rules: Rules, work: Work, rows: Pointer, size: int, gains: Pointer, least_gain: float
+    rules: Rules, work: Work, rows: Pointer, size: int, least_gain: float
 ) -> tuple[float, int]:
     """Return the first best of one feature's cuts, with sums made as if all had been visited."""
-    most, best = BARRED, NO_CUT
+    most, best, gains = BARRED, NO_CUT, work.gains
     previous = restart = summed = 0
     for cut in range(1, size):
         if gains[cut] == BARRED:

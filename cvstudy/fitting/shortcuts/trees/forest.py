@@ -151,8 +151,6 @@ def _fill_bag(
 ) -> int:
     """List and weigh the rows that were drawn, and return their number."""
     train, rows = shifted(fits.train, fits.train_starts[fit]), 0
-    for row in range(table.n):
-        work.counts[row] = 0
     for place in range(size):
         work.rows[rows] = train[place]
         work.counts[train[place]] = bagging.times[place]

@@ -6,6 +6,7 @@ gains[k] is that of sending the first k rows left, plus a constant of the node.
 import math
 
 from cvstudy.fitting.shortcuts.trees.native import Pointer, shifted, step
+from cvstudy.fitting.shortcuts.trees.ordering import sorted_rows
 from cvstudy.fitting.shortcuts.trees.tables import EPSILON, SAME, Table
 from cvstudy.fitting.shortcuts.trees.workspace import (
     ENTROPY,
@@ -14,6 +15,7 @@ from cvstudy.fitting.shortcuts.trees.workspace import (
     SQUARED_ERROR,
     SQUARES,
     WEIGHT,
+    Node,
     Rules,
     Work,
 )
@@ -49,16 +51,40 @@ def prepare_gains(rules: Rules, work: Work, rows: Pointer, size: int) -> None:
 
 
 @step
+def bound_gains(table: Table, rules: Rules, work: Work, node: Node, draws: int) -> int:
+    """Set `bounds` to each drawn feature's greatest gain, barred or not, and return the leader."""
+    size = node.size
+    if not _is_a_variance(rules):
+        for draw in range(draws):
+            rows = sorted_rows(table, rules, work, node, draw)
+            work.bounds[draw] = _class_gains(table, rules, work, rows, size)
+    elif work.total[WEIGHT] == size:
+        for draw in range(draws):
+            rows = sorted_rows(table, rules, work, node, draw)
+            work.bounds[draw] = _most_unweighted_gain(work, rows, size)
+    else:
+        for draw in range(draws):
+            rows = sorted_rows(table, rules, work, node, draw)
+            work.bounds[draw] = _variance_gains(work, rows, size, False)
+    leader, most = 0, BARRED
+    for draw in range(draws):
+        leader = draw if work.bounds[draw] > most else leader
+        most = _larger(most, work.bounds[draw])
+    return leader
+
+
+@step
 def find_gains(
-    table: Table, rules: Rules, work: Work, feature: int, rows: Pointer, size: int, gains: Pointer
+    table: Table, rules: Rules, work: Work, feature: int, rows: Pointer, size: int
 ) -> float:
     """Fill in the gains of rows that are sorted by this feature, and return the greatest."""
     if _is_a_variance(rules):
-        most = _variance_gains(work, rows, size, gains)
+        most = _variance_gains(work, rows, size, True)
     else:
-        most = _class_gains(table, rules, work, rows, size, gains)
+        most = _class_gains(table, rules, work, rows, size)
     if table.has_ties[feature] or rules.min_leaf > 1:
-        return _bar_cuts(shifted(table.X, feature * table.n), rules.min_leaf, rows, size, gains)
+        values = shifted(table.X, feature * table.n)
+        return _bar_cuts(values, rules.min_leaf, rows, size, work.gains)
     return most
 
 
@@ -68,7 +94,7 @@ def _larger(a: float, b: float) -> float:
 
 
 @step
-def _variance_gains(work: Work, rows: Pointer, size: int, gains: Pointer) -> float:
+def _variance_gains(work: Work, rows: Pointer, size: int, keep: bool) -> float:
     """The gain is d²·(1/w_left + 1/w_right), where d is either side's sum of w·(y − mean).
 
     So the rows are read from both ends at once, and neither sum waits for the other.
@@ -80,15 +106,25 @@ def _variance_gains(work: Work, rows: Pointer, size: int, gains: Pointer) -> flo
         back, back_weight = back + work.centred[last], back_weight + work.counts[last]
         early = front * front * work.scale[front_weight]
         late = back * back * work.scale[back_weight]
-        gains[k + 1], gains[size - 1 - k] = early, late
+        if keep:
+            work.gains[k + 1], work.gains[size - 1 - k] = early, late
         most = _larger(most, _larger(early, late))
     return most
 
 
 @step
-def _class_gains(
-    table: Table, rules: Rules, work: Work, rows: Pointer, size: int, gains: Pointer
-) -> float:
+def _most_unweighted_gain(work: Work, rows: Pointer, size: int) -> float:
+    """The same in half the time, since both ends then have the same weight."""
+    most, front, back = 0.0, 0.0, 0.0
+    for k in range(size >> 1):
+        front += work.centred[rows[k]]
+        back += work.centred[rows[size - 1 - k]]
+        most = _larger(most, _larger(front * front, back * back) * work.scale[k + 1])
+    return most
+
+
+@step
+def _class_gains(table: Table, rules: Rules, work: Work, rows: Pointer, size: int) -> float:
     """The gain is the sum of both sides' purities, and one row more changes one class's term.
 
     With class weights c that add up to w, purity is Σc²/w for Gini and Σc·log c − w·log w for
@@ -97,7 +133,7 @@ def _class_gains(
     for label in range(rules.width):
         work.left[label] = work.right[label] = 0.0
     left = right = (0.0, 0.0)
-    on_the_right = work.centred
+    gains, on_the_right = work.gains, work.centred
     for k in range(1, size):
         left = _with_row(table, rules, work, rows[k - 1], work.left, left)
         right = _with_row(table, rules, work, rows[size - k], work.right, right)

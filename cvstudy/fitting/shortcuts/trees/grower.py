@@ -14,11 +14,12 @@ from cvstudy.fitting.shortcuts.trees.native import Pointer, large_step, shifted,
 from cvstudy.fitting.shortcuts.trees.ordering import (
     SORT_COST,
     hand_down,
-    keeps_all_lists,
+    has_all_lists,
     mark_sides,
     sort_node,
     sorted_rows,
     swap_into_sides,
+    thin_to_both_orders,
 )
 from cvstudy.fitting.shortcuts.trees.tables import EPSILON, Table, has_twins
 from cvstudy.fitting.shortcuts.trees.workspace import (
@@ -48,7 +49,7 @@ def grow(
     root, whole_weight = work.stack[0], work.total[WEIGHT]
     root.start, root.size, root.first, root.stop = 0, size, 0, asked
     root.depth, root.constants, root.impurity = 0, 0, impurity(rules, work.total)
-    root.is_sorted = same_rows and keeps_all_lists(table, rules)
+    root.is_sorted = same_rows and has_all_lists(table, rules, size)
     root.fate = _fate(table, rules, work, root, asked)
     waiting, leaves = 1, 0
     while waiting and work.stack[waiting - 1].first < asked:
@@ -96,9 +97,11 @@ def _split(
     """Turn the node into its right child and fill in `left`, unless it has no cut worth making."""
     start, size, depth = node.start, node.size, node.depth
     draws = draw_features(table, rules, work, node)
+    if size == 2:
+        draws = thin_to_both_orders(table, work, node, draws)
     if not node.is_sorted:
         sort_node(table, rules, work, node, draws)
-    draw, cut = best_cut(table, rules, work, node, draws)
+    draw, cut = best_cut(table, rules, work, node, draws) if draws else (0, NO_CUT)
     if cut == NO_CUT:
         return False
     ordered = sorted_rows(table, rules, work, node, draw)
@@ -117,10 +120,12 @@ def _split(
     to_sort = 0
     for child in (left, right):
         child.fate = _fate(table, rules, work, child, asked)
-        to_sort += child.size if child.fate == SEARCHED else 0
-    left.is_sorted = right.is_sorted = keeps_all_lists(table, rules) and SORT_COST * to_sort > size
-    if left.is_sorted:
+        child.is_sorted = child.fate == SEARCHED and has_all_lists(table, rules, child.size)
+        to_sort += child.size * child.is_sorted
+    if SORT_COST * to_sort > size:
         hand_down(table, work, start, size, depth, cut)
+    else:
+        left.is_sorted = right.is_sorted = False
     return True
 
 

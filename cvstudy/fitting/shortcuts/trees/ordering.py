@@ -13,9 +13,9 @@ SORT_COST = 3
 
 
 @step
-def keeps_all_lists(table: Table, rules: Rules) -> bool:
+def has_all_lists(table: Table, rules: Rules, size: int) -> bool:
     """Say whether handing down every feature's list beats sorting just those that are drawn."""
-    return SORT_COST * rules.max_features >= table.p
+    return size > 2 and SORT_COST * rules.max_features >= table.p
 
 
 @step
@@ -27,31 +27,49 @@ def _lists_at(table: Table, work: Work, start: int, depth: int) -> Pointer:
 @step
 def sorted_rows(table: Table, rules: Rules, work: Work, node: Node, draw: int) -> Pointer:
     """Return the node's rows in the order of the feature `drawn[draw]`."""
-    slot = work.drawn[draw] if keeps_all_lists(table, rules) else draw
+    slot = work.drawn[draw] if has_all_lists(table, rules, node.size) else draw
     return shifted(_lists_at(table, work, node.start, node.depth), slot * node.size)
 
 
 @step
-def sort_node(table: Table, rules: Rules, work: Work, node: Node, draws: int) -> None:
-    keeps_all, size = keeps_all_lists(table, rules), node.size
-    lists, rows = _lists_at(table, work, node.start, node.depth), shifted(work.rows, node.start)
-    for slot in range(table.p if keeps_all else draws):
-        at = (slot if keeps_all else work.drawn[slot]) * table.n
-        into = shifted(lists, slot * size)
-        if node.depth == 0:
-            _keep_counted(shifted(table.order, at), table.n, work.counts, into)
-        elif size * size <= 16 + table.n // 16:
-            _sort_few(shifted(table.rank, at), rows, size, work.below, into)
-        else:
-            _sort_by_bits(shifted(table.rank, at), table.n, rows, size, work, into)
+def thin_to_both_orders(table: Table, work: Work, node: Node, draws: int) -> int:
+    """Two rows have two orders, so only the first feature drawn with each can win."""
+    a, b = work.rows[node.start], work.rows[node.start + 1]
+    for draw in range(1, draws):
+        rank = shifted(table.rank, work.drawn[0] * table.n)
+        other = shifted(table.rank, work.drawn[draw] * table.n)
+        if (other[a] < other[b]) != (rank[a] < rank[b]):
+            work.drawn[1] = work.drawn[draw]
+            return 2
+    return min(draws, 1)
 
 
 @step
-def _keep_counted(order: Pointer, n: int, counts: Pointer, into: Pointer) -> None:
-    kept = 0
-    for k in range(n):
+def sort_node(table: Table, rules: Rules, work: Work, node: Node, draws: int) -> None:
+    n, size, rows = table.n, node.size, shifted(work.rows, node.start)
+    lists = _lists_at(table, work, node.start, node.depth)
+    has_all, is_large = has_all_lists(table, rules, size), SORT_COST * size > n
+    if is_large:
+        for row in range(n):
+            work.marks[row] = 0
+        for k in range(size):
+            work.marks[rows[k]] = 1
+    for slot in range(table.p if has_all else draws):
+        at, into = (slot if has_all else work.drawn[slot]) * n, shifted(lists, slot * size)
+        if is_large:
+            _keep_marked(shifted(table.order, at), work.marks, size, into)
+        elif size * size <= 16 + n // 16:
+            _sort_few(shifted(table.rank, at), rows, size, work.below, into)
+        else:
+            _sort_by_bits(shifted(table.rank, at), n, rows, size, work, into)
+
+
+@step
+def _keep_marked(order: Pointer, marks: Pointer, size: int, into: Pointer) -> None:
+    kept = k = 0
+    while kept < size:
         into[kept] = row = order[k]
-        kept += counts[row] > 0
+        kept, k = kept + marks[row], k + 1
 
 
 @step
@@ -90,7 +108,7 @@ def _sort_by_bits(
 @step
 def mark_sides(work: Work, ordered: Pointer, size: int, cut: int) -> None:
     for k in range(size):
-        work.goes_left[ordered[k]] = k < cut
+        work.marks[ordered[k]] = k < cut
 
 
 @step
@@ -100,7 +118,7 @@ def hand_down(table: Table, work: Work, start: int, size: int, depth: int, cut: 
     left, right = 0, table.p * cut
     for k in range(table.p * size):
         row = source[k]
-        goes_left = work.goes_left[row]
+        goes_left = work.marks[row]
         into[left if goes_left else right] = row
         left, right = left + goes_left, right + 1 - goes_left
 
@@ -113,7 +131,7 @@ def swap_into_sides(work: Work, ordered: Pointer, size: int, into: Pointer) -> N
     """
     front, back, row = 0, size, ordered[0]
     for _ in range(size):
-        goes_left = work.goes_left[row]
+        goes_left = work.marks[row]
         back -= 1 - goes_left
         into[front if goes_left else back] = row
         front += goes_left

@@ -77,7 +77,7 @@ def for_fit(rules: Rules, fits: Fits, fit: int) -> Rules:
 class Work(NamedTuple):
     """Its size is linear in n·p, however many trees are grown and however deep they are."""
 
-    # The tree's rows, with each row's amounts, and its count: 0 if it is not in the tree.
+    # The tree's rows, with each row's amounts, and how often it was drawn.
     rows: Pointer
     amounts: Pointer
     counts: Pointer
@@ -100,7 +100,7 @@ class Work(NamedTuple):
     cursor: Pointer
     # See `ordering`.
     lists: Pointer
-    goes_left: Pointer
+    marks: Pointer
     bits: Pointer
     below: Pointer
     # See `gains` and `cuts`. `inverse` and `x_log_x` are tables for whole numbers.
@@ -109,8 +109,7 @@ class Work(NamedTuple):
     inverse: Pointer
     x_log_x: Pointer
     gains: Pointer
-    contenders: Pointer
-    scores: Pointer
+    bounds: Pointer
 
 
 def workspace(n: int, p: int, rules: Rules, fits: Fits, heaviest: int) -> Work:
@@ -138,15 +137,14 @@ def workspace(n: int, p: int, rules: Rules, fits: Fits, heaviest: int) -> Work:
         decks=integers((n + 1) * p),
         states=np.empty(n + 1, dtype=np.int64),
         cursor=np.empty(3, dtype=np.int64),
-        lists=integers(3 * n * p + 1),
-        goes_left=np.empty(n, dtype=np.uint8),
+        lists=integers(3 * n * p),
+        marks=np.empty(n, dtype=np.uint8),
         bits=np.empty(n // 64 + 1, dtype=np.int64),
         below=integers(n + 1),
         centred=np.empty(n + 1),
         scale=np.empty(heaviest + 1),
         inverse=1 / np.maximum(whole, 1),
         x_log_x=xlogy(whole, whole) if rules.criterion == ENTROPY else whole,
-        gains=np.empty(n * rules.max_features + 1),
-        contenders=integers(p),
-        scores=np.empty(p),
+        gains=np.empty(n + 1),
+        bounds=np.empty(p),
     )
