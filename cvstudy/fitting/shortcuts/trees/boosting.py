@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cvstudy.fitting.shortcuts.trees.criteria import weigh
 from cvstudy.fitting.shortcuts.trees.feature_draws import seed_decks
 from cvstudy.fitting.shortcuts.trees.grower import grow
-from cvstudy.fitting.shortcuts.trees.native import Pointer, entry, pointers, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, entry, pointers, shifted, step
 from cvstudy.fitting.shortcuts.trees.pairwise import pairwise_sum
 from cvstudy.fitting.shortcuts.trees.tables import Table, one_sample
 from cvstudy.fitting.shortcuts.trees.twister import next_seed, rewind, seed_stream, uniform
@@ -48,7 +48,7 @@ def boost(tables: Table, rules: Rules, fits: Fits, stages: Stages, work: Work) -
     _boost(pointers(tables), rules, pointers(fits), pointers(stages), pointers(work), samples)
 
 
-@step
+@phase
 def _boost(tables: Table, rules: Rules, fits: Fits, stages: Stages, work: Work, count: int) -> None:
     for sample in range(count):
         table, own_points = one_sample(tables, sample), stages.own_points + sample * tables.n
@@ -58,7 +58,7 @@ def _boost(tables: Table, rules: Rules, fits: Fits, stages: Stages, work: Work, 
             _boost_one(table, for_fit(rules, fits, fit), fits, stages, work, fit, own_points)
 
 
-@step
+@phase
 def _boost_one(
     table: Table, rules: Rules, fits: Fits, stages: Stages, work: Work, fit: int, own_points: int
 ) -> None:

@@ -5,7 +5,7 @@ Any two rows can be parted equally well by every feature, so such ties are in ev
 
 import math
 
-from cvstudy.fitting.shortcuts.trees.native import Pointer, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, shifted, step
 from cvstudy.fitting.shortcuts.trees.workspace import (
     FIRST,
     GINI,
@@ -80,7 +80,7 @@ def sum_right(rules: Rules, work: Work) -> None:
             work.right[lane + at] = work.total[lane + at] - work.left[lane + at]
 
 
-@step
+@phase
 def sum_sides(rules: Rules, work: Work, rows: Pointer, cut: int, size: int) -> None:
     """Sum the sides of the chosen cut afresh. Squares are always added from the front."""
     from_the_end = is_summed_from_the_end(0, cut, size)

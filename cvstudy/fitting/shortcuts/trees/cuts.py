@@ -13,7 +13,7 @@ from cvstudy.fitting.shortcuts.trees.gains import (
     prepare_gains,
     rounding_margin,
 )
-from cvstudy.fitting.shortcuts.trees.native import Pointer, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, shifted, step
 from cvstudy.fitting.shortcuts.trees.ordering import sorted_rows
 from cvstudy.fitting.shortcuts.trees.tables import Table
 from cvstudy.fitting.shortcuts.trees.workspace import Node, Rules, Work
@@ -21,7 +21,7 @@ from cvstudy.fitting.shortcuts.trees.workspace import Node, Rules, Work
 NO_CUT = 0
 
 
-@step
+@phase
 def best_cut(table: Table, rules: Rules, work: Work, node: Node, draws: int) -> tuple[int, int]:
     """Return which of the drawn features is cut, and how many rows go left.
 
@@ -45,7 +45,7 @@ def best_cut(table: Table, rules: Rules, work: Work, node: Node, draws: int) -> 
     return best_draw, best
 
 
-@step
+@phase
 def _most_merit(
     rules: Rules, work: Work, rows: Pointer, size: int, least_gain: float
 ) -> tuple[float, int]:

@@ -7,7 +7,7 @@ are tabulated once for all the folds, and a subtree of known size is passed over
 
 import numpy as np
 
-from cvstudy.fitting.shortcuts.trees.native import Pointer, large_step, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, large_step, shifted, step
 from cvstudy.fitting.shortcuts.trees.tables import Table, is_constant
 from cvstudy.fitting.shortcuts.trees.workspace import Node, Rules, Work
 
@@ -28,7 +28,7 @@ def start_dealing(work: Work) -> None:
     work.cursor[DEALT] = 0
 
 
-@step
+@phase
 def draw_features(table: Table, rules: Rules, work: Work, node: Node) -> int:
     """List in `drawn` the features to try that are not constant, and return their number."""
     p, dealt, rows = table.p, work.cursor[DEALT], shifted(work.rows, node.start)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cvstudy.fitting.shortcuts.trees.criteria import forget_classes, weigh
 from cvstudy.fitting.shortcuts.trees.feature_draws import seed_decks
 from cvstudy.fitting.shortcuts.trees.grower import grow
-from cvstudy.fitting.shortcuts.trees.native import Pointer, entry, pointers, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, entry, pointers, shifted, step
 from cvstudy.fitting.shortcuts.trees.tables import Table, one_sample
 from cvstudy.fitting.shortcuts.trees.twister import (
     count_integers,
@@ -52,7 +52,7 @@ def add_trees(tables: Table, rules: Rules, fits: Fits, bagging: Bagging, work: W
     _add_trees(pointers(tables), rules, pointers(fits), pointers(bagging), pointers(work), samples)
 
 
-@step
+@phase
 def _add_trees(
     tables: Table, rules: Rules, fits: Fits, bagging: Bagging, work: Work, samples: int
 ) -> None:
@@ -70,7 +70,7 @@ def _add_trees(
             _add_tree(table, rules, fits, bagging, work, fit, stop)
 
 
-@step
+@phase
 def _add_tree(
     table: Table, rules: Rules, fits: Fits, bagging: Bagging, work: Work, fit: int, stop: int
 ) -> None:

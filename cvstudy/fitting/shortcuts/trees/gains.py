@@ -5,7 +5,7 @@ gains[k] is that of sending the first k rows left, plus a constant of the node.
 
 import math
 
-from cvstudy.fitting.shortcuts.trees.native import Pointer, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, shifted, step
 from cvstudy.fitting.shortcuts.trees.ordering import sorted_rows
 from cvstudy.fitting.shortcuts.trees.tables import EPSILON, SAME, Table
 from cvstudy.fitting.shortcuts.trees.workspace import (
@@ -50,7 +50,7 @@ def prepare_gains(rules: Rules, work: Work, rows: Pointer, size: int) -> None:
             work.scale[left] = work.inverse[left] + work.inverse[weight - left]
 
 
-@step
+@phase
 def bound_gains(table: Table, rules: Rules, work: Work, node: Node, draws: int) -> int:
     """Set `bounds` to each drawn feature's greatest gain, barred or not, and return the leader."""
     size = node.size
@@ -73,7 +73,7 @@ def bound_gains(table: Table, rules: Rules, work: Work, node: Node, draws: int) 
     return leader
 
 
-@step
+@phase
 def find_gains(
     table: Table, rules: Rules, work: Work, feature: int, rows: Pointer, size: int
 ) -> float:

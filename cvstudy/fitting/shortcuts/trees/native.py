@@ -7,7 +7,7 @@ sign. A pointer is one word, and is indexed like a flat array, with no check of 
 from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
-from numba import types
+from numba import njit, types
 from numba.extending import intrinsic, register_jitable
 
 from cvstudy.fitting.kernels.compiled import Function, inner_kernel
@@ -24,6 +24,14 @@ def entry(function: Function) -> Function:
 def step(function: Function, inlined: bool = True) -> Function:
     """A part of a kernel, which is compiled and cached with it."""
     return cast(Function, register_jitable(error_model="numpy", forceinline=inlined)(function))
+
+
+def phase(function: Function) -> Function:
+    """A step that has one caller and calls many, and is pasted into that caller.
+
+    numba optimises a step again at each level above it, so this halves the time of compiling.
+    """
+    return cast(Function, njit(inline="always")(function))
 
 
 def large_step(function: Function) -> Function:
@@ -59,6 +67,17 @@ def _bits_set(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, given: builder.ctpop(given[0])
 
 
+def _keep_loops_rolled(_: Any) -> Any:
+    """Unrolled loops are slower on nodes of a few rows, and slower to compile."""
+
+    def build(context: Any, builder: Any, *_: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return types.none(), build
+
+
+keep_loops_rolled: Callable[[], None] = intrinsic(_keep_loops_rolled)
 pointers: Callable[[Any], Any] = intrinsic(_pointers)
 shifted: Callable[[Pointer, int], Pointer] = intrinsic(_shifted)
 bits_set: Callable[[Any], int] = intrinsic(_bits_set)

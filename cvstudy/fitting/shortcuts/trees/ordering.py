@@ -4,7 +4,7 @@
 lists lie end to end from p·start, so its children's take the same span of the other part.
 """
 
-from cvstudy.fitting.shortcuts.trees.native import Pointer, bits_set, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, bits_set, shifted, step
 from cvstudy.fitting.shortcuts.trees.tables import Table
 from cvstudy.fitting.shortcuts.trees.workspace import Node, Rules, Work
 
@@ -44,7 +44,7 @@ def thin_to_both_orders(table: Table, work: Work, node: Node, draws: int) -> int
     return min(draws, 1)
 
 
-@step
+@phase
 def sort_node(table: Table, rules: Rules, work: Work, node: Node, draws: int) -> None:
     n, size, rows = table.n, node.size, shifted(work.rows, node.start)
     lists = _lists_at(table, work, node.start, node.depth)
