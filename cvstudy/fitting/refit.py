@@ -1,6 +1,8 @@
 """Fit and query any scikit-learn estimator, with as little overhead a fit as is safe."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,6 +24,16 @@ from cvstudy.core.samples import Samples, class_positions, copied, take_rows
 TREES = (DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier, ExtraTreeRegressor)
 # These make one generator from their seed, so a generator reset to that seed gives the same fit.
 SEEDED_ONCE = (*TREES, SVC, NuSVC)
+FORESTS = (
+    *("RandomForestClassifier", "RandomForestRegressor"),
+    *("ExtraTreesClassifier", "ExtraTreesRegressor"),
+)
+
+
+def is_forest(estimator: Any) -> bool:
+    """Tell scikit-learn's own forests by name, since their module is slow to import."""
+    kind = type(estimator)
+    return kind.__name__ in FORESTS and kind.__module__.startswith("sklearn.")
 
 
 def can_supply(estimator: Any, output: Output) -> bool:
@@ -73,7 +85,10 @@ class Refit:
         if reuses_generator := self._is_validated and isinstance(self._seed, int):
             self._generator.seed(self._seed)
             estimator.random_state = self._generator
-        with config_context(skip_parameter_validation=self._is_flat and self._is_validated):
+        with (
+            config_context(skip_parameter_validation=self._is_flat and self._is_validated),
+            _copying_trees(estimator) if is_forest(estimator) else nullcontext(),
+        ):
             estimator.fit(X, self._y[rows], **options)
         if reuses_generator:
             estimator.random_state = self._seed
@@ -132,6 +147,31 @@ class Refit:
         widened = np.zeros((rows, len(self._classes)))
         widened[:, seen] = _shaped("predict_proba", given, rows, len(seen))
         return widened
+
+
+@contextmanager
+def _copying_trees(forest: Any) -> Iterator[None]:
+    """Have a forest clone only its first tree: on a small sample, that is a third of its time.
+
+    The method is private. If it is gone, or is called in another way, the forest fits as usual.
+    """
+    first: list[Any] = []
+
+    def make(*arguments: Any, **options: Any) -> Any:
+        source = options.get("random_state")
+        if first and options.get("append") is False and isinstance(source, np.random.RandomState):
+            tree = copy.copy(first[0])
+            tree.random_state = source.randint(np.iinfo(np.int32).max)
+            return tree
+        tree = type(forest)._make_estimator(forest, *arguments, **options)
+        first.append(copy.copy(tree))
+        return tree
+
+    forest._make_estimator = make
+    try:
+        yield
+    finally:
+        del forest._make_estimator
 
 
 def _shaped(method: str, given: Any, *shape: int) -> FloatArray:

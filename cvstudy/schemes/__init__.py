@@ -5,6 +5,7 @@ from cvstudy.schemes.bias_corrected import BiasCorrected
 from cvstudy.schemes.bootstrap import Bootstrap
 from cvstudy.schemes.leaky import Leaky
 from cvstudy.schemes.not_nested import NotNested
+from cvstudy.schemes.out_of_bag import OutOfBag
 from cvstudy.schemes.resubstitution import Resubstitution
 from cvstudy.schemes.splitters import k_sweep
 
@@ -13,6 +14,7 @@ __all__ = [
     "Bootstrap",
     "Leaky",
     "NotNested",
+    "OutOfBag",
     "Resubstitution",
     "Scheme",
     "k_sweep",

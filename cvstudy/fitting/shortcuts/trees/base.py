@@ -45,7 +45,7 @@ class Grown(Shortcut):
 
     @classmethod
     def spot_check(cls, learner: Any, sample: Samples) -> tuple[Samples, float]:
-        """Check on noise of the same width: it has no ties, and grows trees that any change moves."""
+        """Check on noise of the same width, which has no ties and grows deep, sensitive trees."""
         if sample.matrix is None:
             return sample, cls.tolerance
         last = steps_of(learner)[-1]
@@ -79,7 +79,7 @@ class Grown(Shortcut):
 
     @abstractmethod
     def predictions(self, answers: FloatArray) -> Predictions:
-        """Turn (..., width) answers into every kind of prediction."""
+        """Turn (..., width) answers into the predictions that the problem needs."""
 
     def rules(self, criterion: int = SQUARED_ERROR, has_counts: bool = True) -> Rules:
         p = self.problem.X.shape[2]
@@ -89,8 +89,10 @@ class Grown(Shortcut):
         tried = _features_tried(self.estimator.max_features, p)
         return Rules(criterion, width, amounts, tried, depth, has_counts)
 
-    def answers(self, splits: Splits, wanted: IntArray, points: Array, asked: RowSets) -> Array:
-        """Return the (asked, width) answers of the wanted splits, each at its rows of the points."""
+    def answers(
+        self, splits: Splits, wanted: IntArray, points: Array, asked: RowSets, **options: bool
+    ) -> FloatArray:
+        """Return the (asked, width) answers of the wanted splits, each at its own points."""
         answers = np.full((len(asked.rows), self.width), np.nan)
         usable = (self._seeds[splits.sample[wanted]] != NO_SEED) & (asked.sizes > 0)
         usable &= splits.train_sizes[wanted] > 0
@@ -101,12 +103,8 @@ class Grown(Shortcut):
                 kept &= is_sure[whole.sample]
             if kept.any():
                 job = whole.only(kept)
-                answers[job.places] = self.run(job, self._fits(job, points))
+                answers[job.places] = self.run(job, self._fits(job, points), **options)
         return answers
-
-    def wanted_outputs(self, answers: FloatArray) -> Predictions:
-        predictions = self.predictions(answers)
-        return {output: predictions[output] for output in self.problem.outputs}
 
     @cached_property
     def rows(self) -> Array:
@@ -156,7 +154,7 @@ class _Models(Predictor):
         shortcut, splits = self.shortcut, self.splits
         asked = RowSets(splits.test_positions, splits.test.starts)
         wanted = np.arange(len(splits))
-        return shortcut.wanted_outputs(shortcut.answers(splits, wanted, shortcut.rows, asked))
+        return shortcut.predictions(shortcut.answers(splits, wanted, shortcut.rows, asked))
 
     def predict(self, models: slice, X: FloatArray) -> Predictions:
         shortcut, wanted = self.shortcut, np.arange(*models.indices(len(self.splits)))
@@ -165,7 +163,7 @@ class _Models(Predictor):
         answers = shortcut.answers(self.splits, wanted, points, asked)
         if not np.isfinite(points).all():
             answers[:] = np.nan
-        return shortcut.wanted_outputs(answers.reshape(len(wanted), len(X), shortcut.width))
+        return shortcut.predictions(answers.reshape(len(wanted), len(X), shortcut.width))
 
 
 def narrowed(X: FloatArray) -> Array:

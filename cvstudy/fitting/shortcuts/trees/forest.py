@@ -89,7 +89,7 @@ def _add_tree(
         for k in range(count):
             work.asked[asked] = fits.asked[first + k]
             asked += _answers(bagging, k)
-        grow(table, for_fit(rules, fits, fit), work, fits.points, rows, asked, size < 0)
+        grow(table, for_fit(rules, fits, fit), work, fits.points, rows, asked, False)
         for k in range(count):
             if _answers(bagging, k):
                 _vote(rules, bagging, work, first + k, work.leaf[fits.asked[first + k]])

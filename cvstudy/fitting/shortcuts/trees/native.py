@@ -67,17 +67,6 @@ def _bits_set(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, given: builder.ctpop(given[0])
 
 
-def _keep_loops_rolled(_: Any) -> Any:
-    """Unrolled loops are slower on nodes of a few rows, and slower to compile."""
-
-    def build(context: Any, builder: Any, *_: Any) -> Any:
-        builder.function.attributes.add("optsize")
-        return context.get_dummy_value()
-
-    return types.none(), build
-
-
-keep_loops_rolled: Callable[[], None] = intrinsic(_keep_loops_rolled)
 pointers: Callable[[Any], Any] = intrinsic(_pointers)
 shifted: Callable[[Pointer, int], Pointer] = intrinsic(_shifted)
 bits_set: Callable[[Any], int] = intrinsic(_bits_set)

@@ -1,6 +1,5 @@
-"""Decision trees, random forests and gradient boosting: their settings, read as scikit-learn does."""
+"""Decision trees, random forests and gradient boosting, with their settings."""
 
-import copy
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -13,6 +12,7 @@ from sklearn.utils.extmath import softmax
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray, Predictions, ratio
 from cvstudy.core.splits import RowSets, Splits
 from cvstudy.fitting.shortcut import Problem, is_between, uncovered
+from cvstudy.fitting.shortcuts.shared.probabilities import from_probabilities
 from cvstudy.fitting.shortcuts.trees.base import GROWTH, LARGEST_RESPONSE, Grown
 from cvstudy.fitting.shortcuts.trees.boosting import Stages, boost
 from cvstudy.fitting.shortcuts.trees.forest import (
@@ -68,9 +68,10 @@ class Tree(Grown):
             return np.asarray(job.class_counts(self.width).all(axis=1))
         return super().covers(job)
 
-    def run(self, job: Job, fits: Fits) -> FloatArray:
+    def run(self, job: Job, fits: Fits, out_of_bag: bool = False) -> FloatArray:
         rules = self.rules(CRITERIA[self.estimator.criterion], self._has_counts)
-        n, p, bagging = job.table.n, job.table.p, self._bagging(job)
+        n, p = job.table.n, job.table.p
+        bagging = self._bagging(job)._replace(out_of_bag=out_of_bag)
         work = workspace(n, p, rules, fits, max(n, int(bagging.draws.max())))
         add_trees(job.table, rules, fits, bagging, work)
         return ratio(bagging.sums, bagging.votes[:, None])
@@ -78,11 +79,7 @@ class Tree(Grown):
     def predictions(self, answers: FloatArray) -> Predictions:
         if self.problem.n_classes == 0:
             return {"labels": answers[..., 0]}
-        return {
-            "labels": np.where(np.isnan(answers[..., 0]), np.nan, answers.argmax(axis=-1)),
-            "scores": (answers[..., 1] if self.width == 2 else answers).copy(),
-            "probabilities": answers,
-        }
+        return from_probabilities(answers, self.problem.outputs, tie=None)
 
     @property
     def _class_weight(self) -> Any:
@@ -129,7 +126,6 @@ class Tree(Grown):
 class Forest(Tree):
     name = "forests from one sort"
     settings = Tree.settings | {"n_estimators", "bootstrap", "max_samples", "oob_score", "n_jobs"}
-    _is_out_of_bag = False
 
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
@@ -141,14 +137,12 @@ class Forest(Tree):
             n_jobs=estimator.n_jobs != 0,
         )
 
-    def out_of_bag(self) -> Predictions:
-        """Return (B, n, ...) predictions by the trees that did not draw each row; else NaN."""
+    def out_of_bag(self) -> FloatArray:
+        """Return the (B, n, width) means of the trees that did not draw each row; else NaN."""
         size, n = self.problem.y.shape
-        asked = RowSets(np.arange(size * n), np.arange(size + 1) * n)
-        own = copy.copy(self)
-        own._is_out_of_bag = True
-        answers = own.answers(Splits.whole(size, n), np.arange(size), self.rows, asked)
-        return self.wanted_outputs(answers.reshape(size, n, self.width))
+        whole, asked = Splits.whole(size, n), RowSets(np.arange(size * n), np.arange(size + 1) * n)
+        answers = self.answers(whole, np.arange(size), self.rows, asked, out_of_bag=True)
+        return answers.reshape(size, n, self.width)
 
     def covers(self, job: Job) -> BoolArray:
         """A share that makes a very small bag draws a warning, which only a refit can give."""
@@ -177,7 +171,6 @@ class Forest(Tree):
             is_forest=True,
             bag=self._bag,
             balances_bags=self._bag == EVEN_BAG and not self._has_counts,
-            out_of_bag=self._is_out_of_bag,
             draws=self._draws(job),
         )
 
@@ -255,7 +248,8 @@ class Boosting(Grown):
             scores, labels = answers, answers.argmax(axis=-1)
             probabilities = softmax(answers.reshape(-1, self.width)).reshape(answers.shape)
         labels = np.where(np.isnan(answers).any(axis=-1), np.nan, labels)
-        return {"labels": labels, "scores": scores, "probabilities": probabilities}
+        found = {"labels": labels, "scores": scores, "probabilities": probabilities}
+        return {output: found[output] for output in self.problem.outputs}
 
     def _initial_scores(self, job: Job) -> FloatArray:
         """Return the training mean, or the link of the classes' shares."""
