@@ -45,7 +45,7 @@ class Grown(Shortcut):
 
     @classmethod
     def spot_check(cls, learner: Any, sample: Samples) -> tuple[Samples, float]:
-        """Check on noise of the same width, which has no ties and grows deep, sensitive trees."""
+        """Check on noise of the same width, which repeats no value and grows deep trees."""
         if sample.matrix is None:
             return sample, cls.tolerance
         last = steps_of(learner)[-1]
@@ -54,8 +54,8 @@ class Grown(Shortcut):
         rng, rows = np.random.default_rng(0), np.arange(n) * sample.n // n
         y = rng.permutation(n) % sample.n_classes if sample.n_classes else rng.standard_normal(n)
         groups = None if sample.groups is None else sample.groups[:, rows]
-        X = rng.standard_normal((1, n, sample.p))
-        return Samples(X, y[None], sample.classes, groups), cls.tolerance
+        X = _mirrored_features(n, sample.p, rng)
+        return Samples(X[None], y[None], sample.classes, groups), cls.tolerance
 
     def fit(self, splits: Splits) -> Predictor:
         return _Models(self, splits)
@@ -124,6 +124,9 @@ class Grown(Shortcut):
         estimators = map(problem.seeding, range(size)) if problem.seeding else [self.estimator]
         given = [estimator.random_state for estimator in estimators]
         seeds = [int(seed) if isinstance(seed, Integral) else NO_SEED for seed in given]
+        if problem.exact and NO_SEED in seeds:
+            # Handing back would not do: a refit here is kept from numpy's global random state.
+            raise ValueError("trees with no seed must draw from the caller's random state")
         is_usable = np.isfinite(self.rows.reshape(size, -1)).all(axis=1)
         is_usable &= np.abs(problem.y).max(axis=1) < LARGEST_RESPONSE
         # A search may be behind a scaler that `obstacle` was not shown.
@@ -169,6 +172,18 @@ class _Models(Predictor):
 def narrowed(X: FloatArray) -> Array:
     with np.errstate(over="ignore"):
         return np.array(X, dtype=np.float32, order="C")
+
+
+def _mirrored_features(n: int, p: int, rng: np.random.Generator) -> FloatArray:
+    """Return pairs of features in opposite orders, with uneven gaps.
+
+    Every cut then ties with one other, but for rounding, and the two send new rows different ways.
+    So even a shallow tree shows whether the random draws and the arithmetic are scikit-learn's.
+    """
+    ranks = rng.random((n, p)).argsort(axis=0)
+    ranks[:, 1::2] = n - 1 - ranks[:, : p - 1 : 2]
+    values = np.cumsum(30 ** rng.random((n, p)), axis=0)
+    return np.take_along_axis(values / values[-1], ranks, axis=0)
 
 
 def _features_tried(max_features: Any, p: int) -> int:

@@ -13,7 +13,7 @@ from cvstudy.fitting.shortcuts.trees.gains import (
     prepare_gains,
     rounding_margin,
 )
-from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, shifted
 from cvstudy.fitting.shortcuts.trees.ordering import sorted_rows
 from cvstudy.fitting.shortcuts.trees.tables import Table
 from cvstudy.fitting.shortcuts.trees.workspace import Node, Rules, Work

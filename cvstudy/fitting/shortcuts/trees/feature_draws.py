@@ -7,7 +7,7 @@ are tabulated once for all the folds, and a subtree of known size is passed over
 
 import numpy as np
 
-from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, large_step, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, large_step, phase, shifted, step
 from cvstudy.fitting.shortcuts.trees.tables import Table, is_constant
 from cvstudy.fitting.shortcuts.trees.workspace import Node, Rules, Work
 

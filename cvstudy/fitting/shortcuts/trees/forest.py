@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cvstudy.fitting.shortcuts.trees.criteria import forget_classes, weigh
 from cvstudy.fitting.shortcuts.trees.feature_draws import seed_decks
 from cvstudy.fitting.shortcuts.trees.grower import grow
-from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, entry, pointers, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, entry, phase, pointers, shifted, step
 from cvstudy.fitting.shortcuts.trees.tables import Table, one_sample
 from cvstudy.fitting.shortcuts.trees.twister import (
     count_integers,

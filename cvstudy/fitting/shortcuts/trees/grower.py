@@ -10,7 +10,7 @@ import numpy as np
 from cvstudy.fitting.shortcuts.trees.criteria import impurity, sum_rows, sum_sides
 from cvstudy.fitting.shortcuts.trees.cuts import NO_CUT, best_cut
 from cvstudy.fitting.shortcuts.trees.feature_draws import draw_features, pass_over, start_dealing
-from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, large_step, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, large_step, phase, shifted, step
 from cvstudy.fitting.shortcuts.trees.ordering import (
     SORT_COST,
     hand_down,

@@ -4,7 +4,7 @@
 lists lie end to end from p·start, so its children's take the same span of the other part.
 """
 
-from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, bits_set, shifted, step
+from cvstudy.fitting.shortcuts.trees.native import Pointer, bits_set, phase, shifted, step
 from cvstudy.fitting.shortcuts.trees.tables import Table
 from cvstudy.fitting.shortcuts.trees.workspace import Node, Rules, Work
 
