@@ -68,6 +68,6 @@ def _means(sample: Samples, fitted: Any) -> FloatArray:
         forest.estimators_, forest.estimators_samples_, forest.apply(X).T, strict=True
     ):
         rows = np.flatnonzero(np.bincount(bag, minlength=sample.n) == 0)
-        sums[np.ix_(rows, columns)] += tree.tree_.value[leaves[rows], 0]
+        sums[rows[:, None], columns] += tree.tree_.value[leaves[rows], 0]
         votes[rows] += 1
     return ratio(sums, votes)

@@ -54,7 +54,7 @@ class Grown(Shortcut):
         rng, rows = np.random.default_rng(0), np.arange(n) * sample.n // n
         y = rng.permutation(n) % sample.n_classes if sample.n_classes else rng.standard_normal(n)
         groups = None if sample.groups is None else sample.groups[:, rows]
-        X = _mirrored_features(n, sample.p, rng)
+        X = _rival_features(n, sample.p, rng)
         return Samples(X[None], y[None], sample.classes, groups), cls.tolerance
 
     def fit(self, splits: Splits) -> Predictor:
@@ -174,14 +174,15 @@ def narrowed(X: FloatArray) -> Array:
         return np.array(X, dtype=np.float32, order="C")
 
 
-def _mirrored_features(n: int, p: int, rng: np.random.Generator) -> FloatArray:
-    """Return pairs of features in opposite orders, with uneven gaps.
+def _rival_features(n: int, p: int, rng: np.random.Generator) -> FloatArray:
+    """Return features in fours: two in one order and two in its reverse, all with uneven gaps.
 
-    Every cut then ties with one other, but for rounding, and the two send new rows different ways.
-    So even a shallow tree shows whether the random draws and the arithmetic are scikit-learn's.
+    A cut then ties with one rival exactly, and with two but for rounding, and each sends new rows
+    its own way. So even a shallow tree shows whether the draws and the sums are scikit-learn's.
     """
-    ranks = rng.random((n, p)).argsort(axis=0)
-    ranks[:, 1::2] = n - 1 - ranks[:, : p - 1 : 2]
+    features = np.arange(p)
+    ranks = rng.random((n, p // 4 + 1)).argsort(axis=0)[:, features // 4]
+    ranks = np.where(features % 4 < 2, ranks, n - 1 - ranks)
     values = np.cumsum(30 ** rng.random((n, p)), axis=0)
     return np.take_along_axis(values / values[-1], ranks, axis=0)
 

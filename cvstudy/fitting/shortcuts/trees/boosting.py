@@ -18,7 +18,7 @@ FLAT = 1e-150
 
 
 class Stages(NamedTuple):
-    count: int
+    number: int
     learning_rate: float
     subsample: float
     # 0 for regression. There is one score, or with more than two classes one for each.
@@ -74,7 +74,7 @@ def _boost_one(
         for k in range(count):
             scores[k * width + label] = stages.initial[fit * width + label]
     rows, is_root_sorted = 0, False
-    for stage in range(stages.count):
+    for stage in range(stages.number):
         if stage == 0 or stages.subsample < 1.0:
             rows, is_root_sorted = _draw_rows(stages, work, train, size), False
         _find_residuals(table, stages, train, rows)

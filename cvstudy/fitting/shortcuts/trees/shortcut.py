@@ -149,7 +149,7 @@ class Forest(Tree):
         if isinstance(self.estimator.max_samples, Integral | None):
             return super().covers(job)
         is_small = self._draws(job) < np.maximum(10, job.train.sizes ** (1 / 3))
-        return super().covers(job) & ~is_small
+        return np.asarray(super().covers(job) & ~is_small)
 
     @property
     def _bag(self) -> int:
@@ -216,7 +216,7 @@ class Boosting(Grown):
     def run(self, job: Job, fits: Fits) -> FloatArray:
         n, p, rules, width = job.table.n, job.table.p, self.rules(), self.width
         stages = Stages(
-            count=int(self.estimator.n_estimators),
+            number=int(self.estimator.n_estimators),
             learning_rate=float(self.estimator.learning_rate),
             subsample=float(self.estimator.subsample),
             n_classes=self.problem.n_classes,

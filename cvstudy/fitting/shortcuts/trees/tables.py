@@ -1,6 +1,6 @@
 """Samples with each feature sorted once, for all their folds, trees and bootstrap draws."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,7 +68,7 @@ def _rank_and_find_twins(table: Table, by_y: Array, gaps: FloatArray) -> None:
 
 
 @step
-def _mark_twins(values: Array, rows: Array, gap: float, twins: Array, runs: int) -> int:
+def _mark_twins(values: Array, rows: Array, gap: Any, twins: Array, runs: int) -> int:
     """Give each run of close values the next of 64 bits in turn, and return the runs so far."""
     was_close = False
     for place in range(1, len(rows)):
