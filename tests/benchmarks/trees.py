@@ -2,8 +2,8 @@
 
 Processor time a replicate for a whole study and for the `cross_val_score` loop, on one core. "Sweep"
 is K in 2, 5, 10, 20, 50 and n. Ensembles have 100 trees unless a row names fewer: at n=1000 both
-sides take time in proportion to the trees. LightGBM is the same loop on the same folds, with as
-many trees of the same depth and leaf size; it bins the features, so its answers differ. Compiling
+sides take time in proportion to the trees. LightGBM is the same loop on the same folds, with
+100 trees of the same depth and leaf size; it bins the features, so its answers differ. Compiling
 is what the first studies of a tree and of boosting take with an empty cache. Memory is the peak of
 a new process that runs two replicates of 2-fold.
 """
@@ -39,6 +39,9 @@ LEARNERS = {
 TEN_FOLD, OTHER_SETTINGS, REAL_TABLE = 20, 30, 10
 # A learner, its settings and its number of classes.
 OTHERS = [
+    ("classification tree", {}, 3),
+    ("classification tree", {"criterion": "entropy"}, 2),
+    ("classification tree", {"class_weight": "balanced"}, 2),
     ("classification tree", {"criterion": "entropy", "class_weight": "balanced"}, 2),
     ("regression forest", {"max_features": 0.33, "min_samples_leaf": 5}, 0),
     ("classification forest", {"class_weight": "balanced", "max_samples": 0.8}, 2),
@@ -48,14 +51,15 @@ OTHERS = [
 ]
 # The trees at n=1000: enough that a refit's fixed cost is about a twentieth of it at most.
 FEW, SOME = 4, 16
-EFFORT = 0.4
+# A forest's study starts with three refits, so it is timed for longer.
+EFFORT, FOREST_EFFORT = 0.35, 1.0
 
 
 def case(name, n, p, ks=KS, trees=100, n_classes=2, **settings):
     kind = LEARNERS[name][0]
     learner = kind(**settings) if "tree" in name else kind(n_estimators=trees, **settings)
     generator = Linear(p) if "regression" in name else GaussianClasses(p, 2.0, n_classes=n_classes)
-    return Case(learner, generator, n, k_sweep(ks), EFFORT)
+    return Case(learner, generator, n, k_sweep(ks), FOREST_EFFORT if "forest" in name else EFFORT)
 
 
 def cases():
@@ -67,7 +71,7 @@ def cases():
             yield name, "10-fold", case(name, n, p, [10], 100 if n == 100 else SOME), TEN_FOLD
         is_regression = "regression" in name
         table = Table(*(load_diabetes if is_regression else load_breast_cancer)(return_X_y=True))
-        real = replace(case(name, 80, 10, [10]), generator=table)
+        real = replace(case(name, 80, 10, [10]), generator=table, effort=EFFORT)
         yield (
             name,
             f"10-fold on {'diabetes' if is_regression else 'breast cancer'}",
@@ -77,16 +81,19 @@ def cases():
     for name, settings, n_classes in OTHERS:
         said = ", ".join(f"{key}={value}" for key, value in settings.items()) or "three classes"
         other = case(name, 100, 10, n_classes=n_classes, **settings)
-        yield name, f"sweep, {said}", other, OTHER_SETTINGS
+        yield name, f"sweep, {said}", replace(other, effort=EFFORT), OTHER_SETTINGS
+    name = "classification tree"
+    yield name, "sweep, three classes", case(name, 1000, 50, n_classes=3), OTHER_SETTINGS
 
 
 def lightgbm_seconds(one):
+    """Time 100 trees, over which its binning is spread in real use, and scale to the case's."""
     from lightgbm import LGBMClassifier, LGBMRegressor
 
     kind = LGBMRegressor if one.generator.task == "regression" else LGBMClassifier
     leaves = {"max_depth": 3, "num_leaves": 8, "min_child_samples": 1, "min_data_in_bin": 1}
-    peer = kind(n_estimators=one.learner.n_estimators, n_jobs=1, verbose=-1, **leaves)
-    return replace(one, learner=peer).loop_seconds()
+    peer = kind(n_estimators=100, n_jobs=1, verbose=-1, **leaves)
+    return replace(one, learner=peer).loop_seconds() * one.learner.n_estimators / 100
 
 
 def compile_seconds():

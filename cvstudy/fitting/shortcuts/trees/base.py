@@ -14,7 +14,7 @@ from cvstudy.core.samples import Samples
 from cvstudy.core.splits import RowSets, Splits
 from cvstudy.fitting.refit import steps_of
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut, uncovered
-from cvstudy.fitting.shortcuts.trees.jobs import Job, jobs
+from cvstudy.fitting.shortcuts.trees.jobs import Job, every_row, jobs
 from cvstudy.fitting.shortcuts.trees.tables import Table, sorted_table
 from cvstudy.fitting.shortcuts.trees.workspace import LANES, SQUARED_ERROR, Fits, Rules
 
@@ -140,7 +140,7 @@ class Grown(Shortcut):
             self._seeds[job.origins],
             job.train.rows.astype(np.int32),
             job.train.starts,
-            job.asked.rows,
+            np.ascontiguousarray(job.asked.rows, dtype=np.int64),
             job.asked.starts,
             points,
             np.maximum(min_split, 2 * min_leaf),
@@ -161,7 +161,7 @@ class _Models(Predictor):
 
     def predict(self, models: slice, X: FloatArray) -> Predictions:
         shortcut, wanted = self.shortcut, np.arange(*models.indices(len(self.splits)))
-        asked = RowSets(np.arange(len(X)), np.array([0, len(X)])).tiled(len(wanted))
+        asked = every_row(len(X), len(wanted))
         points = narrowed(X)
         answers = shortcut.answers(self.splits, wanted, points, asked)
         if not np.isfinite(points).all():

@@ -11,7 +11,6 @@ from cvstudy.fitting.shortcuts.trees.gains import (
     bound_gains,
     find_gains,
     prepare_gains,
-    rounding_margin,
 )
 from cvstudy.fitting.shortcuts.trees.native import Pointer, phase, shifted
 from cvstudy.fitting.shortcuts.trees.ordering import sorted_rows
@@ -27,8 +26,8 @@ def best_cut(table: Table, rules: Rules, work: Work, node: Node, draws: int) -> 
 
     The feature with the highest bound on its gains goes first, to rule out the most others.
     """
-    size, margin = node.size, rounding_margin(rules, work, node.size)
-    prepare_gains(rules, work, shifted(work.rows, node.start), size)
+    size = node.size
+    margin = prepare_gains(table, rules, work, shifted(work.rows, node.start), size)
     leader = bound_gains(table, rules, work, node, draws)
     least_gain, most, best_draw, best = BARRED, BARRED, 0, NO_CUT
     for turn in range(-1, draws):

@@ -27,27 +27,52 @@ ROUNDINGS = 64
 
 
 @step
-def rounding_margin(rules: Rules, work: Work, size: int) -> float:
-    scale: float = work.total[SQUARES if rules.criterion == SQUARED_ERROR else WEIGHT]
-    return ROUNDINGS * EPSILON * (size + 4) * scale
-
-
-@step
 def _is_a_variance(rules: Rules) -> bool:
     """With two classes, the Gini impurity is twice the variance of either's indicator."""
     return rules.has_counts and rules.width <= 2 and rules.criterion != ENTROPY
 
 
 @step
-def prepare_gains(rules: Rules, work: Work, rows: Pointer, size: int) -> None:
-    """Do the work that all of a node's features share."""
+def prepare_gains(table: Table, rules: Rules, work: Work, rows: Pointer, size: int) -> float:
+    """Do the work that a node's features share. Return the most that rounding could move a gain."""
     if _is_a_variance(rules):
-        weight, mean = int(work.total[WEIGHT]), work.total[FIRST] / work.total[WEIGHT]
-        for k in range(size):
-            own = shifted(work.amounts, rows[k] * rules.amounts)
-            work.centred[rows[k]] = own[FIRST] - own[WEIGHT] * mean
-        for left in range(1, weight):
-            work.scale[left] = work.inverse[left] + work.inverse[weight - left]
+        lightest = 1.0
+        _centre(rules, work, rows, size)
+    else:
+        lightest = _tally(table, rules, work, rows, size)
+    scale: float = work.total[SQUARES if rules.criterion == SQUARED_ERROR else WEIGHT]
+    if rules.criterion == GINI and not rules.has_counts:
+        # The right side's squares are found by subtraction, and then divided by its weight.
+        scale *= scale / lightest
+    return ROUNDINGS * EPSILON * (size + 4) * scale
+
+
+@step
+def _centre(rules: Rules, work: Work, rows: Pointer, size: int) -> None:
+    weight, mean = int(work.total[WEIGHT]), work.total[FIRST] / work.total[WEIGHT]
+    for k in range(size):
+        own = shifted(work.amounts, rows[k] * rules.amounts)
+        work.addends[rows[k]] = own[FIRST] - own[WEIGHT] * mean
+    for left in range(1, weight):
+        work.scale[left] = work.inverse[left] + work.inverse[weight - left]
+
+
+@step
+def _tally(table: Table, rules: Rules, work: Work, rows: Pointer, size: int) -> float:
+    """Count each class's rows, note the weight of one, and return the least such weight."""
+    in_node, lightest = shifted(work.tallies, rules.width), math.inf
+    for label in range(rules.width):
+        in_node[label], work.units[label] = 0, 1.0
+    for k in range(size):
+        row = rows[k]
+        work.labels[row] = label = int(table.y[row])
+        work.addends[row] = work.amounts[row * rules.amounts + WEIGHT]
+        in_node[label] += work.counts[row]
+    for label in range(rules.width):
+        if in_node[label]:
+            work.units[label] = work.total[FIRST + label] / in_node[label]
+            lightest = min(lightest, work.units[label])
+    return lightest
 
 
 @phase
@@ -57,7 +82,7 @@ def bound_gains(table: Table, rules: Rules, work: Work, node: Node, draws: int) 
     if not _is_a_variance(rules):
         for draw in range(draws):
             rows = sorted_rows(table, rules, work, node, draw)
-            work.bounds[draw] = _class_gains(table, rules, work, rows, size)
+            work.bounds[draw] = _class_gains(rules, work, rows, size)
     elif work.total[WEIGHT] == size:
         for draw in range(draws):
             rows = sorted_rows(table, rules, work, node, draw)
@@ -81,7 +106,7 @@ def find_gains(
     if _is_a_variance(rules):
         most = _variance_gains(work, rows, size, True)
     else:
-        most = _class_gains(table, rules, work, rows, size)
+        most = _class_gains(rules, work, rows, size)
     if table.has_ties[feature] or rules.min_leaf > 1:
         values = shifted(table.X, feature * table.n)
         return _bar_cuts(values, rules.min_leaf, rows, size, work.gains)
@@ -102,8 +127,8 @@ def _variance_gains(work: Work, rows: Pointer, size: int, keep: bool) -> float:
     most, front, back, front_weight, back_weight = 0.0, 0.0, 0.0, 0, 0
     for k in range(size >> 1):
         first, last = rows[k], rows[size - 1 - k]
-        front, front_weight = front + work.centred[first], front_weight + work.counts[first]
-        back, back_weight = back + work.centred[last], back_weight + work.counts[last]
+        front, front_weight = front + work.addends[first], front_weight + work.counts[first]
+        back, back_weight = back + work.addends[last], back_weight + work.counts[last]
         early = front * front * work.scale[front_weight]
         late = back * back * work.scale[back_weight]
         if keep:
@@ -117,60 +142,52 @@ def _most_unweighted_gain(work: Work, rows: Pointer, size: int) -> float:
     """The same in half the time, since both ends then have the same weight."""
     most, front, back = 0.0, 0.0, 0.0
     for k in range(size >> 1):
-        front += work.centred[rows[k]]
-        back += work.centred[rows[size - 1 - k]]
+        front += work.addends[rows[k]]
+        back += work.addends[rows[size - 1 - k]]
         most = _larger(most, _larger(front * front, back * back) * work.scale[k + 1])
     return most
 
 
 @step
-def _class_gains(table: Table, rules: Rules, work: Work, rows: Pointer, size: int) -> float:
-    """The gain is the sum of both sides' purities, and one row more changes one class's term.
+def _class_gains(rules: Rules, work: Work, rows: Pointer, size: int) -> float:
+    """The gain is the sum of both sides' purities, and a row that moves changes one class's terms.
 
-    With class weights c that add up to w, purity is Σc²/w for Gini and Σc·log c − w·log w for
-    entropy. The right sides are built from the end, so that nothing is lost by cancellation.
+    If a side's classes weigh c = u·k, for k rows of weight u, and w in all, its purity is Σu²k²/w
+    for Gini. For entropy it is Σu·k·log k − w·log w, less what is constant over both sides.
     """
+    terms, on_left, in_node = work.terms, work.tallies, shifted(work.tallies, rules.width)
+    most, left, right, left_weight = BARRED, 0.0, 0.0, 0.0
     for label in range(rules.width):
-        work.left[label] = work.right[label] = 0.0
-    left = right = (0.0, 0.0)
-    gains, on_the_right = work.gains, work.centred
+        on_left[label] = 0
+        right += _factor(rules, work, label) * terms[in_node[label]]
     for k in range(1, size):
-        left = _with_row(table, rules, work, rows[k - 1], work.left, left)
-        right = _with_row(table, rules, work, rows[size - k], work.right, right)
-        gains[k], on_the_right[size - k] = _purity(rules, work, left), _purity(rules, work, right)
-    most = BARRED
-    for k in range(1, size):
-        gains[k] += on_the_right[k]
-        most = _larger(most, gains[k])
+        row = rows[k - 1]
+        label, factor = work.labels[row], _factor(rules, work, work.labels[row])
+        before, whole = on_left[label], in_node[label]
+        after = on_left[label] = before + work.counts[row]
+        left += factor * (terms[after] - terms[before])
+        right += factor * (terms[whole - after] - terms[whole - before])
+        left_weight += work.addends[row]
+        right_weight = work.total[WEIGHT] - left_weight
+        if rules.criterion == GINI:
+            gain = (left * right_weight + right * left_weight) / (left_weight * right_weight)
+        elif rules.has_counts:
+            gain = left + right - terms[int(left_weight)] - terms[int(right_weight)]
+        else:
+            gain = left + right - _x_log_x(left_weight) - _x_log_x(right_weight)
+        work.gains[k], most = gain, _larger(most, gain)
     return most
 
 
 @step
-def _with_row(
-    table: Table, rules: Rules, work: Work, row: int, classes: Pointer, side: tuple[float, float]
-) -> tuple[float, float]:
-    """Return a side's weight and the sum of its classes' terms, after it has gained a row."""
-    label, weight = int(table.y[row]), work.amounts[row * rules.amounts + WEIGHT]
-    before = classes[label]
-    after = classes[label] = before + weight
-    if rules.criterion == GINI:
-        change = weight * (before + after)
-    else:
-        change = _x_log_x(rules, work, after) - _x_log_x(rules, work, before)
-    return side[0] + weight, side[1] + change
+def _factor(rules: Rules, work: Work, label: int) -> float:
+    unit: float = work.units[label]
+    return unit * unit if rules.criterion == GINI else unit
 
 
 @step
-def _purity(rules: Rules, work: Work, side: tuple[float, float]) -> float:
-    weight, terms = side
-    return terms / weight if rules.criterion == GINI else terms - _x_log_x(rules, work, weight)
-
-
-@step
-def _x_log_x(rules: Rules, work: Work, x: float) -> float:
-    if rules.has_counts:
-        return float(work.x_log_x[int(x)])
-    return x * math.log(x) if x > 0.0 else 0.0
+def _x_log_x(x: float) -> float:
+    return x * math.log(x)
 
 
 @step

@@ -15,7 +15,7 @@ from cvstudy.fitting.shortcuts.trees.ordering import (
     SORT_COST,
     hand_down,
     has_all_lists,
-    mark_sides,
+    mark_side,
     sort_node,
     sorted_rows,
     swap_into_sides,
@@ -117,15 +117,16 @@ def _split(
     right = node
     right.start, right.size, right.first = start + cut, size - cut, middle
     right.depth, right.impurity = depth + 1, on_right
-    to_sort = 0
     for child in (left, right):
         child.fate = _fate(table, rules, work, child, asked)
-        child.is_sorted = child.fate == SEARCHED and has_all_lists(table, rules, child.size)
-        to_sort += child.size * child.is_sorted
-    if SORT_COST * to_sort > size:
-        hand_down(table, work, start, size, depth, cut)
-    else:
-        left.is_sorted = right.is_sorted = False
+        child.is_sorted = (
+            child.fate == SEARCHED
+            and has_all_lists(table, rules, child.size)
+            and SORT_COST * (child.size + 2) > size
+        )
+        if child.is_sorted:
+            mark_side(work, ordered, size, cut, child.start == start)
+            hand_down(table, work, start, size, child)
     return True
 
 
@@ -134,12 +135,12 @@ def _part_rows(
     rules: Rules, work: Work, node: Node, ordered: Pointer, last_sorted: Pointer, cut: int
 ) -> None:
     rows = shifted(work.rows, node.start)
-    mark_sides(work, ordered, node.size, cut)
     if rules.has_counts and rules.criterion != SQUARED_ERROR:
         # Whole numbers have the same sum in any order.
         for k in range(node.size):
             rows[k] = ordered[k]
     else:
+        mark_side(work, ordered, node.size, cut, True)
         swap_into_sides(work, last_sorted, node.size, rows)
 
 

@@ -69,9 +69,14 @@ def jobs(
             samples = splits.sample[wanted[part]]
             rows = np.stack([splits.train(split) for split in wanted[part]])
             X, y = table.X[samples[:, None], :, rows], table.y[samples[:, None], rows]
-            train = RowSets(np.arange(size), np.array([0, size])).tiled(len(part))
+            train = every_row(size, len(part))
             copies = sorted_table(X, y), samples, np.arange(len(part))
             yield Job(*copies, train, *_chosen(asked, part))
+
+
+def every_row(n: int, times: int) -> RowSets:
+    rows = np.arange(n)
+    return RowSets(rows if times == 1 else np.tile(rows, times), np.arange(times + 1) * n)
 
 
 def _parts(chosen: BoolArray, values_each: int) -> Iterator[IntArray]:
@@ -80,7 +85,11 @@ def _parts(chosen: BoolArray, values_each: int) -> Iterator[IntArray]:
 
 
 def _chosen(sets: RowSets, chosen: IntArray) -> tuple[RowSets, IntArray]:
-    """Return some of the sets, and where their rows were."""
+    """Return some of the sets, in rising order, and where their rows were."""
+    if chosen[-1] - chosen[0] == len(chosen) - 1:
+        starts = sets.starts[chosen[0] : chosen[-1] + 2]
+        first, stop = starts[0], starts[-1]
+        return RowSets(sets.rows[first:stop], starts - first), np.arange(first, stop)
     sizes = sets.starts[chosen + 1] - sets.starts[chosen]
     starts = starts_of(sizes)
     places = np.arange(starts[-1]) + (sets.starts[chosen] - starts[:-1]).repeat(sizes)
@@ -91,6 +100,8 @@ def _training_sets(splits: Splits, chosen: IntArray) -> RowSets:
     if splits.ordered_train is not None:
         return RowSets.of([splits.train(split) for split in chosen])
     removed, _ = _chosen(splits.removed, chosen)
+    if len(removed.rows) == 0:
+        return every_row(splits.n, len(chosen))
     is_kept = np.ones((len(chosen), splits.n), dtype=bool)
     is_kept[np.arange(len(chosen)).repeat(removed.sizes), removed.rows] = False
     rows = np.broadcast_to(np.arange(splits.n), is_kept.shape)[is_kept]

@@ -8,14 +8,14 @@ from cvstudy.fitting.shortcuts.trees.native import Pointer, bits_set, phase, shi
 from cvstudy.fitting.shortcuts.trees.tables import Table
 from cvstudy.fitting.shortcuts.trees.workspace import Node, Rules, Work
 
-# Sorting a row by its rank costs as much as handing it down to a child this many times.
-SORT_COST = 3
+# Sorting a row by its rank costs as much as reading this many rows of a sorted list.
+SORT_COST = 4
 
 
 @step
 def has_all_lists(table: Table, rules: Rules, size: int) -> bool:
     """Say whether handing down every feature's list beats sorting just those that are drawn."""
-    return size > 2 and SORT_COST * rules.max_features >= table.p
+    return size > 2 and SORT_COST * rules.max_features >= 2 * table.p
 
 
 @step
@@ -57,7 +57,7 @@ def sort_node(table: Table, rules: Rules, work: Work, node: Node, draws: int) ->
     for slot in range(table.p if has_all else draws):
         at, into = (slot if has_all else work.drawn[slot]) * n, shifted(lists, slot * size)
         if is_large:
-            _keep_marked(shifted(table.order, at), work.marks, size, into)
+            _keep_marked(shifted(table.order, at), n, work.marks, into, size)
         elif size * size <= 16 + n // 16:
             _sort_few(shifted(table.rank, at), rows, size, work.below, into)
         else:
@@ -65,11 +65,13 @@ def sort_node(table: Table, rules: Rules, work: Work, node: Node, draws: int) ->
 
 
 @step
-def _keep_marked(order: Pointer, marks: Pointer, size: int, into: Pointer) -> None:
-    kept = k = 0
-    while kept < size:
-        into[kept] = row = order[k]
-        kept, k = kept + marks[row], k + 1
+def _keep_marked(source: Pointer, length: int, marks: Pointer, into: Pointer, size: int) -> None:
+    """Copy the `size` marked rows. To spare a branch, the others are written and overwritten."""
+    beyond, kept = into[size], 0
+    for k in range(length):
+        into[kept] = row = source[k]
+        kept += marks[row]
+    into[size] = beyond
 
 
 @step
@@ -106,21 +108,17 @@ def _sort_by_bits(
 
 
 @step
-def mark_sides(work: Work, ordered: Pointer, size: int, cut: int) -> None:
+def mark_side(work: Work, ordered: Pointer, size: int, cut: int, is_left: bool) -> None:
     for k in range(size):
-        work.marks[ordered[k]] = k < cut
+        work.marks[ordered[k]] = (k < cut) == is_left
 
 
 @step
-def hand_down(table: Table, work: Work, start: int, size: int, depth: int, cut: int) -> None:
-    """Make both children's lists in one pass over all of their parent's."""
-    source, into = _lists_at(table, work, start, depth), _lists_at(table, work, start, depth + 1)
-    left, right = 0, table.p * cut
-    for k in range(table.p * size):
-        row = source[k]
-        goes_left = work.marks[row]
-        into[left if goes_left else right] = row
-        left, right = left + goes_left, right + 1 - goes_left
+def hand_down(table: Table, work: Work, start: int, size: int, child: Node) -> None:
+    """Make the lists of a child, whose rows are marked, in one pass over all of its parent's."""
+    source = _lists_at(table, work, start, child.depth - 1)
+    into = _lists_at(table, work, child.start, child.depth)
+    _keep_marked(source, table.p * size, work.marks, into, table.p * child.size)
 
 
 @step

@@ -30,7 +30,7 @@ from cvstudy.fitting.shortcuts.trees.workspace import ENTROPY, GINI, SQUARED_ERR
 
 CRITERIA = {"squared_error": SQUARED_ERROR, "gini": GINI, "entropy": ENTROPY, "log_loss": ENTROPY}
 # Class weights further apart than this vanish in each other's sums.
-LIGHTEST, HEAVIEST = 1e-4, 1e4
+LIGHTEST, HEAVIEST = 1e-3, 1e3
 # Whole numbers up to this have squares that a bag of any practical size sums exactly.
 LARGEST_WHOLE = 2**14
 

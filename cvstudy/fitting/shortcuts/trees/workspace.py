@@ -103,11 +103,15 @@ class Work(NamedTuple):
     marks: Pointer
     bits: Pointer
     below: Pointer
-    # See `gains` and `cuts`. `inverse` and `x_log_x` are tables for whole numbers.
-    centred: Pointer
+    # See `gains`. By row: w·(y − mean), or for classes w and the label. By whole-number weight k:
+    # 1/k + 1/(w − k), 1/k, and k² or k·log k. By class: the tallies, and the weight of one row.
+    addends: Pointer
+    labels: Pointer
     scale: Pointer
     inverse: Pointer
-    x_log_x: Pointer
+    terms: Pointer
+    tallies: Pointer
+    units: Pointer
     gains: Pointer
     bounds: Pointer
 
@@ -122,7 +126,7 @@ def workspace(n: int, p: int, rules: Rules, fits: Fits, heaviest: int) -> Work:
     return Work(
         rows=integers(n + 1),
         amounts=np.zeros(n * rules.amounts),
-        counts=integers(n),
+        counts=np.empty(n, dtype=np.int64),
         asked=integers(len(fits.asked) + n + 1),
         leaf=integers(len(fits.points)),
         values=np.empty(n * rules.width),
@@ -137,14 +141,17 @@ def workspace(n: int, p: int, rules: Rules, fits: Fits, heaviest: int) -> Work:
         decks=integers((n + 1) * p),
         states=np.empty(n + 1, dtype=np.int64),
         cursor=np.empty(3, dtype=np.int64),
-        lists=integers(3 * n * p),
+        lists=integers(3 * n * p + 1),
         marks=np.empty(n, dtype=np.uint8),
         bits=np.empty(n // 64 + 1, dtype=np.int64),
         below=integers(n + 1),
-        centred=np.empty(n + 1),
+        addends=np.empty(n),
+        labels=integers(n),
         scale=np.empty(heaviest + 1),
         inverse=1 / np.maximum(whole, 1),
-        x_log_x=xlogy(whole, whole) if rules.criterion == ENTROPY else whole,
+        terms=xlogy(whole, whole) if rules.criterion == ENTROPY else whole * whole,
+        tallies=np.empty(2 * rules.width, dtype=np.int64),
+        units=np.empty(rules.width),
         gains=np.empty(n + 1),
         bounds=np.empty(p),
     )
