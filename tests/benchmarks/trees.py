@@ -1,11 +1,11 @@
 """Trees, forests and boosting.
 
-Processor time a replicate for a whole study and for the `cross_val_score` loop, on one core. "Sweep"
-is K in 2, 5, 10, 20, 50 and n. Ensembles have 100 trees unless a row names fewer: at n=1000 both
-sides take time in proportion to the trees. LightGBM is the same loop on the same folds, with
-100 trees of the same depth and leaf size; it bins the features, so its answers differ. Compiling
-is what the first studies of a tree and of boosting take with an empty cache. Memory is the peak of
-a new process that runs two replicates of 2-fold.
+Processor time a replicate for a whole study and for the `cross_val_score` loop, on one core. The
+sweep is K in 2, 5, 10, 20, 50 and n. Ensembles have 100 trees unless a row names fewer: at n=1000
+both sides take time in proportion to the trees. LightGBM is the same loop on the same folds, with
+100 trees of the same depth and leaf size; it bins the features, so its answers differ. Compiling is
+what the first studies of a tree and of boosting take with an empty cache. Memory is the peak of a
+new process that runs two replicates of 2-fold.
 """
 
 import re
@@ -37,6 +37,10 @@ LEARNERS = {
     "classification boosting": (GradientBoostingClassifier, 40, 35),
 }
 TEN_FOLD, OTHER_SETTINGS, REAL_TABLE = 20, 30, 10
+TABLES = {
+    "regression": ("diabetes", load_diabetes),
+    "classification": ("breast cancer", load_breast_cancer),
+}
 # A learner, its settings and its number of classes.
 OTHERS = [
     ("classification tree", {}, 3),
@@ -49,39 +53,35 @@ OTHERS = [
     ("regression boosting", {"subsample": 0.5, "max_depth": 4}, 0),
     ("classification boosting", {}, 3),
 ]
-# The trees at n=1000: enough that a refit's fixed cost is about a twentieth of it at most.
-FEW, SOME = 4, 16
-# A forest's study starts with three refits, so it is timed for longer.
-EFFORT, FOREST_EFFORT = 0.35, 1.0
+# The trees at n=1000, for the sweep and for 10-fold: enough to hide a refit's fixed cost.
+FEWER_TREES = {"classification forest": (16, 100)}
+USUALLY_FEWER = (4, 16)
+# Cases that are far from their targets are timed for less long, and so pay more for starting.
+BRIEF = 0.3
 
 
 def case(name, n, p, ks=KS, trees=100, n_classes=2, **settings):
     kind = LEARNERS[name][0]
     learner = kind(**settings) if "tree" in name else kind(n_estimators=trees, **settings)
     generator = Linear(p) if "regression" in name else GaussianClasses(p, 2.0, n_classes=n_classes)
-    return Case(learner, generator, n, k_sweep(ks), FOREST_EFFORT if "forest" in name else EFFORT)
+    return Case(learner, generator, n, k_sweep(ks), BRIEF if "boosting" in name else 1.0)
 
 
 def cases():
     """Yield each row's learner, what else there is to say of it, its case and its target."""
     for name, (_, *targets) in LEARNERS.items():
-        few = SOME if name == "classification forest" else FEW
         for (n, p), target in zip(SHAPES, targets, strict=True):
-            yield name, "sweep", case(name, n, p, trees=100 if n == 100 else few), target
-            yield name, "10-fold", case(name, n, p, [10], 100 if n == 100 else SOME), TEN_FOLD
-        is_regression = "regression" in name
-        table = Table(*(load_diabetes if is_regression else load_breast_cancer)(return_X_y=True))
-        real = replace(case(name, 80, 10, [10]), generator=table, effort=EFFORT)
-        yield (
-            name,
-            f"10-fold on {'diabetes' if is_regression else 'breast cancer'}",
-            real,
-            REAL_TABLE,
-        )
+            trees = (100, 100) if n == 100 else FEWER_TREES.get(name, USUALLY_FEWER)
+            yield name, "sweep", case(name, n, p, KS, trees[0]), target
+            yield name, "10-fold", case(name, n, p, [10], trees[1]), TEN_FOLD
+        title, load = TABLES[name.split()[0]]
+        table = Table(*load(return_X_y=True))
+        real = replace(case(name, 80, 10, [10]), generator=table, effort=BRIEF)
+        yield name, f"10-fold on {title}", real, REAL_TABLE
     for name, settings, n_classes in OTHERS:
         said = ", ".join(f"{key}={value}" for key, value in settings.items()) or "three classes"
         other = case(name, 100, 10, n_classes=n_classes, **settings)
-        yield name, f"sweep, {said}", replace(other, effort=EFFORT), OTHER_SETTINGS
+        yield name, f"sweep, {said}", replace(other, effort=BRIEF), OTHER_SETTINGS
     name = "classification tree"
     yield name, "sweep, three classes", case(name, 1000, 50, n_classes=3), OTHER_SETTINGS
 

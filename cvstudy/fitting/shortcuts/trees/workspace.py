@@ -142,7 +142,7 @@ def workspace(n: int, p: int, rules: Rules, fits: Fits, heaviest: int) -> Work:
         states=np.empty(n + 1, dtype=np.int64),
         cursor=np.empty(3, dtype=np.int64),
         lists=integers(3 * n * p + 1),
-        marks=np.empty(n, dtype=np.uint8),
+        marks=np.empty(n, dtype=np.int64),
         bits=np.empty(n // 64 + 1, dtype=np.int64),
         below=integers(n + 1),
         addends=np.empty(n),
