@@ -23,8 +23,8 @@ GROWTH = frozenset(
 )
 # Sums of the squares of larger numbers could overflow.
 LARGEST_RESPONSE = 1e100
-# The spot check has this many rows, or enough for as many of the smallest leaves allowed.
-CHECKED_ROWS, CHECKED_LEAVES = 120, 16
+# The spot check has at least so many rows, and room for so many leaves, draws and rows a class.
+CHECKED_ROWS, CHECKED_EACH = 120, 16
 NO_SEED = -1
 DEEPEST = 2**31
 
@@ -49,8 +49,9 @@ class Grown(Shortcut):
         if sample.matrix is None:
             return sample, cls.tolerance
         last = steps_of(learner)[-1]
-        least = max(last.min_samples_leaf, last.min_samples_split)
-        n = max(CHECKED_ROWS, min(sample.n, int(CHECKED_LEAVES * least)))
+        rows_a_draw = 1 / (getattr(last, "max_samples", None) or 1)
+        needs = last.min_samples_leaf, last.min_samples_split, sample.n_classes, rows_a_draw
+        n = max(CHECKED_ROWS, min(sample.n, int(CHECKED_EACH * max(needs))))
         rng, rows = np.random.default_rng(0), np.arange(n) * sample.n // n
         y = rng.permutation(n) % sample.n_classes if sample.n_classes else rng.standard_normal(n)
         groups = None if sample.groups is None else sample.groups[:, rows]
