@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import SelectKBest, f_regression, r_regression
 from sklearn.linear_model import Ridge
 from sklearn.metrics import mean_absolute_error, roc_auc_score
@@ -36,6 +37,7 @@ EVERY_SCHEME = {
     "corrected": BiasCorrected(CV),
     "leaky": Leaky(CV),
     "not nested": NotNested(),
+    "forest's own": schemes.OutOfBag(),
 } | {rule: Bootstrap(6, rule) for rule in RULES}
 
 
@@ -59,7 +61,8 @@ def test_the_contract_covers_every_public_scheme():
 
 @pytest.mark.parametrize("name", EVERY_SCHEME)
 def test_scheme_contract(name):
-    learner = tuned_ridge() if name == "not nested" else selecting(Ridge())
+    special = {"not nested": tuned_ridge(), "forest's own": RandomForestRegressor(4)}
+    learner = special.get(name, selecting(Ridge()))
     arguments = {"learners": {"m": learner}, "metrics": ["mse", "r2"]}
     study = small_study(schemes={name: EVERY_SCHEME[name]}, **arguments)
     records = records_of(study)
