@@ -120,6 +120,19 @@ def test_the_check_notices_a_scikit_learn_that_breaks_ties_otherwise(learner, mo
     assert "from a refit" in routed(fitter).route
 
 
+@pytest.mark.parametrize("learner", [DecisionTreeRegressor(), RandomForestRegressor(4)], ids=str)
+def test_the_check_notices_a_processor_that_rounds_otherwise(learner, monkeypatch):
+    fit = BaseDecisionTree._fit
+
+    def fit_in_other_units(tree, X, y, **options):
+        fit(tree, X, 3 * y, **options).tree_.value[:] /= 3
+        return tree
+
+    monkeypatch.setattr(BaseDecisionTree, "_fit", fit_in_other_units)
+    fitter = Fitter(seeded(learner, 0), regression("integer features"), frozenset(["labels"]))
+    assert "from a refit" in routed(fitter).route
+
+
 @pytest.mark.parametrize(
     ("learner", "load", "refits"),
     [

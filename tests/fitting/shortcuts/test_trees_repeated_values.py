@@ -114,7 +114,7 @@ def test_a_real_table_stays_fast_and_its_estimates_do_not_shift(learner, replica
     study = cvstudy.Study(
         {"diabetes": table}, {"m": learner}, {"cv": KFold(2)}, 60, replicates=replicates
     )
-    assert study.scenarios[0].prepared(True).path == "shortcut"
+    assert study.plan().refitted.item() == 0
     ours, theirs = (
         study.run(n_jobs=1, progress=False, shortcuts=taken).records for taken in (True, False)
     )

@@ -29,7 +29,7 @@ def step(function: Function, inlined: bool = True) -> Function:
 def phase(function: Function) -> Function:
     """A step that has one caller and calls many, and is pasted into that caller.
 
-    numba optimises a step again at each level above it, so this halves the time of compiling.
+    numba optimises a step again at each level above it, so fewer levels compile sooner.
     """
     return cast(Function, njit(inline="always")(function))
 
