@@ -37,18 +37,16 @@ STEP_TOLERANCE = 1e-8
 FAILED = "the shortcut failed its check"
 
 
-def routed(
-    fitter: Fitter, splits: Splits | None = None, also_saved: float = 0, once: bool = False
-) -> Fitter:
+def routed(fitter: Fitter, splits: Splits | None = None, also_saved: float = 0) -> Fitter:
     """Return the fitter with a shortcut that has passed a spot check, or with the reason for none.
 
     If `splits` are all the work, the shortcut must repay its start on them; each saves a refit
-    and `also_saved`. Work that is done `once`, on one table, repays no long compilation.
+    and `also_saved`.
     """
     route: Route = _unlisted(fitter.learner)
     for listing in listings(fitter.learner):
         try:
-            if (once and listing.compiles_slowly) or not _pays(listing, fitter, splits, also_saved):
+            if not _pays(listing, fitter, splits, also_saved):
                 route = "a shortcut would save no time"
             else:
                 # A drop-in's own steps must draw from the caller's random state.

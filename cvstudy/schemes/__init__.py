@@ -6,6 +6,7 @@ from cvstudy.schemes.bootstrap import Bootstrap
 from cvstudy.schemes.leaky import Leaky
 from cvstudy.schemes.leave_pair_out import LeavePairOut
 from cvstudy.schemes.not_nested import NotNested
+from cvstudy.schemes.out_of_bag import OutOfBag
 from cvstudy.schemes.rebalanced import Rebalanced
 from cvstudy.schemes.resubstitution import Resubstitution
 from cvstudy.schemes.splitters import k_sweep
@@ -16,6 +17,7 @@ __all__ = [
     "Leaky",
     "LeavePairOut",
     "NotNested",
+    "OutOfBag",
     "Rebalanced",
     "Resubstitution",
     "Scheme",

@@ -23,7 +23,7 @@ def tally(claim: Claim, yes: str, no: str) -> str:
 
 
 def k_sweep(saved: SavedStudy, plot: Plots) -> list[Element]:
-    refitted = {"study": ["regression tree", "classification tree", "forest"]}
+    trees = {"study": ["regression tree", "classification tree", "forest"]}
     small = {"generator": "close classes, p=5", "n": 25}
     more = [
         picture(
@@ -42,7 +42,7 @@ def k_sweep(saved: SavedStudy, plot: Plots) -> list[Element]:
             "tradeoff-classification",
             "Classification with close classes.",
         ),
-        picture(plot.tradeoff(**refitted), "tradeoff-trees", "Trees and a small forest."),
+        picture(plot.tradeoff(**trees), "tradeoff-trees", "Trees and a small forest."),
         picture(plot.gaps(**small), "gaps", "How far single estimates fall from the truth."),
         picture(plot.cost(**small), "cost", "What further fits buy."),
     ]

@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sklearn.linear_model import Ridge
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import ExtraTreeRegressor
 
 from cvstudy import k_sweep
 from cvstudy.generators import Linear
@@ -23,7 +23,7 @@ from tests.benchmarks.harness import Case, duration, figure, in_fresh_process
 LONG = int(os.environ.get("LONG_RUN", "1000000"))
 TENTH = LONG // 10
 RIDGE = Case(Ridge(), Linear(p=10), 100)
-TREE = Case(DecisionTreeRegressor(), Linear(p=10), 100, k_sweep([2, 5, 10]))
+TREE = Case(ExtraTreeRegressor(), Linear(p=10), 100, k_sweep([2, 5, 10]))
 
 
 def wall_seconds(case, replicates, n_jobs, out=None):

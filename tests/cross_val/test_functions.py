@@ -22,7 +22,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import ExtraTreeRegressor
 
 import cvstudy
 from cvstudy.cross_val import call
@@ -227,7 +227,7 @@ def test_short_training_windows_are_left_to_scikit_learn(agree):
     agree(SCORE, Ridge(), X, Y, cv=ms.TimeSeriesSplit(3, max_train_size=8), fast=False)
 
 
-@pytest.mark.parametrize("learner", [Ridge(), DecisionTreeRegressor(random_state=0)], ids=repr)
+@pytest.mark.parametrize("learner", [Ridge(), ExtraTreeRegressor(random_state=0)], ids=repr)
 def test_a_generator_of_splits_is_not_lost(passed_on, learner):
     found = cvstudy.cross_val_predict(learner, X, Y, cv=ms.KFold(3).split(X))
     np.testing.assert_allclose(found, ms.cross_val_predict(learner, X, Y, cv=3))

@@ -4,7 +4,7 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import KFold
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
 import cvstudy
 from cvstudy.engine.simulate import simulate
@@ -53,7 +53,7 @@ def test_every_column_of_a_row_can_be_redone(shortcuts):
 
 
 def test_a_sampled_truth_uses_fresh_points_that_learners_share():
-    learners = {"m": Ridge(), "tree": DecisionTreeRegressor(max_features=1)}
+    learners = {"m": Ridge(), "tree": ExtraTreeRegressor(max_features=1)}
     study = small_study(generators={"g": Custom(wavy, "regression")}, learners=learners)
     for row in records_of(study).itertuples():
         sample = study.sample("g", 23, row.replicate)
@@ -66,7 +66,7 @@ def test_a_sampled_truth_uses_fresh_points_that_learners_share():
 
 
 def test_adding_anything_changes_no_existing_number():
-    learners = {"ridge": Ridge(), "tree": DecisionTreeRegressor(max_features=1)}
+    learners = {"ridge": Ridge(), "tree": ExtraTreeRegressor(max_features=1)}
     generators = {"g": Linear(3), "own": Custom(wavy, "regression")}
     schemes = cvstudy.k_sweep([3, "loo"]) | {"boot": Bootstrap(4)}
     small = small_study(generators=generators, learners=learners, schemes=schemes, n=12)
@@ -138,7 +138,7 @@ def test_text_labels_reach_the_learner_as_the_user_wrote_them():
         y = rng.integers(0, 3, n)
         return rng.normal(size=(n, 2)) + y[:, None], np.array(["oak", "ash", "elm"])[y]
 
-    learner = DecisionTreeClassifier(max_depth=2, class_weight={"oak": 5, "ash": 1, "elm": 1})
+    learner = ExtraTreeClassifier(max_depth=2, class_weight={"oak": 5, "ash": 1, "elm": 1})
     study = small_study(generators={"g": Custom(draw, "classification")}, learners={"m": learner})
     row, sample = records_of(study).iloc[0], study.sample("g", 23, 0)
     assert row.estimate == pytest.approx(pooled(fold_losses(sample, "3-fold")))

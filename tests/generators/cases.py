@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
 from cvstudy import generators as g
 from cvstudy.engine.source import Source
@@ -88,7 +88,7 @@ def linear_learner(generator):
 
 
 def tree_learner(generator):
-    kind = DecisionTreeRegressor if generator.task == "regression" else DecisionTreeClassifier
+    kind = ExtraTreeRegressor if generator.task == "regression" else ExtraTreeClassifier
     return kind(min_samples_leaf=4, random_state=0)
 
 

@@ -15,8 +15,6 @@ class Listing(NamedTuple):
     start_cost: float = 75
     # Leaving out more rows than this, it does as much arithmetic as the refits.
     largest_fold: float = inf
-    # Whether compiling it takes several times as long as all the refits of one table.
-    compiles_slowly: bool = False
     # Whether it answers only at the one row that each split leaves out.
     single_rows: bool = False
 
@@ -43,13 +41,13 @@ SHORTCUTS: dict[str, list[Listing]] = {
     "KNeighborsClassifier": [_NEIGHBOURS._replace(refit_cost=1.5)],
     "KNeighborsRegressor": [_NEIGHBOURS],
     "LinearDiscriminantAnalysis": [Listing("discriminant.shortcut:Discriminant")],
-    "LogisticRegression": [Listing("logistic.shortcut:Logistic", 2, compiles_slowly=True)],
-    "SVC": [Listing("svm.shortcut:SupportVectors", 1.2, compiles_slowly=True)],
-    "SVR": [Listing("svm.shortcut:SupportVectors", 1.2, compiles_slowly=True)],
-    "DecisionTreeClassifier": [Listing("trees.shortcut:Tree")],
-    "DecisionTreeRegressor": [Listing("trees.shortcut:Tree")],
-    "RandomForestClassifier": [Listing("trees.shortcut:Forest", 100)],
-    "RandomForestRegressor": [Listing("trees.shortcut:Forest", 100)],
-    "GradientBoostingClassifier": [Listing("trees.shortcut:Boosting", 70)],
-    "GradientBoostingRegressor": [Listing("trees.shortcut:Boosting", 50)],
+    "LogisticRegression": [Listing("logistic.shortcut:Logistic", 2)],
+    "SVC": [Listing("svm.shortcut:SupportVectors", 1.2)],
+    "SVR": [Listing("svm.shortcut:SupportVectors", 1.2)],
+    "DecisionTreeClassifier": [Listing("trees.shortcut:Tree", 1.5)],
+    "DecisionTreeRegressor": [Listing("trees.shortcut:Tree", 1.3)],
+    "RandomForestClassifier": [Listing("trees.shortcut:Forest", 50)],
+    "RandomForestRegressor": [Listing("trees.shortcut:Forest", 50)],
+    "GradientBoostingClassifier": [Listing("trees.shortcut:Boosting", 35)],
+    "GradientBoostingRegressor": [Listing("trees.shortcut:Boosting", 25)],
 }

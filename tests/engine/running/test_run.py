@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import ExtraTreeRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from cvstudy import InputError, StudyWarning, k_sweep
@@ -49,7 +49,7 @@ def witnessed(n_jobs, replicates=30, threads=False):
 
 
 def mixed():
-    learners = {"ridge": Ridge(), "tree": DecisionTreeRegressor(max_features=1), "own": Mean()}
+    learners = {"ridge": Ridge(), "tree": ExtraTreeRegressor(max_features=1), "own": Mean()}
     return small(learners=learners, intervals=["pointwise"], metrics=["mse", "r2"], test_points=50)
 
 
