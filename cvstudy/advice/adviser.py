@@ -32,7 +32,7 @@ from cvstudy.metrics import MetricSpec, Scorer
 from cvstudy.schemes.base import Trial
 from cvstudy.schemes.cross_validation import CrossValidation
 
-# Leave-one-out is shown up to this size where a shortcut answers nearly every fit of a light learner.
+# Leave-one-out is shown up to this size where a shortcut answers most fits of a light learner.
 MOST_LEFT_OUT_BY_SHORTCUT = 2_000
 LARGEST_SEED = 2**32 - 1
 BAR = "{n_fmt}/{total_fmt} fits |{bar}| {elapsed}{postfix}"
