@@ -12,7 +12,10 @@ from tests.fitting.problems import classification, regression
 @pytest.mark.parametrize(
     ("learner", "samples"),
     [
-        (DecisionTreeClassifier(max_features=1, max_leaf_nodes=9, random_state=3), classification("tall", 3)),
+        (
+            DecisionTreeClassifier(max_features=1, max_leaf_nodes=9, random_state=3),
+            classification("tall", 3),
+        ),
         (ExtraTreeRegressor(random_state=3), regression("integer features")),
         (RandomForestClassifier(3, max_leaf_nodes=9, random_state=3), classification("tall")),
         (SVC(kernel="poly", random_state=3), classification("tall", 3)),

@@ -125,7 +125,7 @@ def compare(learner, samples, points, kinds=FEW, route=KNOWN):
     return np.mean(shares)
 
 
-@pytest.mark.parametrize("step", NUMERIC_STEPS, ids=repr)
+@pytest.mark.parametrize("step", NUMERIC_STEPS, ids=lambda step: type(step).__name__)
 def test_each_step_takes_the_shortcut_with_its_coefficients(step):
     check_shortcut(make_pipeline(step, Ridge()), regression("shifted and scaled"), taken=True)
 
@@ -146,7 +146,7 @@ def test_chains_take_the_shortcut_in_any_batch(steps, name):
     check_batching(make_pipeline(*steps), classification(name, size=2), kinds=["7-fold", "ragged"])
 
 
-@pytest.mark.parametrize("step", NUMERIC_STEPS[::2], ids=repr)
+@pytest.mark.parametrize("step", NUMERIC_STEPS[::2], ids=lambda step: type(step).__name__)
 def test_traps_equal_refitting(step):
     learner, kinds = make_pipeline(step, Ridge()), ["single rows", "bootstrap"]
     shares = [check_shortcut(learner, regression(name), kinds=kinds) for name in TRAPS]

@@ -19,7 +19,7 @@ from cvstudy.fitting.shortcuts.trees.twister import (
 )
 from cvstudy.fitting.shortcuts.trees.workspace import Fits, Rules, Work, for_fit
 
-# How a tree's rows are drawn: not at all, with equal probabilities, or in proportion to class weights.
+# How a tree's rows are drawn: not at all, uniformly, or in proportion to class weights.
 NO_BAG, EVEN_BAG, WEIGHTED_BAG = range(3)
 
 
