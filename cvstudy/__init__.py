@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cvstudy.cross_val import cross_val_predict as cross_val_predict
     from cvstudy.cross_val import cross_val_score as cross_val_score
+    from cvstudy.engine.grids import grid as grid
+    from cvstudy.engine.grids import random_grid as random_grid
     from cvstudy.errors import InputError as InputError
     from cvstudy.errors import StaleRecordsError as StaleRecordsError
     from cvstudy.errors import StudyWarning as StudyWarning
@@ -31,8 +33,10 @@ _HOMES = {
     "advise": "advice",
     "cross_val_predict": "cross_val",
     "cross_val_score": "cross_val",
+    "grid": "engine.grids",
     "k_sweep": "schemes",
     "load": "results",
+    "random_grid": "engine.grids",
     "to_csv": "report.export",
     "to_latex": "report.export",
     "run_studies": "study",

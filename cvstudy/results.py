@@ -66,22 +66,22 @@ class Results:
     @property
     def records(self) -> pd.DataFrame:
         """One row for each scenario, scheme, metric and replicate."""
-        return self.recording.records.copy(deep=False)
+        return self.recording.with_factors(self.recording.records)
 
     @property
     def intervals(self) -> pd.DataFrame:
         """The ends of every confidence interval."""
-        return self.recording.intervals.copy(deep=False)
+        return self.recording.with_factors(self.recording.intervals)
 
     @property
     def tests(self) -> pd.DataFrame:
         """The p-value of every test between a learner and a rival."""
-        return self.recording.tests.copy(deep=False)
+        return self.recording.with_factors(self.recording.tests)
 
     @property
     def scenarios(self) -> pd.DataFrame:
         """Each scenario's parameters, the path it took and how its truth was computed."""
-        return self.recording.scenarios.copy()
+        return self.recording.with_factors(self.recording.scenarios).copy()
 
     def summary(self) -> pd.DataFrame:
         """Return the bias, variance and RMSE of each scenario, scheme and metric."""
@@ -89,22 +89,26 @@ class Results:
 
     def compare(self, a: str, b: str) -> pd.DataFrame:
         """Compare two schemes, or two learners, on the same samples: a − b and a / b."""
-        return compare(self._cells, a, b)
+        return self.recording.with_factors(compare(self._cells, a, b))
 
     def best(self, target: str = "conditional", margin: float = MARGIN) -> pd.DataFrame:
         """Return the schemes that may have the lowest RMSE against this truth, or are near it.
 
         `near_best` marks those shown to be within the margin, and `cheapest` one of them.
         """
-        return best(self._cells, target, margin)
+        return self.recording.with_factors(best(self._cells, target, margin))
 
     def decompose(self, part: str | None = None) -> pd.DataFrame:
         """Split the variance and bias. Naming "folds", "partition" or "bias" insists on that."""
-        return decompose(self._cells, part)
+        return self.recording.with_factors(decompose(self._cells, part))
 
     def coverage(self) -> pd.DataFrame:
         """Return how often each interval covers each truth."""
         return self.tables["coverage"]
+
+    def rejections(self) -> pd.DataFrame:
+        """Return how often each test tells two learners apart: its size, or its power."""
+        return self.tables["rejections"]
 
     def selection(self) -> pd.DataFrame:
         """Return how often each scheme picks the truly best learner, and what its pick loses."""
@@ -144,7 +148,7 @@ class Results:
         # Records that cannot be loaded are an error, not a reason for one table to be absent.
         cells = self._cells
         try:
-            return ANALYSES[name](cells)
+            return self.recording.with_factors(ANALYSES[name](cells))
         except InputError as reason:
             return str(reason)
 

@@ -12,6 +12,7 @@ from cvstudy.analysis.compare import comparisons
 from cvstudy.analysis.coverage import coverage
 from cvstudy.analysis.decompose import decompose
 from cvstudy.analysis.diagnostics import notes, problems
+from cvstudy.analysis.rejections import rejections
 from cvstudy.analysis.selection import selection
 
 _DESIGN = ("scenarios", "schemes", "metrics", "settings")
@@ -23,10 +24,12 @@ ANALYSES: dict[str, Callable[[Cells], pd.DataFrame]] = {
     "best": best_for_each_target,
     "decompose": decompose,
     "coverage": coverage,
+    "rejections": rejections,
     "selection": selection,
     "problems": problems,
     "notes": notes,
     **{name: attrgetter(f"recording.{name}") for name in _DESIGN},
+    "grids": extracts.grids,
     "gap_quantiles": extracts.gap_quantiles,
     "estimate_truth": extracts.estimate_truth,
     "learning_curve": extracts.learning_curve,

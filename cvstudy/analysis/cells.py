@@ -17,6 +17,7 @@ from cvstudy.analysis.statistics import (
     upper_tails,
 )
 from cvstudy.core.arrays import Array, BoolArray, FloatArray, IntArray
+from cvstudy.records.factors import factors_of
 from cvstudy.records.recording import Recording
 from cvstudy.records.schema import CELL, OK
 
@@ -66,6 +67,16 @@ class Cells:
     def k(self, missing: float) -> FloatArray:
         """Return each cell's K, and `missing` for a scheme that has none."""
         values: FloatArray = self.table["k"].to_numpy(dtype=np.float64, na_value=missing)
+        return values
+
+    def setting(self, name: str) -> FloatArray:
+        """Return, for each cell, a numeric setting of its study."""
+        settings = self.recording.settings
+        if "study" not in settings:
+            return np.full(len(self), float(settings[name].item()))
+        values: FloatArray = (
+            self.table["study"].map(settings.set_index("study")[name]).to_numpy(float)
+        )
         return values
 
     def keys_without(self, *columns: str) -> list[str]:
@@ -118,10 +129,16 @@ class Cells:
         return self.moments("estimate", "truth") < ORDINARY
 
     def as_losses(self, values: FloatArray) -> FloatArray:
-        """Turn a metric's values so that larger is worse: 1 − R², and minus any other score."""
+        """Turn a metric's values so that larger is worse.
+
+        That is the distance from its ideal value if it has one, 1 − R², and minus any other score.
+        """
         origin = (self.trait("kind") == "r2").astype(np.float64)
         sign = np.where(self.trait("greater_is_better"), -1.0, 1.0)
         losses: FloatArray = self.segments.each(origin) + self.segments.each(sign) * values
+        if not np.isnan(ideal := self.trait("ideal")).all():
+            ideal = self.segments.each(ideal)
+            losses = np.where(np.isnan(ideal), losses, np.abs(values - ideal))
         return losses
 
     def tails(self, column: str) -> tuple[FloatArray, IntArray]:
@@ -161,7 +178,7 @@ def keys_of(summary: pd.DataFrame) -> list[str]:
 
 def case_keys(keys: Sequence[str]) -> list[str]:
     """Return the keys of a case: one scenario under one metric, in which schemes compete."""
-    return [key for key in keys if key not in ("scheme", "k")]
+    return [key for key in keys if key not in ("scheme", *factors_of("scheme", keys), "k")]
 
 
 def paired(a: Cells, b: Cells) -> tuple[Cells, Cells]:

@@ -23,18 +23,13 @@ def intervals_of(cells: Cells) -> tuple[Cells, Cells]:
     recording = cells.recording
     if recording.intervals.empty:
         raise InputError(
-            "No intervals were recorded; add Study(intervals=['fold_t', 'pointwise']) "
-            "and a cross-validation scheme."
+            "No intervals were recorded; add Study(intervals=['fold_t', 'pointwise'])."
         )
     every = Cells.grouped(recording, recording.intervals, "interval")
-    settings = recording.settings
-    level = (
-        every.table.merge(settings, on="study", how="left")["level"]
-        if "study" in settings
-        else settings["level"].item()
-    )
     every = every.with_traits(
-        attempted=every.segments.sizes, fits=every.segments.mean(every["fits"]).value, level=level
+        attempted=every.segments.sizes,
+        fits=every.segments.mean(every["fits"]).value,
+        level=every.setting("level"),
     )
     defined = every.where(~np.isnan(every["lower"] + every["upper"]))
     return paired(defined, cells.take(cells.find(every.table)))
@@ -55,12 +50,9 @@ def coverage(cells: Cells) -> pd.DataFrame:
             replicates=segments.sizes,
             failed=ends.trait("attempted") - segments.sizes,
             fits=ends.trait("fits") + records.trait("fits"),
-            **with_errors(
-                coverage=covered.as_share(),
-                truth_below=below.as_share(),
-                truth_above=above.as_share(),
-            ),
+            **with_errors(coverage=covered.as_share()),
             **width,
+            **with_errors(truth_below=below.as_share(), truth_above=above.as_share()),
             heavy_tail=records.heavy_tail,
         )
         tables.append(table.dropna(subset="coverage") if target == "fold_models" else table)

@@ -31,8 +31,8 @@ DEPENDENT = (
     "is not defined."
 )
 NO_INTERVAL = (
-    "There is no {!r} interval here. Intervals need plain cross-validation, most need several "
-    "splits, and some a per-row metric or K-fold with enough folds."
+    "There is no {!r} interval here. The scheme or the metric does not give what it needs, such as "
+    "several splits, a loss for each row, or K-fold with enough folds."
 )
 NO_FOLD_TRUTH = "Coverage of the fold models' true error needs Study(fold_truth=True)."
 TRUTH_TOO_NOISY = (

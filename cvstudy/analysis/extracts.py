@@ -17,6 +17,17 @@ ROWS, LEAST_POINTS, MOST_POINTS = 3000, 40, 200
 TAIL_POINTS = 16
 
 
+def grids(cells: Cells) -> pd.DataFrame:
+    """Return the stem of each name from a grid: what figures show beside its factors."""
+    table = cells.recording.factors
+    if table.empty:
+        raise InputError("The study has no factors; make its parts with cvstudy.grid.")
+    # Where a stem and its factors would stand for two names, each keeps its name.
+    levels = table["levels"].map(lambda levels: frozenset(levels.items()))
+    clash = table.assign(levels=levels).drop(columns="name").duplicated(keep=False)
+    return table.assign(stem=table["stem"].mask(clash, table["name"])).drop(columns="levels")
+
+
 def gap_quantiles(cells: Cells) -> pd.DataFrame:
     quantiles = cells.segments.quantiles(cells["gap"], list(QUANTILES.values()))
     return cells.frame(

@@ -21,10 +21,13 @@ CLEAR_LEAD = 3
 def selection(cells: Cells) -> pd.DataFrame:
     """Pick the learner with the best estimate on each sample, and judge the pick by its truth."""
     picks = _picks(cells)
-    picks = picks.with_traits(truth_moments=picks.tails("truth")[1])
+    # A rare pick of a far worse learner looks like a heavy tail, which it cannot be unless some
+    # learner has one.
+    moments = np.maximum(picks.tails("truth")[1], picks.trait("truth_moments"))
+    picks = picks.with_traits(truth_moments=moments)
     segments, reference = picks.segments, picks.take(references(picks))
     a, b = paired(picks, reference)
-    loss_a, loss_b = (one.mean(one.as_losses(one["truth"]), "truth") for one in (a, b))
+    loss_a, loss_b = (one.mean(one["loss"], "truth") for one in (a, b))
     return picks.frame(
         learners=picks.trait("learners"),
         replicates=segments.sizes,
@@ -53,8 +56,12 @@ def _picks(cells: Cells) -> Cells:
     source = _judge_picks(cells, choice, leads)
     leaders = leader[np.unique(choice, return_index=True)[1]]
     table, sizes = cells.table.take(leaders).reset_index(drop=True), cells.segments.sizes[leaders]
+    moments = np.full(len(table), ORDINARY)
+    np.minimum.at(moments, choice, cells.moments("truth"))
     table = table.assign(
-        learners=np.bincount(choice), best_learner=table["learner"].astype(str).where(sizes > 0, "")
+        truth_moments=moments,
+        learners=np.bincount(choice),
+        best_learner=table["learner"].astype(str).where(sizes > 0, ""),
     )
     keys = cells.keys_without("learner")
     return Cells(cells.recording, source, keys, table, np.arange(len(source)), Segments(sizes))
@@ -93,6 +100,7 @@ def _judge_picks(cells: Cells, choice: IntArray, leads: FloatArray) -> pd.DataFr
         {
             "replicate": cells["replicate"][order[samples.starts[:-1]]],
             "truth": of_pick(cells["truth"][order]),
+            "loss": of_pick(truth),
             "regret": of_pick(regret),
             "correct": of_pick(truly_best),
             "correct_expected": of_pick(cells.segments.each(leads)[order]),

@@ -10,6 +10,7 @@ RISK = 0.05
 LEAST_REPLICATES = 100
 # Values this close, in ratio, are one number computed in two ways.
 SAME = 1e-9
+CANNOT_TELL = "cannot tell"
 
 
 def clear_signs(

@@ -8,18 +8,21 @@ import pandas as pd
 
 from cvstudy.analysis.accuracy import shown_near_best
 from cvstudy.analysis.cells import case_keys, keys_of
-from cvstudy.analysis.significance import SAME, clear_signs
+from cvstudy.analysis.significance import CANNOT_TELL, SAME, clear_signs
+from cvstudy.records.factors import RESERVED
 
-CANNOT_TELL, IN_PLACES = "cannot tell", " in places"
+IN_PLACES = " in places"
 
 
 def verdicts_of(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Return a row for each scenario and metric. A verdict is "" where it does not apply."""
     summary = tables["summary"].merge(tables["metrics"]).merge(tables["schemes"])
     keys = case_keys(keys_of(summary))
+    # Factors follow from the names, and may be missing.
+    names = [key for key in keys if key in RESERVED]
 
     def by_case(table: pd.DataFrame | None) -> dict[Any, pd.DataFrame]:
-        return {} if table is None else dict(iter(table.groupby(keys, sort=False, observed=True)))
+        return {} if table is None else dict(iter(table.groupby(names, sort=False, observed=True)))
 
     best = shown_near_best(tables, "conditional")
     near, compared = by_case(best), by_case(tables.get("comparisons"))
@@ -29,7 +32,7 @@ def verdicts_of(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         | {"variance": _variance(case, compared.get(name)), "heavy_tail": case["heavy_tail"].any()}
         | _bias(case)
         for name, case in by_case(summary).items()
-    )
+    ).astype(summary[keys].dtypes)
 
 
 def _best(case: pd.DataFrame, near: pd.DataFrame) -> dict[str, Any]:
@@ -77,7 +80,10 @@ def _bias(case: pd.DataFrame) -> dict[str, Any]:
     if clear.empty:
         return {"biased": None, "direction": CANNOT_TELL, "bias": np.nan, "bias_mcse": np.nan}
     worst = clear.loc[clear["bias"].abs().idxmax()]
-    optimistic = (worst["bias"] > 0) == worst["greater_is_better"]
+    if pd.isna(ideal := worst.get("ideal")):
+        optimistic = (worst["bias"] > 0) == worst["greater_is_better"]
+    else:
+        optimistic = abs(worst["estimate"] - ideal) < abs(worst["truth"] - ideal)
     return {
         "biased": worst["scheme"],
         "direction": "optimistic" if optimistic else "pessimistic",

@@ -13,6 +13,7 @@ from cvstudy.core.black_box import isolated
 from cvstudy.core.samples import Samples
 from cvstudy.engine import arguments
 from cvstudy.engine.fingerprint import fingerprint, spec
+from cvstudy.engine.grids import check_feature_count, factor_rows
 from cvstudy.engine.scenario import TRIAL_REPLICATES, Scenario, Settings
 from cvstudy.engine.simulate import simulate
 from cvstudy.engine.source import Source
@@ -62,6 +63,9 @@ class Design:
         self.sizes = arguments.sizes(n)
         self.learners = arguments.learners(learners)
         self.schemes = arguments.schemes(schemes)
+        self.factors = factor_rows(
+            {"generator": generators, "learner": learners, "scheme": schemes}
+        )
         self.metrics = arguments.metrics(metrics, self.generators)
         self.replicates = require_count("replicates", replicates, 2)
         self.settings = Settings(
@@ -132,10 +136,12 @@ class Design:
                 for name, scheme in self.schemes.items()
             ],
             "metrics": [
-                {"metric": s.name, "kind": s.kind or ""} | {t: getattr(s, t) for t in traits}
+                {"metric": s.name, "kind": s.kind or "", "ideal": getattr(s, "ideal", None)}
+                | {t: getattr(s, t) for t in traits}
                 for s in prepared[0].scorers
             ],
             "settings": [{"seed": self.settings.seed, "replicates": self.replicates} | settings],
+            "factors": self.factors,
         }
 
 
@@ -147,6 +153,7 @@ def _scenarios_of(design: Design) -> list[Scenario]:
         for n in design.sizes:
             source = Source(name, generator, n, design.settings.seed)
             sample = _first_sample(source)
+            check_feature_count(design.factors, name, sample.p)
             _check_test_points(source, design.settings.test_points)
             scorers = tuple(scorer_for(spec, sample, key) for key, spec in design.metrics.items())
             for learner_name, learner in design.learners.items():

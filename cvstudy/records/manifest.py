@@ -17,6 +17,7 @@ import pandas as pd
 
 from cvstudy.errors import InputError, StaleRecordsError
 from cvstudy.records.batch import Row
+from cvstudy.records.factors import PARTS
 from cvstudy.records.folder import MANIFEST, write_atomically
 from cvstudy.records.schema import SCENARIO
 
@@ -57,6 +58,9 @@ class Manifest:
             name: _rows_in_order([*self.tables[name], *new.tables[name]], keys, order)
             for name, keys in TABLE_KEYS.items()
         }
+        factors = [*self.tables.get("factors", []), *new.tables.get("factors", [])]
+        latest = {(PARTS.index(r["part"]), order[r["part"]].index(r["name"])): r for r in factors}
+        tables["factors"] = [latest[rank] for rank in sorted(latest)]
         old, settings = self.tables["settings"][0], dict(new.tables["settings"][0])
         settings |= {"alpha": old["alpha"]} if "alpha" in old.keys() - settings else {}
         settings["replicates"] = max(old["replicates"], settings["replicates"])
@@ -66,7 +70,12 @@ class Manifest:
         return replace(self, design=design, order=order, tables=tables | {"settings": [settings]})
 
     def frames(self) -> dict[str, pd.DataFrame]:
-        return {name: pd.DataFrame(rows) for name, rows in self.tables.items()}
+        frames = {name: pd.DataFrame(rows) for name, rows in self.tables.items() if rows}
+        # Metrics that 0.1.0 saved have no ideal value.
+        ideal = [row.get("ideal") for row in self.tables["metrics"]]
+        frames["metrics"]["ideal"] = pd.Series(ideal, dtype="float64")
+        frames["schemes"]["family"] = _sweeps(frames["schemes"])
+        return frames
 
     def write(self, records: Path) -> None:
         text = json.dumps({"format": FORMAT, **vars(self)}, indent=1, default=_plain)
@@ -112,6 +121,15 @@ def union(old: Sequence[Any], new: Sequence[Any]) -> list[Any]:
 def _rows_in_order(rows: list[Row], keys: list[str], order: Mapping[str, list[Any]]) -> list[Row]:
     latest = {tuple(order[key].index(row[key]) for key in keys): row for row in rows}
     return [latest[rank] for rank in sorted(latest)]
+
+
+def _sweeps(schemes: pd.DataFrame) -> pd.Series:
+    """Return the families, where leave-one-out ends another sweep if there is no plain K-fold."""
+    family, is_loo = schemes["family"], schemes["spec"] == "LeaveOneOut()"
+    sweeps = family[~is_loo & family.str.fullmatch(r"(\d+x )?(stratified )?K-fold")]
+    if sweeps.empty or "K-fold" in set(sweeps):
+        return family
+    return family.mask(is_loo, max(sweeps, key=list(sweeps).count))
 
 
 def _population_rows(scenario: Row) -> int:

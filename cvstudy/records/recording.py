@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 import pandas as pd
 
 from cvstudy.errors import InputError
+from cvstudy.records.factors import PARTS, Level, typed
 from cvstudy.records.schema import TESTS
 
 
@@ -19,9 +20,12 @@ class Recording:
         `Table`'s, and otherwise 0).
     schemes: scheme, family, spec.
     metrics: metric, kind (the named metric behind it, or ""), greater_is_better, per_row,
-        bounded, fold_mean.
+        bounded, fold_mean, ideal (NaN if it has none).
     settings, in one row: seed, replicates, test_points, fold_truth, partitions, level, and
         alpha if there are tests.
+    factors, for each name from a grid: part ("generator", "learner" or "scheme"), name, stem (what
+        the name says besides its factors), levels (a dict by factor). Names alone identify a cell,
+        so analyses work without factors, and `with_factors` adds them to a finished table.
     """
 
     records: pd.DataFrame
@@ -31,6 +35,9 @@ class Recording:
     metrics: pd.DataFrame
     settings: pd.DataFrame
     tests: pd.DataFrame = field(default_factory=lambda: TESTS.empty_table().to_pandas())
+    factors: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["part", "name", "stem", "levels"])
+    )
 
     @classmethod
     def stacked(cls, recordings: Mapping[str, "Recording"]) -> "Recording":
@@ -52,6 +59,41 @@ class Recording:
     def keys(self, columns: list[str]) -> list[str]:
         """Return these key columns, with `study` in front where studies are stacked."""
         return ["study", *columns] if "study" in self.settings else list(columns)
+
+    def with_factors(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the table with the factors of its generator, learner and scheme after each."""
+        table = table.copy(deep=False)
+        for part, factors in self._factor_columns().items():
+            if not set(names := self.keys([part])) <= set(table):
+                continue
+            rows = factors.index.get_indexer(pd.MultiIndex.from_frame(table[names]))
+            for factor in reversed(factors.columns):
+                values = factors[factor].take(rows).set_axis(table.index)
+                # Stacked studies may vary one name in different parts; `p` may be there already.
+                if factor in table:
+                    values = values.mask(values.isna() | values.isin([""]), table.pop(factor))
+                table.insert(table.columns.get_loc(part) + 1, factor, values)
+        return table
+
+    def _factor_columns(self) -> dict[str, pd.DataFrame]:
+        """Return, for each part that has factors, a row for every one of its names."""
+        found = {}
+        for part in PARTS:
+            if (own := self.factors[self.factors["part"] == part]).empty:
+                continue
+            names = self.keys([part])
+            every = (self.schemes if part == "scheme" else self.scenarios).drop_duplicates(names)
+            index = pd.MultiIndex.from_frame(every[names])
+            known = pd.MultiIndex.from_frame(own[self.keys(["name"])])
+            by_name: dict[object, dict[str, Level]] = dict(zip(known, own["levels"], strict=True))
+            columns = {
+                factor: typed([by_name.get(name, {}).get(factor) for name in index])
+                for factor in dict.fromkeys(factor for one in own["levels"] for factor in one)
+            }
+            if "p" in columns:
+                columns["p"] = typed(every["p"].tolist())
+            found[part] = pd.DataFrame(columns).set_axis(index)
+        return found
 
     def _named(self, name: str) -> "Recording":
         def labelled(table: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from pandas.api.types import is_float_dtype
 
 from cvstudy.analysis.cells import keys_of
 from cvstudy.analysis.statistics import ROUNDING
+from cvstudy.records.factors import RESERVED
 
 MISSING = "–"
 ERROR_DIGITS = 2
@@ -54,6 +55,13 @@ def plain(value: float) -> str:
     if 10 ** (PLAIN_DIGITS - 1) <= abs(value) < 1e9:
         return f"{value:.0f}"
     return f"{value + 0.0:.{PLAIN_DIGITS}g}"
+
+
+def level_text(level: object, digits: int = PLAIN_DIGITS) -> str:
+    """Return a factor's value as a title or a header shows it."""
+    if isinstance(level, float):
+        return f"{level:z.0f}" if level.is_integer() and abs(level) < 1e9 else f"{level:.{digits}g}"
+    return str(level)
 
 
 def _exponent(value: float, digits: int) -> int:
@@ -122,7 +130,14 @@ def _overview(tables: Mapping[str, pd.DataFrame]) -> tuple[str, pd.DataFrame, li
         study = f"{note['study']}, " if "study" in note else ""
         remarks.append(f"{note['note']} ({study}{note['where']})")
     rows = summary.head(MOST_ROWS)
-    names = [*(key for key in keys_of(rows) if key != "k"), "truth", "bias", "sd", "rmse"]
+    # A name says what its factors are.
+    names = [
+        *(key for key in keys_of(rows) if key != "k" and key in RESERVED),
+        "truth",
+        "bias",
+        "sd",
+        "rmse",
+    ]
     names += ["median_gap", "tail"] if rows["heavy_tail"].any() else []
     names += ["failed"] if rows["failed"].any() else []
     table = formatted(rows.filter([*names, *(f"{name}_mcse" for name in names)]))

@@ -31,6 +31,7 @@ from cvstudy.errors import InputError
 NARROW, WIDE = 3.4, 7.0
 DPI = 200
 Z = 1.96
+PERCENT = "{x:z.0%}"
 # Of 8-point text, in inches: a generous mean width of a letter, and the height of a line.
 LETTER, LINE = 0.066, 0.135
 

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +13,7 @@ from cvstudy.errors import InputError
 from cvstudy.records.outputs import write_files
 from cvstudy.report.display import MISSING, formatted, rounded, value_columns, with_mcse
 from cvstudy.report.tables import csv_text, guarded, guarded_text
+from cvstudy.report.wide import Columns, stacked_headers, widened
 
 # pdfLaTeX stops at these signs unless they are set as mathematics.
 _MATH = {
@@ -41,6 +44,7 @@ _LATEX = str.maketrans(
         "−": "$-$",
         '"': r"\texttt{\char34}",
         "²": "$^2$",
+        "±": r"$\pm$",
         MISSING: "--",
     }
 )
@@ -59,24 +63,72 @@ def to_csv(table: pd.DataFrame, path: str | os.PathLike[str] | None = None) -> s
     return _delivered(csv_text(texts.rename(columns=guarded_text)), path)
 
 
-def to_latex(table: pd.DataFrame, path: str | os.PathLike[str] | None = None) -> str:
-    """Return a booktabs `tabular` of "value ± error" cells, and write it if given a path."""
+def to_latex(
+    table: pd.DataFrame,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    rows: Columns = (),
+    columns: Columns = (),
+    values: Columns = (),
+    caption: str | None = None,
+    label: str | None = None,
+) -> str:
+    """Return a booktabs `tabular` of "value ± error" cells, and write it if given a path.
+
+    With `values`, the table is wide: a line for each combination of `rows`, and grouped headers
+    for those of `columns`. A `caption` or a `label` puts it in a `table` environment.
+    """
+    if rows or columns or values:
+        table = widened(_flat(table), rows, columns, values)
+    headers, table = stacked_headers(table)
     table = _flat(table)
-    texts = formatted(table)
-    numeric = [
-        is_numeric_dtype(table[n]) and not is_bool_dtype(table[n]) for n in value_columns(table)
-    ]
-    rows = [
-        [
+    names = value_columns(table)
+    numeric = [is_numeric_dtype(table[n]) and not is_bool_dtype(table[n]) for n in names]
+    body = [
+        " & ".join(
             _math(cell) if number else _escaped(cell)
             for cell, number in zip(row, numeric, strict=True)
-        ]
-        for row in texts.to_numpy()
+        )
+        + r" \\"
+        for row in formatted(table).to_numpy()
     ]
-    header, *body = (" & ".join(row) + r" \\" for row in [list(map(_escaped, texts)), *rows])
     alignment = "".join("r" if number else "l" for number in numeric)
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body]
-    return _delivered("\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""]), path)
+    lines = [
+        *(rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"),
+        *_header_lines([headers.get(name, (str(name),)) for name in names]),
+        *(r"\midrule", *body, r"\bottomrule", r"\end{tabular}"),
+    ]
+    return _delivered("\n".join([*_floated(lines, caption, label), ""]), path)
+
+
+def _header_lines(headers: list[tuple[str, ...]]) -> Iterator[str]:
+    """Yield a line for each level. Neighbours that agree down to it share a ruled heading."""
+    depth = max(map(len, headers), default=1)
+    headers = [("",) * (depth - len(header)) + header for header in headers]
+    for level in range(1, depth):
+        cells, rules, start = [], [], 1
+        for above, group in groupby(header[:level] for header in headers):
+            span = len(list(group))
+            if above[-1]:
+                cells.append(rf"\multicolumn{{{span}}}{{c}}{{{_escaped(above[-1])}}}")
+                rules.append(rf"\cmidrule(lr){{{start}-{start + span - 1}}}")
+            else:
+                cells += [""] * span
+            start += span
+        yield from (" & ".join(cells) + r" \\", " ".join(rules))
+    yield " & ".join(_escaped(header[-1]) for header in headers) + r" \\"
+
+
+def _floated(lines: list[str], caption: str | None, label: str | None) -> list[str]:
+    if caption is None and label is None:
+        return lines
+    if label is not None and not re.fullmatch(r"[\w:.-]+", str(label), re.ASCII):
+        raise InputError(
+            f"label={label!r} is not allowed; use letters, digits and : . - _, as in 'tab:rmse'."
+        )
+    above = [rf"\caption{{{_escaped(str(caption or ''))}}}"]
+    above += [rf"\label{{{label}}}"] * (label is not None)
+    return [r"\begin{table}", r"\centering", *above, *lines, r"\end{table}"]
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,18 +1,22 @@
 """`results.plot`: every figure, by name."""
 
 from cvstudy.report.figures import best_map, decisions, distributions, parts, ratios
+from cvstudy.report.figures.lines import lines
+from cvstudy.report.figures.overview import overview
 from cvstudy.report.figures.tradeoff import cost, schemes, tradeoff
 from cvstudy.report.figures.view import View
 
 
 class Plots(View):
-    """Figures drawn from the analyses' tables. Calling this object draws `tradeoff`.
+    """Figures drawn from the analyses' tables. Calling this object draws `overview`.
 
     Each takes the study's factors, such as learner or n, as filters: a value or a list.
     It returns a matplotlib Figure whose `data` holds the numbers and whose `note` is a caption.
     """
 
-    __call__ = tradeoff
+    __call__ = overview
+    overview = overview
+    lines = lines
     tradeoff = tradeoff
     schemes = schemes
     cost = cost
@@ -27,6 +31,7 @@ class Plots(View):
     fold_spread = parts.fold_spread
     coverage = decisions.coverage
     zip = decisions.zip_plot
+    rejections = decisions.rejections
     selection = decisions.selection
 
     def __dir__(self) -> list[str]:

@@ -14,7 +14,7 @@ DEFAULTS |= {"fold_sd": 1.0, "train_size": 90.0, "rows_fitted": 900}
 DEFAULTS |= dict.fromkeys(["fold_truth", "mean_sq_loss", "mean_sq_fold", "partition_var"], np.nan)
 DEFAULTS |= dict.fromkeys(["mean_fold", "fold_weight"], np.nan)
 METRIC = {"metric": "m", "kind": "", "greater_is_better": False, "per_row": True}
-METRIC |= {"bounded": False, "fold_mean": False}
+METRIC |= {"bounded": False, "fold_mean": False, "ideal": np.nan}
 
 
 def cell(estimate, truth=0.0, scheme="10-fold", learner="learner", k=10, **columns):

@@ -74,3 +74,50 @@ def test_an_index_is_kept_and_other_things_are_refused(export):
     assert "learner" in export(TABLE.head(0))
     with pytest.raises(InputError, match="pass a DataFrame"):
         export(TABLE["bias"])
+
+
+LONG = pd.DataFrame(
+    {
+        "learner": ["b_1"] * 3 + ["a"] * 3,
+        "n": [20, 20, 40] * 2,
+        "alpha": [0.5, 1.0, 0.5] * 2,
+        "rmse": [1.0, 2.0, 3.0, 4.0, 5.0, 6.0],
+        "rmse_mcse": 0.25,
+    }
+)
+
+
+def test_a_wide_table_has_grouped_headers_errors_and_a_caption():
+    shape = {"rows": "learner", "columns": ["n", "alpha"], "values": "rmse"}
+    assert to_latex(LONG[:5], **shape, caption="5% off", label="tab:a").splitlines() == [
+        *(r"\begin{table}", r"\centering", r"\caption{5\% off}", r"\label{tab:a}"),
+        *(r"\begin{tabular}{lrrr}", r"\toprule"),
+        r" & \multicolumn{2}{c}{n=20} & \multicolumn{1}{c}{n=40} \\",
+        r"\cmidrule(lr){2-3} \cmidrule(lr){4-4}",
+        r"learner & alpha=0.5 & alpha=1 & alpha=0.5 \\",
+        r"\midrule",
+        r"b\_1 & $1.00 \pm 0.25$ & $2.00 \pm 0.25$ & $3.00 \pm 0.25$ \\",
+        r"a & $4.00 \pm 0.25$ & $5.00 \pm 0.25$ & -- \\",
+        *(r"\bottomrule", r"\end{tabular}", r"\end{table}"),
+    ]
+
+
+def test_a_table_that_pandas_pivoted_gives_the_same():
+    table = LONG.sort_values("learner", kind="stable")
+    pivoted = table.pivot(index="learner", columns=["n", "alpha"], values=["rmse", "rmse_mcse"])
+    wide = to_latex(table, rows="learner", columns=["n", "alpha"], values="rmse")
+    assert to_latex(pivoted) == wide
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"),
+    [
+        ({"rows": "learner", "columns": "n", "values": "rmse"}, "differ in 'alpha' would"),
+        ({"rows": "learner", "values": "rsme"}, "Unknown column 'rsme'"),
+        ({"columns": "n"}, "needs rows and values"),
+        ({"label": "a}b"}, "label="),
+    ],
+)
+def test_a_wrong_shape_is_refused(shape, message):
+    with pytest.raises(InputError, match=message):
+        to_latex(LONG, **shape)

@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import norm
 
 from cvstudy import InputError
+from cvstudy.analysis.verdicts import verdicts_of
 from tests.analysis.recordings import assert_near, cell, only_row, results_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -73,3 +74,36 @@ def test_regrets_over_different_learners_are_not_compared():
     table = results_of(*cells).selection().set_index("scheme")
     assert (table["regret"] == 0).all()
     assert table["regret_diff"].isna().to_dict() == {"10-fold": False, "searches": True}
+
+
+def test_a_metric_with_an_ideal_value_is_ranked_by_its_distance_from_it():
+    slopes = {"steep": (14.5, 3.0), "near": (0.9, 0.8), "flat": (0.2, 0.5)}
+    cells = [cell([e] * 4, t, learner=name) for name, (e, t) in slopes.items()]
+    # This scheme cannot tell a slope of 3 from one of 0.5.
+    cells += [
+        cell([e] * 4, t, "2-fold", name, 2)
+        for e, (name, (_, t)) in zip((1.5, 3, 0.5), slopes.items(), strict=True)
+    ]
+    table = results_of(*cells, ideal=1.0, greater_is_better=True).selection()
+    assert table.best_learner.tolist() == ["near", "near"]
+    columns = ["correct", "picked_truth", "regret", "regret_diff"]
+    assert np.allclose(table[columns], [[1, 0.8, 0, 0], [0, 1.75, 1.05, 1.05]])
+
+
+@pytest.mark.parametrize(
+    ("estimate", "truth", "direction"),
+    [(0.9, 0.7, "optimistic"), (1.1, 1.4, "optimistic"), (1.5, 1.1, "pessimistic")],
+)
+def test_a_bias_towards_the_ideal_value_is_optimistic(estimate, truth, direction):
+    estimates = np.random.default_rng(0).normal(estimate, 0.1, 200)
+    tables = results_of(cell(estimates, truth), ideal=1.0).tables
+    assert verdicts_of(tables).direction.item() == direction
+
+
+def test_rare_picks_of_a_far_worse_learner_are_no_heavy_tail():
+    rng = np.random.default_rng(0)
+    good = cell(np.ones(300), rng.uniform(0.1, 0.3, 300), learner="good")
+    bad = cell(rng.uniform(0.9, 2, 300), rng.uniform(10, 20, 300), learner="bad")
+    table = results_of(good, bad).selection()
+    assert not table.heavy_tail.item()
+    assert abs(table.regret.item() - 14.8 / 11) < 4 * table.regret_mcse.item()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import ShuffleSplit
 
-from cvstudy import InputError, Results, k_sweep, to_csv, to_latex
+from cvstudy import InputError, Results, grid, k_sweep, to_csv, to_latex
 from cvstudy.analysis.catalogue import ANALYSES
 from cvstudy.analysis.tables import Tables
 from cvstudy.generators import Linear
@@ -21,7 +21,8 @@ def results():
     learners = {"NA": Ridge(1.0), "1": Ridge(3.0), "=1+1": Ridge(9.0)}
     schemes = k_sweep([2, 5, 10, "loo"]) | {"holdout": ShuffleSplit(1, test_size=0.3)}
     settings = {"fold_truth": True, "partitions": 2, "intervals": ["fold_t"], "seed": 2**70}
-    return run(Linear(p=3), learners, schemes, 20, 300, **settings)
+    learners |= grid(Ridge, {"solver": ["auto"]})
+    return run(Linear(p=3), learners, schemes, 20, 300, tests=["paired_t"], **settings)
 
 
 def contents(folder):
@@ -44,7 +45,7 @@ def test_every_table_survives_saving(results, stack, tmp_path):
 def test_names_stay_text_in_a_spreadsheet(results, tmp_path):
     results.tables.save(tmp_path, ["summary"])
     saved = pd.read_csv(tmp_path / "summary.csv", keep_default_na=False)
-    assert saved["learner"].unique().tolist() == ["NA", "'1", "'=1+1"]
+    assert saved["learner"].unique().tolist()[:3] == ["NA", "'1", "'=1+1"]
     assert saved["scheme"][0] == "2-fold"
     assert "was not saved" in Tables.load(tmp_path).reason("best")
 

@@ -9,7 +9,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import ShuffleSplit
 
-from cvstudy import Results, Study, k_sweep
+from cvstudy import Results, Study, grid, k_sweep
 from cvstudy.errors import StudyWarning
 from cvstudy.generators import GaussianClasses, Linear, Table
 from cvstudy.schemes import Bootstrap, Resubstitution
@@ -75,6 +75,16 @@ def hostile():
         fold_truth=True,
         partitions=2,
         intervals=["fold_t"],
+        tests={"$t_$ <i>": "paired_t"},
     )
     second = run({"g": Linear(2)}, {"broken": Broken()}, k_sweep([2, 4]), 40, ["mae"], 3, 1)
     return Results.stacked({"../up": first, "_*second*": second})
+
+
+@cache
+def factorial():
+    """18 cases, with a learner from outside the grid."""
+    generators = grid(Linear, {"signal": [1 / 3, 1, 3]}, p=3)
+    learners = grid(Ridge, {"alpha": [1, 30]}) | {"least squares": LinearRegression()}
+    extras = {"intervals": ["fold_t"], "tests": ["paired_t"]}
+    return run(generators, learners, k_sweep([2, 5]), [20, 40], ["mse"], 100, 1, **extras)

@@ -3,12 +3,11 @@ import pytest
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 
-from cvstudy import InputError, Results, k_sweep
+from cvstudy import InputError, k_sweep
 from cvstudy.analysis.tables import Tables
 from cvstudy.analysis.verdicts import verdicts_of
 from cvstudy.generators import Linear
-from cvstudy.records.recording import Recording
-from cvstudy.report import Bullets, Paragraph, Picture, Plots, Table, write_report
+from cvstudy.report import Bullets, Paragraph, Picture, Plots, write_report
 from cvstudy.report.study_page import findings
 from cvstudy.report.study_page.write import sections
 from cvstudy.report.text import as_plain
@@ -68,7 +67,7 @@ def test_with_few_replicates_the_report_cannot_tell_and_draws_every_figure():
     said = dict(as_plain(point).split(": ", 1) for point in points)
     assert all("cannot tell" in said[topic] for topic in ("Best scheme", "Variance", "Bias"))
     assert said["Failures"].startswith("6 of 326 estimates failed")
-    assert len([element for element in elements if isinstance(element, Picture)]) == 14
+    assert len([element for element in elements if isinstance(element, Picture)]) == 15
     assert not any("not drawn" in as_plain(b.text) for b in elements if isinstance(b, Paragraph))
 
 
@@ -118,28 +117,3 @@ def test_a_file_is_not_a_folder(tmp_path):
     (tmp_path / "notes").write_text("keep", encoding="utf-8")
     with pytest.raises(InputError, match="is a file"):
         studies.majority().report(tmp_path / "notes")
-
-
-def test_a_further_key_of_the_recording_is_a_factor_everywhere(tmp_path):
-    class WithSignal(Recording):
-        def keys(self, columns):
-            return ["signal", *columns]
-
-    def with_signal(table):
-        if "generator" not in table:
-            return table
-        return table.assign(signal=table.generator.map({"a": 1, "b": 3}), generator="linear")
-
-    generators = {"a": Linear(2), "b": Linear(9)}
-    run = studies.run(generators, {"r": Ridge()}, k_sweep([2, 5]), 20, ["mse"], 100, 1)
-    results = Results(WithSignal(*map(with_signal, vars(run.recording).values())))
-    assert results.summary().signal.tolist() == [1, 1, 3, 3]
-    assert results.summary().bias.equals(run.summary().bias)
-    assert "signal" in repr(results)
-    results.tables.save(tmp_path)
-    tables = Tables.load(tmp_path)
-    assert [ax.get_title() for ax in Plots(tables).gaps().axes] == ["signal=1", "signal=3"]
-    assert set(Plots(tables).tradeoff(signal=3).data.signal) == {3}
-    assert verdicts_of(tables).signal.tolist() == [1, 3]
-    shown = [element.frame for element in sections(tables) if isinstance(element, Table)]
-    assert [frame.columns[0] for frame in shown[:2]] == ["signal"] * 2

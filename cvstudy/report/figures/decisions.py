@@ -1,4 +1,4 @@
-"""What users do with an estimate: put an interval around it, and choose a learner by it."""
+"""What users do with an estimate: put an interval around it, and test or choose learners by it."""
 
 from typing import Any
 
@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from cvstudy.analysis.rejections import POWER, SIZE
+from cvstudy.analysis.significance import CANNOT_TELL
 from cvstudy.errors import InputError, require_choice
 from cvstudy.report.drawing import (
     GREY,
     PALETTE,
+    PERCENT,
     Chart,
     band,
     dots,
@@ -21,8 +24,7 @@ from cvstudy.report.drawing import (
 )
 from cvstudy.report.figures.distributions import robust_limits
 from cvstudy.report.figures.panels import BANDS, PanelGrid, say
-from cvstudy.report.figures.tradeoff import K_LABEL
-from cvstudy.report.figures.values import draw_series, plotted, say_if_empty
+from cvstudy.report.figures.values import draw_line, draw_series, plotted, say_if_empty
 from cvstudy.report.figures.view import View, matching, split_by
 
 TRUTH_NAMES = {
@@ -32,15 +34,19 @@ TRUTH_NAMES = {
 }
 # These keep their colours from one study to the next.
 _INTERVALS = ("fold_t", "pointwise", "corrected_t", "conservative_z", "nested")
-_PERCENT = "{x:z.0%}"
+_MEASURES: dict[str, tuple[str, dict[str, Any]]] = {
+    SIZE: ("Size: the learners are equally good", {"color": PALETTE[1], "marker": "o"}),
+    POWER: ("Power: they differ", {"color": PALETTE[0], "marker": "s"}),
+    CANNOT_TELL: ("Cannot tell which", {"color": GREY, "marker": "o", "mfc": "white"}),
+}
 
 
 @style()
 def coverage(view: View, /, *, target: str | None = None, **filters: Any) -> Chart:
-    """Draw how often each interval covers each truth, or only the `target`."""
+    """Draw how often each interval covers each truth, or only the `target`, and its width."""
     if target is not None:
         require_choice("target", target, TRUTH_NAMES)
-    view = view.filtered(filters)
+    view = view.filtered(filters, view.tables["coverage"][["interval"]])
     rows = view.rows("coverage")
     styles = looks([*_INTERVALS, *view.tables["coverage"]["interval"]])
     by_series = [*view.case_keys, "series"]
@@ -53,23 +59,48 @@ def coverage(view: View, /, *, target: str | None = None, **filters: Any) -> Cha
     along_k = rows["k"].notna().all() and len(split_by(rows, by_series)) < len(
         split_by(rows, view.factors)
     )
-    labels = [f"Coverage of the\n{TRUTH_NAMES[name]}" for name in truths]
+    labels = [f"Coverage of the\n{TRUTH_NAMES[name]}" for name in truths] + ["Mean width"]
     if along_k:
-        grid = PanelGrid(view, rows, by_series, depth=len(truths), height=1.3)
-        grid.label(K_LABEL, labels)
+        grid = PanelGrid(view, rows, by_series, depth=len(labels), height=1.15)
+        grid.label("Folds, K", labels)
         for name in rows["interval"].unique():
             grid.explain(name, **styles[name])
     else:
-        several = rows["scheme"].nunique() > 1
-        names = rows["scheme"] + " · " + rows["interval"] if several else rows["interval"]
-        keys = view.case_keys if several else view.factors
-        grid = PanelGrid(view, rows.assign(name=names), keys, depth=len(truths), down="name")
+        grid = _by_method(view, rows, "interval", [], len(labels))
         grid.label(labels)
     grid.explain("Nominal level", color=GREY, linewidth=0.8)
-    for panel, axes in grid:
+    for panel, (*axes, of_width) in grid:
         for name, ax in zip(truths, axes, strict=True):
             _coverage_axes(ax, panel, name, styles, along_k)
-    return grid.finish(["interval", "target", "level", "coverage"], BANDS)
+        _width_axes(grid, of_width, panel.drop_duplicates(["scheme", "interval"]), styles, along_k)
+    columns = ["interval", "target", "level", "coverage", "width", "median_width"]
+    return grid.finish(columns, f"Width is the price of coverage. {BANDS}")
+
+
+def _by_method(
+    view: View, rows: pd.DataFrame, method: str, more_keys: list[str], depth: int = 1
+) -> PanelGrid:
+    """Return panels with a line for each interval or test, and for each scheme if they differ."""
+    several = rows["scheme"].nunique() > 1
+    names = rows[method] + " · " + rows["scheme"] if several else rows[method]
+    keys = [*(view.case_keys if several else view.factors), *more_keys]
+    # Titles that name a pair of learners need wider panels.
+    columns = 3 if more_keys else None
+    return PanelGrid(view, rows.assign(name=names), keys, depth=depth, down="name", columns=columns)
+
+
+def _width_axes(
+    grid: PanelGrid, ax: Axes, rows: pd.DataFrame, styles: dict[str, dict[str, Any]], along_k: bool
+) -> None:
+    points = plotted(rows, "width", "median_width")
+    for line in split_by(points, ["interval"]):
+        draw_line(grid, ax, line, "k" if along_k else "y", **styles[line["interval"].iloc[0]])
+    say_if_empty(ax, points, "y" if along_k else "x")
+    # From zero, so that widths are seen in proportion.
+    ax.update_datalim([(0, 0)], updatex=not along_k, updatey=along_k)
+    if along_k:
+        k_axis(ax, rows["k"], rows["n"].iloc[0])
+    (ax.set_ylim if along_k else ax.set_xlim)(0, None)
 
 
 def _coverage_axes(
@@ -93,7 +124,7 @@ def _coverage_axes(
     else:
         target(ax, x=level)
         ax.set_xlim(limits)
-    (ax.yaxis if along_k else ax.xaxis).set_major_formatter(_PERCENT)
+    (ax.yaxis if along_k else ax.xaxis).set_major_formatter(PERCENT)
 
 
 @style()
@@ -133,6 +164,30 @@ def zip_plot(view: View, /, **filters: Any) -> Chart:
 
 
 @style()
+def rejections(view: View, /, **filters: Any) -> Chart:
+    """Draw how often each test tells two learners apart, marked as its size or its power."""
+    view = view.filtered(filters, view.tables["rejections"][["test", "rival"]])
+    rows = view.rows("rejections")
+    grid = _by_method(view, rows.assign(against="against " + rows["rival"]), "test", ["against"])
+    for verdict, (label, look) in _MEASURES.items():
+        if (rows["measures"] == verdict).any():
+            grid.explain(label, linestyle="", **look)
+    grid.explain("Nominal level", color=GREY, linewidth=0.8)
+    for panel, (ax,) in grid:
+        for part in split_by(panel, ["measures"]):
+            look = _MEASURES[part["measures"].iloc[0]][1]
+            dots(ax, part["rejected"], part["y"], part["rejected_mcse"], **look)
+        if panel["rejected"].isna().all():
+            say(ax, "No p-value")
+        target(ax, x=panel["level"].iloc[0])
+        ax.set(xlim=(-0.04, 1.04), xticks=[0, 0.5, 1])
+        ax.xaxis.set_major_formatter(PERCENT)
+    grid.label("Rejected")
+    note = f"A test's size should not pass the nominal level; its power should be high. {BANDS}"
+    return grid.finish(["rival", "test", "level", "rejected", "measures", "true_difference"], note)
+
+
+@style()
 def selection(view: View, /, **filters: Any) -> Chart:
     """Draw how often each scheme picks the best learner, and what its pick loses."""
     view = view.filtered(filters)
@@ -145,7 +200,7 @@ def selection(view: View, /, **filters: Any) -> Chart:
             draw_series(grid, ax, points, "y")
             say_if_empty(ax, points, "x")
         axes[0].axvline(1 / panel["learners"].max(), color=GREY, linestyle=":", linewidth=0.9)
-        axes[0].xaxis.set_major_formatter(_PERCENT)
+        axes[0].xaxis.set_major_formatter(PERCENT)
         axes[0].set_xlim(right=min(axes[0].get_xlim()[1], 1.03))
         target(axes[1], x=0)
     grid.label(["Picks the best learner", "True error lost"])

@@ -77,7 +77,7 @@ def scatter_panels(view: View, in_full: int) -> Chart:
     panels = split_by(rows, view.case_keys)
     if len(panels) > in_full and "scheme" not in view.filters:
         rows = pd.concat(map(_nearest_ten_fold, panels))
-    each = rows.groupby(present(rows, view.case_keys))["scheme"].nunique().unique()
+    each = rows.groupby(present(rows, view.case_keys), dropna=False)["scheme"].nunique().unique()
     columns = int(each[0]) if len(each) == 1 and each[0] > 2 else None
     grid, looks = (
         PanelGrid(view, rows, view.factors, columns=columns, height=1.4),
@@ -152,7 +152,8 @@ def tails(view: View, /, **filters: Any) -> Chart:
     grid.label("Estimate / its median", "Share at or above")
     note = (
         "A tail that ends flatter than the dashed line has no variance, and flatter than the "
-        "dotted one no mean. For R², the values are 1 − R²."
+        "dotted one no mean. For R², the values are 1 − R²; for a metric with an ideal value, "
+        "distances from it."
     )
     counts = matching(view.rows("summary"), grid.rows, view.factors)
     return grid.finish(["tail", "tail_index", "value", "survival"], note, counts)

@@ -10,8 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cvstudy.errors import InputError
+from cvstudy.records.factors import PARTS, RESERVED, factors_of
+from cvstudy.report.display import level_text
 from cvstudy.report.drawing import GREY, LETTER, LINE, NARROW, WIDE, Chart, key, legend, wrap
-from cvstudy.report.figures.view import View, present, split_by
+from cvstudy.report.figures.view import View, has_level, present, split_by
 
 MOST_AXES = 400
 ROW_HEIGHT, NAME_WIDTH = 0.17, 1.7
@@ -34,7 +36,8 @@ class PanelGrid:
     """A panel for each case, or each distinct value of `keys`, each of `depth` axes.
 
     A panel's axes are stacked, or side by side if it is the only one. With `down`, the values of
-    that column run down the y axis, and each panel's rows get their place there as `y`.
+    that column run down the y axis, and each panel's rows get their place there as `y`. One case's
+    panels stay together, unless the rows are already `in_order`.
     """
 
     def __init__(
@@ -48,19 +51,21 @@ class PanelGrid:
         down: str | None = None,
         columns: int | None = None,
         width: float | None = None,
+        in_order: bool = False,
     ) -> None:
         self.view, self.rows, self._down = view, rows, down
         keys = view.case_keys if keys is None else keys
         self.entries: dict[str, Artist] = {}
         self.notes: list[str] = []
-        scenarios = split_by(rows, [key for key in keys if key in view.case_keys])
-        parts = [part for scenario in scenarios for part in split_by(scenario, keys)]
+        of_case = [key for key in keys if key in view.case_keys and not in_order]
+        scenarios, by = split_by(rows, by_stem(rows, of_case)), by_stem(rows, keys)
+        parts = [part for scenario in scenarios for part in split_by(scenario, by)]
         require_room(len(parts) * depth, "panels")
         self._alone = len(parts) == 1
         columns = min(len(parts), columns or (3 if len(parts) in (5, 6, 9) else 4))
         if self._alone and width is None:
             height = max(height, 1.8)
-        width = width or (NARROW if self._alone and depth == 1 else WIDE)
+        width = width or (NARROW if columns == 1 and not (self._alone and depth > 1) else WIDE)
         self._grid_rows = [parts[i : i + columns] for i in range(0, len(parts), columns)]
         self._depth, self._roomy = depth, columns * (depth if self._alone else 1) < 3
 
@@ -151,10 +156,13 @@ class PanelGrid:
             self.notes.append(f"Results marked {TABLE_MARK} are conditional on their table.")
         legend(self.chart, self.entries)
         wanted = [name for column in columns for name in (column, f"{column}_mcse")]
+        names = {p: self.rows[f"{p} name"] for p in PARTS if f"{p} name" in self.rows}
         kept = [*self.view.factors, "k", "replicates", *wanted, "heavy_tail", "finite_population"]
-        self.chart.data = self.rows[present(self.rows, dict.fromkeys(kept))].reset_index(drop=True)
-        count = replicate_count(self.rows if counts is None else counts)
-        self.chart.note = " ".join([note, *dict.fromkeys(self.notes), f"{count}."])
+        data = self.rows.assign(**names)[present(self.rows, dict.fromkeys(kept))]
+        counts = self.rows if counts is None else counts
+        count = [f"{replicate_count(counts)}."] if "replicates" in counts else []
+        self.chart.data = data.reset_index(drop=True)
+        self.chart.note = " ".join([note, *dict.fromkeys(self.notes), *count])
         return self.chart
 
 
@@ -165,7 +173,10 @@ def _titles(
     differ = varying(rows, keys)
     others = [key for key in differ if key != "learner"]
     firsts = [part.iloc[0] for part in parts]
-    leads = [wrap(row["learner"], 0.88 * room) if "learner" in differ else "" for row in firsts]
+    has_lead = "learner" in differ
+    leads = [
+        wrap(name_parts(row, ["learner"])[0], 0.88 * room) if has_lead else "" for row in firsts
+    ]
     rests = [fit_text(name_parts(row, others), room, 4) for row in firsts]
     # Titles of one height keep the learners in line.
     most = max(rest.count("\n") for rest in rests)
@@ -186,7 +197,7 @@ def say(ax: Axes, message: str) -> None:
 
 def varying(rows: pd.DataFrame, keys: Iterable[str]) -> list[str]:
     """Return the keys that differ, without the study if the others say as much."""
-    differ = [key for key in present(rows, keys) if rows[key].nunique() > 1]
+    differ = [key for key in present(rows, keys) if _shown(rows, key).nunique(dropna=False) > 1]
     others = [key for key in differ if key != "study"]
     distinct = rows[differ].drop_duplicates()
     return others if others and not distinct.duplicated(others).any() else differ
@@ -194,14 +205,55 @@ def varying(rows: pd.DataFrame, keys: Iterable[str]) -> list[str]:
 
 def constant(rows: pd.DataFrame, keys: Iterable[str]) -> list[str]:
     """Return the keys with one value. A study's name is left out: it only groups scenarios."""
-    return [key for key in present(rows, keys) if key != "study" and rows[key].nunique() == 1]
+    shown = {key: _shown(rows, key) for key in present(rows, keys) if key != "study"}
+    return [key for key, all_ in shown.items() if all_.nunique() == 1 and has_level(all_).all()]
+
+
+def by_stem(rows: pd.DataFrame | pd.Series, keys: Iterable[str]) -> list[str]:
+    """Return the columns that show these keys: for a name its stem, as its factors are keys too."""
+    return [f"{key} stem" if f"{key} stem" in rows else key for key in keys]
+
+
+def _shown(rows: pd.DataFrame | pd.Series, key: str) -> Any:
+    return rows[by_stem(rows, [key])[0]]
+
+
+def folded(
+    view: View, rows: pd.DataFrame, keys: Sequence[str], roles: Sequence[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Put stems in place of names, so that factors can have roles, such as an axis, of their own.
+
+    A name with a role takes in those of its factors that have none. Also return the keys left.
+    """
+    for part in present(rows, PARTS):
+        label, rest = rows[f"{part} stem"], [f for f in factors_of(part, keys) if f not in roles]
+        if part in roles and rest:
+            said = [part] * (part in varying(View(view.tables).rows("summary"), [part])) + rest
+            firsts = rows.drop_duplicates(part).iterrows()
+            label = rows[part].map({r[part]: ", ".join(name_parts(r, said)) for _, r in firsts})
+            keys = [key for key in keys if key not in rest]
+        rows = rows.assign(**{f"{part} name": rows[part], part: label, f"{part} stem": label})
+    return rows, list(keys)
 
 
 def name_parts(row: pd.Series, keys: Sequence[str]) -> list[str]:
-    """Return the row's value of each key as text, marking a generator that is a finite table."""
+    """Return the row's value of each key as text, marking a generator that is a finite table.
+
+    Factors are left out where they are missing, or where their name is shown whole.
+    """
+    said = [
+        factor
+        for part in PARTS
+        if part in keys and _shown(row, part) == row.get(f"{part} name", row[part])
+        for factor in factors_of(part, list(row.index))
+    ]
+    first = ["study", "learner", *factors_of("learner", list(row.index)), "against"]
     texts = {
-        key: f"{key}={row[key]}" if isinstance(row[key], Number) else str(row[key])
-        for key in sorted(keys, key=lambda key: (key != "study", key != "learner"))
+        key: f"{key}={level_text(value)}"
+        if isinstance(value, Number) or key not in RESERVED
+        else str(value)
+        for key in sorted(keys, key=lambda key: first.index(key) if key in first else len(first))
+        if key not in said and pd.notna(value := _shown(row, key)) and value != ""
     }
     if "generator" in texts and row.get("finite_population", False):
         texts["generator"] += TABLE_MARK

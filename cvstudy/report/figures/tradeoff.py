@@ -32,8 +32,8 @@ MOST_IN_FULL = 8
 # An axis spans at least this share of the estimate's spread, so that what is flat looks flat.
 LEAST_SPAN = 0.15
 
-_MEDIANS = {"bias": "median_gap", "sd": None, "rmse": "median_abs_gap", "rmse_expected": None}
-_NUMBERS = [*_MEDIANS, "median_gap", "median_abs_gap"]
+MEDIANS = {"bias": "median_gap", "sd": None, "rmse": "median_abs_gap", "rmse_expected": None}
+_NUMBERS = [*MEDIANS, "median_gap", "median_abs_gap"]
 _HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "mew": 0.8}
 _EXPECTED: dict[str, Any] = {"linestyle": (0, (3, 1.5)), **_HOLLOW}
 _RING: dict[str, Any] = {
@@ -63,7 +63,7 @@ def tradeoff(view: View, /, *, exact: pd.DataFrame | None = None, **filters: Any
     summary = view.rows("summary")
     if summary["k"].isna().all():
         return schemes(view)
-    require_curve(exact, ["variance", *_MEDIANS])
+    require_curve(exact, ["variance", *MEDIANS])
     if exact is not None and "variance" in exact:
         exact = exact.assign(sd=np.sqrt(exact["variance"]))
     rows = with_k(summary)
@@ -84,8 +84,8 @@ def _in_full(view: View, rows: pd.DataFrame, exact: pd.DataFrame | None) -> Pane
     )
     best = shown_near_best(view.tables, "conditional")
     for panel, axes in grid:
-        for column, ax in zip(_MEDIANS, [*axes, axes[-1]], strict=True):
-            points = plotted(panel, column, _MEDIANS[column])
+        for column, ax in zip(MEDIANS, [*axes, axes[-1]], strict=True):
+            points = plotted(panel, column, MEDIANS[column])
             if column == "rmse_expected":
                 points = _plain_only(points)
             else:
@@ -105,7 +105,7 @@ def _compact(view: View, rows: pd.DataFrame, exact: pd.DataFrame | None) -> Pane
     for label, look in _QUANTITIES.values():
         grid.explain(label, **look)
     for panel, (ax,) in grid:
-        points = {column: plotted(panel, column, _MEDIANS[column]) for column in _QUANTITIES}
+        points = {column: plotted(panel, column, MEDIANS[column]) for column in _QUANTITIES}
         # What is infinite or off the scale is marked once, for the RMSE.
         beyond = points["rmse"]["off"]
         for column, (_, look) in _QUANTITIES.items():
@@ -206,7 +206,7 @@ def cost(view: View, /, *, target: str = "conditional", **filters: Any) -> Chart
     grid.explain_each("series")
     best = shown_near_best(view.tables, "conditional")
     for panel, (ax,) in grid:
-        points = plotted(panel.assign(fits=panel["fits"].clip(lower=1)), column, _MEDIANS[column])
+        points = plotted(panel.assign(fits=panel["fits"].clip(lower=1)), column, MEDIANS[column])
         draw_series(grid, ax, points, "fits")
         _ring_best(grid, ax, points, best, column, "fits")
         say_if_empty(ax, points)

@@ -5,10 +5,13 @@ from copy import copy
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from cvstudy.analysis.cells import case_keys, keys_of
 from cvstudy.errors import InputError, require_choice
+from cvstudy.records.factors import PARTS, RESERVED, factors_of
 from cvstudy.report.drawing import looks
 
 PLAIN = "K-fold"
@@ -21,7 +24,16 @@ def present(rows: pd.DataFrame, columns: Iterable[str]) -> list[str]:
 def split_by(rows: pd.DataFrame, keys: Iterable[str]) -> list[pd.DataFrame]:
     """Split rows by those of the keys that they have, in order of first appearance."""
     by = present(rows, keys)
-    return [part for _, part in rows.groupby(by, sort=False, observed=True)] if by else [rows]
+    if not by:
+        return [rows]
+    # Numbered first, since pandas does not keep that order where a factor is missing.
+    numbers = rows.groupby(by, sort=False, observed=True, dropna=False).ngroup()
+    return [part for _, part in rows.groupby(numbers.to_numpy(), sort=False)]
+
+
+def has_level(values: pd.Series) -> pd.Series:
+    """Say where a factor has a value; a name from outside its grid has none."""
+    return values.notna() & ~values.isin([""])
 
 
 def matching(rows: pd.DataFrame, like: pd.DataFrame, keys: Iterable[str]) -> pd.DataFrame:
@@ -50,22 +62,58 @@ class View:
 
     @property
     def factors(self) -> list[str]:
-        return [*self.case_keys, "scheme"]
+        return [*self.case_keys, "scheme", *factors_of("scheme", keys_of(self._summary))]
 
-    def filtered(self, filters: Mapping[str, Any]) -> "View":
+    def filtered(self, filters: Mapping[str, Any], own: pd.DataFrame | None = None) -> "View":
+        """`own` holds the further keys of one table, which may be filtered too."""
+        columns = dict(self._summary[self.factors].items()) | ({} if own is None else dict(own))
         view = copy(self)
-        view.filters = self.filters | {
-            name: self._checked(name, value) for name, value in filters.items() if value is not None
-        }
+        view.filters = dict(self.filters)
+        for name, value in filters.items():
+            if value is not None:
+                require_choice("filter", name, columns)
+                several = isinstance(value, Iterable) and not isinstance(value, str)
+                view.filters[name] = [
+                    _known(columns[name], v) for v in (value if several else [value])
+                ]
         return view
 
-    def _checked(self, name: str, value: Any) -> list[Any]:
-        require_choice("filter", name, self.factors)
-        several = isinstance(value, Iterable) and not isinstance(value, str)
-        values = list(value) if several else [value]
-        for one in values:
-            require_choice(name, one, self._summary[name].unique().tolist())
-        return values
+    @cached_property
+    def _stems(self) -> dict[str, pd.DataFrame]:
+        grids = self.tables.get("grids")
+        return {
+            part: rows.drop(columns="part").rename(columns={"name": part, "stem": f"{part} stem"})
+            for part, rows in (() if grids is None else grids.groupby("part"))
+        }
+
+    def with_stems(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Add "generator stem" and its like: each name without the factors that are in it."""
+        for part in present(rows, PARTS):
+            stems, stem = self._stems.get(part), f"{part} stem"
+            if stems is None or not set(stems) - {stem} <= set(rows):
+                rows = rows.assign(**{stem: rows[part]})
+            else:
+                rows = rows.drop(columns=stem, errors="ignore").merge(stems, how="left")
+                rows[stem] = rows[stem].fillna(rows[part])
+        return rows
+
+    def drawn_with(self, rows: pd.DataFrame, part: str) -> list[str]:
+        """Return the keys that a random grid drew with these names, if it did."""
+        stems = self._stems.get(part)
+        if (
+            stems is None
+            or not rows[part].isin(set(stems[part]) & set(stems[f"{part} stem"])).any()
+        ):
+            return []
+        # Stacked studies may give each problem a size of its own.
+        own_n = "n" in rows and rows.groupby(part)["n"].nunique().max() == 1 < rows["n"].nunique()
+        return [part, *factors_of(part, self.factors), *["n"] * bool(own_n)]
+
+    @cached_property
+    def sweep(self) -> str:
+        """The series whose schemes go by K alone: plain K-fold, or else the first with a K."""
+        along_k = self._summary[self._summary["k"].notna()].merge(self._series)["series"]
+        return PLAIN if along_k.empty or PLAIN in set(along_k) else str(along_k.iloc[0])
 
     @cached_property
     def _series(self) -> pd.DataFrame:
@@ -82,23 +130,27 @@ class View:
         return looks(self._summary[factor])
 
     def refuse(self, factor: str, reason: str) -> None:
-        if factor in self.filters:
-            raise InputError(f"{factor}={self.filters[factor]!r} cannot be used here: {reason}")
+        for name in [factor, *factors_of(factor, self.factors)]:
+            if name in self.filters:
+                raise InputError(f"{name}={self.filters[name]!r} cannot be used here: {reason}")
 
     def rows(self, name: str) -> pd.DataFrame:
         return self.chosen(self.tables[name], f"the table {name!r}")
 
     def chosen(self, table: pd.DataFrame, what: str) -> pd.DataFrame:
-        """Filter a table, and add each row's `series` and `finite_population`."""
+        """Filter a table, and add each row's `series`, `finite_population` and stems."""
         rows = self.kept(table)
         if rows.empty:
             wanted = ", ".join(f"{name}={values!r}" for name, values in self.filters.items())
             advice = f"matches {wanted}; loosen the filters" if wanted else "has a figure to draw"
             raise InputError(f"No row of {what} {advice}.")
         keys = present(self._summary, ["study", "generator"])
-        if "finite_population" not in rows:
+        if not set(keys) <= set(rows):
+            rows = rows.assign(finite_population=False)
+        elif "finite_population" not in rows:
             rows = rows.merge(self._summary.drop_duplicates(keys)[[*keys, "finite_population"]])
-        return rows.merge(self._series) if "scheme" in rows else rows
+        has_scheme = set(self._series) - {"series"} <= set(rows)
+        return self.with_stems(rows.merge(self._series) if has_scheme else rows)
 
     def kept(self, table: pd.DataFrame) -> pd.DataFrame:
         for name in present(table, self.filters):
@@ -106,6 +158,18 @@ class View:
         if self._only is not None:
             table = matching(table, self._only, self.case_keys)
         return table.reset_index(drop=True)
+
+
+def _known(column: pd.Series, value: Any) -> Any:
+    """Return the value as the column holds it: a factor may be text, or have fewer digits."""
+    levels = column[has_level(column)].unique().tolist()
+    if column.name not in RESERVED and value not in levels:
+        if is_float_dtype(column) and isinstance(value, float):
+            value = next((one for one in levels if np.isclose(one, value, 1e-6, 0)), value)
+        elif not is_numeric_dtype(column):
+            value = str(value)
+    require_choice(str(column.name), value, levels)
+    return value
 
 
 def with_k(rows: pd.DataFrame) -> pd.DataFrame:

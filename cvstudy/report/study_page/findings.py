@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable
 import pandas as pd
 
 from cvstudy.analysis.accuracy import MARGIN
-from cvstudy.analysis.significance import LEAST_REPLICATES, clear_signs
-from cvstudy.analysis.verdicts import CANNOT_TELL, IN_PLACES
+from cvstudy.analysis.rejections import POWER, SIZE
+from cvstudy.analysis.significance import CANNOT_TELL, LEAST_REPLICATES, clear_signs
+from cvstudy.analysis.verdicts import IN_PLACES
 from cvstudy.report.display import counted, plain, plus_minus
 from cvstudy.report.figures.panels import name_parts, varying
-from cvstudy.report.figures.view import View, matching, split_by
+from cvstudy.report.figures.view import View, has_level, matching, split_by
 
 # Past this many outcomes, the rest are left to the table.
 MOST_OUTCOMES = 4
-# How a sentence names a factor's values. The factors here are tried first, in this order.
+# How a sentence names a factor's values. These are tried after those of grids, in this order.
 _OPENINGS = {
     "learner": "For {}",
     "n": "At {}",
@@ -50,6 +51,8 @@ def on_figure(name: str, view: View, drawn: pd.DataFrame, verdicts: pd.DataFrame
         rows = _enough(drawn, above)
         return _about(rows[above] / rows[below].where(rows[below] > 0), form, sentence)
     sentences: dict[str, Callable[[], str]] = {
+        "rmse": lambda: on_best(verdicts, keys),
+        "bias": lambda: on_bias(verdicts, keys),
         "tradeoff": lambda: on_variance(verdicts, keys),
         "schemes": lambda: on_best(verdicts, keys) or on_bias(verdicts, keys),
         "best_k": lambda: on_best(verdicts, keys),
@@ -59,6 +62,7 @@ def on_figure(name: str, view: View, drawn: pd.DataFrame, verdicts: pd.DataFrame
         "estimate_vs_truth": lambda: _on_correlation(matching(summary, drawn, view.factors)),
         "coverage": lambda: on_coverage(drawn, keys),
         "zip": lambda: f"{(~drawn['covers']).sum()} of the {len(drawn)} intervals drawn miss.",
+        "rejections": lambda: on_rejections(drawn),
         "selection": lambda: _on_selection(drawn),
         "tails": lambda: on_tails(summary, keys),
     }
@@ -81,7 +85,8 @@ def _where(some: pd.DataFrame, every: pd.DataFrame, keys: list[str]) -> str:
     noun = "cases" if every["metric"].nunique() > 1 else "scenarios"
     if len(some) == len(every):
         return {1: "", 2: f"In both {noun}"}.get(len(every), f"In all {len(every)} {noun}")
-    for key in dict.fromkeys(key for key in [*_OPENINGS, *keys] if key in keys):
+    factors = [key for key in keys if key not in _OPENINGS and has_level(some[key]).all()]
+    for key in [*factors, *(key for key in _OPENINGS if key in keys)]:
         values = some.drop_duplicates(key)
         if len(values) <= 3 and every[key].isin(values[key]).sum() == len(some):
             names = _listed(name_parts(row, [key])[0] for _, row in values.iterrows())
@@ -198,6 +203,10 @@ def on_coverage(rows: pd.DataFrame, keys: list[str]) -> str:
         return f"These replicates {CANNOT_TELL} how often the intervals cover."
     sentences = []
     for part in split_by(rows, ["interval", "level"]):
+        widths = [
+            f"{_span(p['width'].dropna(), '.3g')} in {p['metric'].iloc[0]}"
+            for p in split_by(part[part["width"].notna()], ["metric"])
+        ]
         level, name = part["level"].iloc[0], part["interval"].iloc[0]
         short = sum(
             (clear_signs(p["coverage"] - level, p["coverage_mcse"], p["replicates"]) < 0).sum()
@@ -206,7 +215,32 @@ def on_coverage(rows: pd.DataFrame, keys: list[str]) -> str:
         sentences.append(
             f"The {100 * level:g}% {name} interval covers the conditional truth "
             f"{_span(part['coverage'], '.0%')} of the time, clearly too seldom in {short} of "
-            f"{counted(len(part), 'setting')}."
+            f"{counted(len(part), 'setting')}; "
+            + (f"its mean width is {_listed(widths)}." if widths else "its width has no mean.")
+        )
+    return " ".join(sentences)
+
+
+def on_rejections(rows: pd.DataFrame) -> str:
+    sentences = []
+    for part in split_by(rows, ["test", "level"]):
+        size, power = (part[part["measures"] == name] for name in (SIZE, POWER))
+        level, clauses = part["level"].iloc[0], []
+        if len(size):
+            signs = clear_signs(size["rejected"] - level, size["rejected_mcse"], size["replicates"])
+            clauses.append(
+                f"{_span(size['rejected'], '.0%')} of the time between equally good learners "
+                f"(clearly too often in {(signs > 0).sum()} of {counted(len(size), 'setting')})"
+            )
+        if len(power):
+            clauses.append(f"{_span(power['rejected'], '.0%')} of the time where they differ")
+        if clauses:
+            name = f"At {100 * level:g}%, {part['test'].iloc[0]}"
+            sentences.append(f"{name} rejects {', and '.join(clauses)}.")
+    if untold := int((rows["measures"] == CANNOT_TELL).sum()):
+        sentences.append(
+            f"In {untold} of {counted(len(rows), 'setting')} these replicates {CANNOT_TELL} "
+            "whether the learners differ enough to matter."
         )
     return " ".join(sentences)
 

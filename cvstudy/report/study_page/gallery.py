@@ -1,7 +1,7 @@
 """Which figures a study gets, each under a caption that leads with its finding."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
@@ -11,6 +11,7 @@ from cvstudy.errors import InputError
 from cvstudy.report.drawing import Chart
 from cvstudy.report.elements import Element, Heading, Paragraph, Picture
 from cvstudy.report.figures.distributions import scatter_panels
+from cvstudy.report.figures.overview import FEW_CASES, by_factors, is_factorial
 from cvstudy.report.figures.view import View, present
 from cvstudy.report.plots import Plots
 from cvstudy.report.study_page import findings
@@ -41,6 +42,9 @@ MAIN = [
         most=48,
     ),
 ]
+# A factorial study opens with these columns of the summary, for its first few metrics.
+BY_FACTORS = {"rmse": "RMSE by the study's factors", "bias": "Bias by the study's factors"}
+MOST_METRICS = 3
 FURTHER = [
     ReportFigure("best_k", "The best scheme in each scenario", "comparisons", each=60, most=240),
     ReportFigure("variance_ratios", "Ratios of variances", "comparisons", each=48, most=240),
@@ -67,12 +71,15 @@ FURTHER = [
     ReportFigure("learning_curve", "The learning curve", "learning_curve"),
     ReportFigure("coverage", "Coverage of confidence intervals", "coverage"),
     ReportFigure("zip", "Where the intervals miss", "zip", each=2, most=2),
+    ReportFigure("rejections", "Size and power of tests", "rejections", each=6, most=6),
     ReportFigure("selection", "Choosing a learner", "selection", each=8, most=8),
     ReportFigure("tails", "Heavy tails", "tail", "tail != ''"),
 ]
 
 
 def _draw(name: str, view: View) -> Chart:
+    if name in BY_FACTORS:
+        return by_factors(view, name)
     if name == "estimate_vs_truth":
         return scatter_panels(view, in_full=1)
     chart: Chart = getattr(Plots, name)(view)
@@ -85,20 +92,23 @@ def pictures(figure: ReportFigure, view: View, verdicts: pd.DataFrame) -> Iterat
         return
     rows = view.rows(figure.table)
     if figure.table == "summary":
-        cases = rows.groupby(view.case_keys)
+        cases = rows.groupby(view.case_keys, dropna=False)
         rows["ks"], rows["lines"] = (cases[name].transform("nunique") for name in ("k", "series"))
     shown = rows.query(figure.shows, engine="python")
     panels = shown[present(rows, view.case_keys)].drop_duplicates()
     count = min(len(panels), figure.most)
     if not count:
         return
-    spaced = np.linspace(0, len(panels) - 1, count).round().astype(int)
+    # Cases spaced through the study would leave holes in a map.
+    is_map = figure.name == "best_k"
+    spaced = np.linspace(0, (count if is_map else len(panels)) - 1, count).round().astype(int)
     for number, places in enumerate(np.array_split(spaced, ceil(count / figure.each)), 1):
         name = figure.name if number == 1 else f"{figure.name}-{number}"
         yield _picture(figure, name, View(view.tables, panels.iloc[places]), verdicts)
     if count < len(panels):
         yield Paragraph(
-            f"Shown are {count} of {len(panels)} cases, evenly spaced in the study's order. ",
+            f"Shown are {count} of {len(panels)} cases, "
+            f"{'the first' if is_map else 'evenly spaced'} in the study's order. ",
             Code(f"results.plot.{figure.name}(...)"),
             " draws any others.",
         )
@@ -113,11 +123,32 @@ def _picture(figure: ReportFigure, name: str, view: View, verdicts: pd.DataFrame
     return Picture(chart, name, [Bold(finding), " ", chart.note], f"{figure.title}. {finding}")
 
 
+def main_figures(view: View, verdicts: pd.DataFrame) -> Iterator[Element]:
+    if not is_factorial(view):
+        for figure in MAIN:
+            yield from pictures(figure, view, verdicts)
+        return
+    metrics = view.tables["summary"]["metric"].unique()[:MOST_METRICS]
+    for number, metric in enumerate(metrics, 1):
+        for column, title in BY_FACTORS.items():
+            name = column if number == 1 else f"{column}-{number}"
+            yield _picture(
+                ReportFigure(column, title, "summary"),
+                name,
+                view.filtered({"metric": metric}),
+                verdicts,
+            )
+    for figure in MAIN:
+        yield from pictures(replace(figure, most=FEW_CASES), view, verdicts)
+
+
 def further_figures(view: View, verdicts: pd.DataFrame) -> Iterator[Element]:
     for figure in FURTHER:
         # With one scenario, these two would hold a single number.
         if len(verdicts) == 1 and figure.table == "comparisons":
             continue
+        if figure.table == "comparisons" and is_factorial(view):
+            figure = replace(figure, most=figure.each)
         if elements := list(pictures(figure, view, verdicts)):
             yield Heading(figure.title, 3)
             yield from elements

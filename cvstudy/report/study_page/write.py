@@ -9,14 +9,15 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from cvstudy.analysis.accuracy import MARGIN
-from cvstudy.analysis.significance import LEAST_REPLICATES, RISK
-from cvstudy.analysis.verdicts import CANNOT_TELL, verdicts_of
+from cvstudy.analysis.significance import CANNOT_TELL, LEAST_REPLICATES, RISK
+from cvstudy.analysis.verdicts import verdicts_of
+from cvstudy.records.factors import PARTS
 from cvstudy.records.outputs import require_replaceable, write_files
 from cvstudy.records.unlisted import FIGURE_LEDGER, figures_of
 from cvstudy.report.display import counted, formatted, plus_minus
 from cvstudy.report.elements import Bullets, Details, Element, Heading, Paragraph, Table
 from cvstudy.report.figures.panels import TABLE_MARK, constant, replicate_count, varying
-from cvstudy.report.figures.view import View, present
+from cvstudy.report.figures.view import View, has_level, present
 from cvstudy.report.page import Page
 from cvstudy.report.study_page import findings, gallery
 from cvstudy.report.tables import Tables, table_paths
@@ -33,7 +34,8 @@ _TABLES = {
         "Parts of the variance and bias",
         "variance sigma_part omega_part gamma_part sample_part partition_part bias size_bias",
     ),
-    "coverage": ("Coverage", "interval target level coverage truth_below truth_above width"),
+    "coverage": ("Coverage", "interval target level coverage width truth_below truth_above"),
+    "rejections": ("Tests between learners", "rival test level rejected measures true_difference"),
     "selection": ("Choosing a learner", "correct regret best_learner"),
 }
 _RULES = {
@@ -58,7 +60,7 @@ _RULES = {
         f"With fewer than {LEAST_REPLICATES} successful replicates nothing is clear."
     ),
 }
-_NAMES = "|".join(figure.name for figure in (*gallery.MAIN, *gallery.FURTHER))
+_NAMES = "|".join([*gallery.BY_FACTORS, *(one.name for one in (*gallery.MAIN, *gallery.FURTHER))])
 _FIGURE = re.compile(rf"({_NAMES})(-\d+)?\.(png|pdf|csv)")
 
 
@@ -114,15 +116,15 @@ def _findings(view: View, verdicts: pd.DataFrame) -> Iterator[Element]:
         "Variance": findings.on_variance(verdicts, keys),
         "Bias": findings.on_bias(verdicts, keys),
         "Intervals": findings.on_coverage(tables["coverage"], keys) if "coverage" in tables else "",
+        "Tests": findings.on_rejections(tables["rejections"]) if "rejections" in tables else "",
         "Heavy tails": findings.on_tails(summary, keys),
         "Failures": findings.on_failures(summary),
         "Conditional on the table": finite * bool(verdicts["finite_population"].any()),
     }
     yield Bullets([[Bold(topic), f": {text}"] for topic, text in points.items() if text])
-    for figure in gallery.MAIN:
-        yield from gallery.pictures(figure, view, verdicts)
+    yield from gallery.main_figures(view, verdicts)
     if len(verdicts) > 1:
-        table = Table(_verdict_table(verdicts, keys))
+        table = Table(_verdict_table(view.with_stems(verdicts), keys))
         yield from _folded("Findings in each scenario", [table], len(verdicts))
     rules = Bullets([[Bold(name), f": {rule}"] for name, rule in _RULES.items()])
     yield Details("The rules behind these findings", [rules])
@@ -139,11 +141,13 @@ def _verdict_table(verdicts: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
         "largest clear bias": biased.where(verdicts["biased"].notna(), CANNOT_TELL),
     }
     filled = {name: column for name, column in columns.items() if (column != "").any()}
-    return _marked(verdicts)[varying(verdicts, keys)].assign(**filled)
+    return formatted(_marked(verdicts)[varying(verdicts, keys)]).assign(**filled)
 
 
 def _marked(rows: pd.DataFrame) -> pd.DataFrame:
     marks = rows["finite_population"].map({True: TABLE_MARK, False: ""})
+    stems = {f"{part} stem": part for part in present(rows, PARTS)}
+    rows = rows.assign(**{part: rows[stem] for stem, part in stems.items()}).drop(columns=[*stems])
     return rows.assign(generator=rows["generator"] + marks)
 
 
@@ -161,6 +165,7 @@ def _saved_table(tables: Tables, name: str, columns: Sequence[str]) -> list[Elem
         columns = [column for column in columns if needed.get(column, True)]
     values = [c for c in present(rows, columns) if (rows[c].notna() & (rows[c] != "")).any()]
     keys = [key for key in present(rows, view.factors) if key not in same]
+    keys = [key for key in keys if has_level(rows[key]).any()]
     shown = rows.head(MOST_ROWS).filter([*keys, *values, *(f"{c}_mcse" for c in values)])
     path = "summary.csv" if name == "summary" else f"tables/{name}.csv"
     caption: list[Text] = [
