@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from cvstudy.report import Details, Element, Paragraph, Plots, Table
-from cvstudy.report.display import plus_minus
+from cvstudy.report.display import formatted
 from studies.report.known import least_squares_risk, majority_variance, mean_variance
 from studies.report.prose import only, picture, scheme_name, shown
 from studies.report.saved import SavedStudy
@@ -156,16 +156,18 @@ def which_truth(saved: SavedStudy, plot: Plots) -> list[Element]:
 
 def intervals(saved: SavedStudy, plot: Plots) -> list[Element]:
     wanted = {"study": "regression", "scheme": "10-fold"}
-    rows = saved.rows("coverage", target="conditional", **wanted).itertuples()
-    covered = ", ".join(f"{r.interval} {plus_minus(r.coverage, r.coverage_mcse)}" for r in rows)
+    rows = saved.rows("coverage", target="conditional", **wanted)
+    prices = formatted(rows[["interval", "coverage", "coverage_mcse", "width", "width_mcse"]])
     more = [
         picture(plot.zip(**wanted), "zip", "Single intervals for least squares at 10-fold."),
         picture(plot.fold_spread(), "fold-spread", "What the folds suggest, and the real spread."),
     ]
     return [
-        picture(plot.coverage(), "coverage", "Coverage of nominal 90% intervals."),
-        Paragraph(
-            f"For least squares at 10-fold, the coverage of the conditional truth is: {covered}."
+        picture(plot.coverage(), "coverage", "Coverage and width of nominal 90% intervals."),
+        Table(
+            prices.rename(columns=str.capitalize),
+            "Least squares at 10-fold: how often each interval covers the conditional truth, and "
+            "its mean width in squared error.",
         ),
         Details("More figures", more),
     ]

@@ -146,7 +146,7 @@ def _published(studies: SavedStudies) -> Iterator[Known]:
         yield _beside(
             measured,
             "Bates, Hastie and Tibshirani",
-            f"coverage of the {interval} 90% interval, roughly",
+            f"coverage of the {interval} 90% interval ({measured.width.item():.2g} wide), roughly",
             known,
             allowance,
         )

@@ -8,8 +8,9 @@ from cvstudy.report.display import plus_minus
 
 
 def shown(case: pd.Series) -> str:
-    """Return a measurement with its Monte Carlo error, if it has one."""
-    return plus_minus(case.value, case.se or np.nan)
+    """Return a measurement with its Monte Carlo error, if it has one, and a coverage's width."""
+    width = f" at a width of {case.width:.2f}" if "width" in case else ""
+    return plus_minus(case.value, case.se or np.nan) + width
 
 
 def only(measured: pd.DataFrame) -> str:

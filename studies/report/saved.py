@@ -75,7 +75,9 @@ def quotient(a: pd.DataFrame, b: pd.DataFrame, on: list[str] = SCENARIO) -> pd.D
 
 
 def _measure(rows: pd.DataFrame, column: str) -> pd.DataFrame:
-    kept = rows[[name for name in (*FACTORS, "replicates") if name in rows]]
+    # Coverage is never quoted without the width that pays for it.
+    price = ["width"] * (column == "coverage")
+    kept = rows[[name for name in (*FACTORS, "replicates", *price) if name in rows]]
     # A count has no Monte Carlo error.
     return kept.assign(value=rows[column], se=rows.get(f"{column}_mcse", 0.0)).reset_index(
         drop=True
