@@ -136,7 +136,7 @@ class Design:
                 for name, scheme in self.schemes.items()
             ],
             "metrics": [
-                {"metric": s.name, "kind": s.kind or "", "ideal": getattr(s, "ideal", None)}
+                {"metric": s.name, "kind": s.kind or "", "ideal": s.ideal}
                 | {t: getattr(s, t) for t in traits}
                 for s in prepared[0].scorers
             ],

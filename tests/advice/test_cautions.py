@@ -56,6 +56,6 @@ def test_a_logistic_estimate_is_that_of_the_pasted_code():
         for pairs in [list(advice.recommended.split(X, y))]
         for folds in (pairs[at : at + advice.k] for at in range(0, len(pairs), advice.k))
     ]
-    assert advice.refits == advice.fits
+    assert advice.refits == 0
     assert advice.estimate == pytest.approx(np.mean(wrong))
     assert advice.cautions == []

@@ -89,7 +89,7 @@ def linear_learner(generator):
 
 def tree_learner(generator):
     kind = ExtraTreeRegressor if generator.task == "regression" else ExtraTreeClassifier
-    return kind(min_samples_leaf=4, random_state=0)
+    return kind(min_samples_leaf=4, splitter="best", max_features=None, random_state=0)
 
 
 def block_of(generator, n=40, size=1):

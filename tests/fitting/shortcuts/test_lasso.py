@@ -98,7 +98,6 @@ def test_a_penalty_just_under_the_largest_gives_zeros():
     [
         *(Lasso(0), ElasticNet(l1_ratio=0), Lasso(tol=0), Lasso("small")),
         *(Lasso(positive=True), Lasso(selection="random")),
-        make_pipeline(StandardScaler(), Lasso(fit_intercept=False)),
     ],
     ids=repr,
 )

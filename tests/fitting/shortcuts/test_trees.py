@@ -197,10 +197,14 @@ def test_stateless_steps_are_covered():
         (RandomForestRegressor(bootstrap=False, max_samples=9), "max_samples=9"),
         (GradientBoostingRegressor(loss="huber"), "loss='huber'"),
         (GradientBoostingRegressor(n_iter_no_change=3), "n_iter_no_change=3"),
-        (make_pipeline(StandardScaler(), DecisionTreeRegressor()), "a scaler"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_anything_else_is_refitted_with_its_reason(learner, reason):
     samples = problem("tall", 2 if hasattr(learner, "predict_proba") else 0)
     assert reason in fitter_for(learner, samples).route
+
+
+def test_a_scaler_in_front_is_fitted_in_the_fold():
+    learner = make_pipeline(StandardScaler(), RandomForestClassifier(3, random_state=0))
+    check_shortcut(learner, problem("tall", 2), taken=True, tolerance=0)

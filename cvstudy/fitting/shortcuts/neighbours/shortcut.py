@@ -133,7 +133,8 @@ class _NeighbourModels(Predictor):
         origins = problem.X.mean(axis=1, keepdims=True)
         centred = problem.X - origins
         norms = np.einsum("bnp,bnp->bn", centred, centred)
-        slack = _slack(norms + norms.max(axis=1, keepdims=True), (origins**2).sum(axis=2), problem)
+        offsets = 0.0 if problem.centre else (origins**2).sum(axis=2)
+        slack = _slack(norms + norms.max(axis=1, keepdims=True), offsets, problem)
         ordering = np.empty((*slack.shape, 0), np.int64), np.empty((*slack.shape, 0))
         search = Search(problem.X, problem.y.astype(np.float64), problem.X, *ordering, slack)
         voters = self._voters(slice(None), test.rows, test.starts[:-1], test.starts[1:])
