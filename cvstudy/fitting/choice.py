@@ -90,7 +90,9 @@ def _covering(fitter: Fitter, listing: Listing | None, by_library: bool) -> Rout
         # Imported here, since it brings numba.
         from cvstudy.fitting.shortcuts.steps.staged import staged
 
-        return staged(fitter, shortcut, by_library)
+        # Behind scikit-learn's own steps, most shortcuts save only the overhead of a fit.
+        is_small = fitter.samples.n * fitter.samples.p <= VALUES_A_REFIT
+        return staged(fitter, shortcut, by_library and (is_small or listing.gains_alone))
     return obstacle or shortcut
 
 

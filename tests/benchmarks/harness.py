@@ -15,8 +15,8 @@ import numpy as np
 from sklearn.model_selection import cross_val_score
 
 from cvstudy import Study, k_sweep
-from cvstudy.fitting.refit import steps_of, uses_groups
-from cvstudy.fitting.shortcuts import SHORTCUTS
+from cvstudy.fitting.choice import listings
+from cvstudy.fitting.refit import uses_groups
 from cvstudy.schemes.cross_validation import as_scheme
 
 KS = (2, 5, 10, 20, 50, "loo")
@@ -54,7 +54,7 @@ class Case:
         replicates, enough = 2, self.effort * STUDY_SECONDS
         taken = seconds(self.run, replicates)
         # The first run may have compiled, so it counts only for a slow, refitted learner.
-        has_shortcut = type(steps_of(self.learner)[-1]).__name__ in SHORTCUTS
+        has_shortcut = bool(listings(self.learner))
         if taken < enough or has_shortcut:
             taken = seconds(self.run, replicates)
         if has_shortcut:

@@ -2,15 +2,14 @@
 
 Processor time a replicate, on one core, for K in 2, 5, 10, 20, 50 and n. The study also draws the
 samples, finds the truth and keeps the records. Where a scheme's loop takes over 0.25 s, it is timed
-on that much of its folds and scaled. The refitted learners skip leave-one-out at n=1000.
+on that much of its folds and scaled. The refitted learner skips leave-one-out at n=1000.
 """
 
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import ExtraTreeClassifier
 
 from cvstudy import k_sweep
 from cvstudy.generators import GaussianClasses, Linear
@@ -22,11 +21,10 @@ LEARNERS = {
     "ridge": (Ridge(), 2500, 500),
     "logistic": (LogisticRegression(), 300, 50),
     "5 nearest neighbours": (KNeighborsClassifier(5), 300, 50),
-    "lasso": (Lasso(0.05), 500, 150),
+    "lasso": (Lasso(0.05), 800, 150),
     "LDA": (LinearDiscriminantAnalysis(), 500, 100),
     "naive Bayes": (GaussianNB(), 500, 100),
-    "tree (refit)": (DecisionTreeClassifier(), 2, 1),
-    "SVC (refit)": (SVC(), 2, 1),
+    "extra tree (refit)": (ExtraTreeClassifier(), 2, 1),
 }
 
 

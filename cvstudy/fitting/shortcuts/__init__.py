@@ -15,6 +15,8 @@ class Listing(NamedTuple):
     start_cost: float = 75
     # Leaving out more rows than this, it does as much arithmetic as the refits.
     largest_fold: float = inf
+    # Whether it beats a refit even on a large table with one split, which shares nothing.
+    gains_alone: bool = False
     # Whether it answers only at the one row that each split leaves out.
     single_rows: bool = False
 
@@ -40,14 +42,14 @@ SHORTCUTS: dict[str, list[Listing]] = {
     "GaussianNB": [Listing("naive_bayes:NaiveBayes")],
     "KNeighborsClassifier": [_NEIGHBOURS._replace(refit_cost=1.5)],
     "KNeighborsRegressor": [_NEIGHBOURS],
-    "LinearDiscriminantAnalysis": [Listing("discriminant.shortcut:Discriminant")],
-    "LogisticRegression": [Listing("logistic.shortcut:Logistic", 2)],
-    "SVC": [Listing("svm.shortcut:SupportVectors", 1.2)],
-    "SVR": [Listing("svm.shortcut:SupportVectors", 1.2)],
-    "DecisionTreeClassifier": [Listing("trees.shortcut:Tree", 1.5)],
-    "DecisionTreeRegressor": [Listing("trees.shortcut:Tree", 1.3)],
-    "RandomForestClassifier": [Listing("trees.shortcut:Forest", 50)],
-    "RandomForestRegressor": [Listing("trees.shortcut:Forest", 50)],
-    "GradientBoostingClassifier": [Listing("trees.shortcut:Boosting", 35)],
-    "GradientBoostingRegressor": [Listing("trees.shortcut:Boosting", 25)],
+    "LinearDiscriminantAnalysis": [Listing("discriminant.shortcut:Discriminant", gains_alone=True)],
+    "LogisticRegression": [Listing("logistic.shortcut:Logistic", 2, gains_alone=True)],
+    "SVC": [Listing("svm.shortcut:SupportVectors", 1.2, gains_alone=True)],
+    "SVR": [Listing("svm.shortcut:SupportVectors", 1.2, gains_alone=True)],
+    "DecisionTreeClassifier": [Listing("trees.shortcut:Tree", 1.5, gains_alone=True)],
+    "DecisionTreeRegressor": [Listing("trees.shortcut:Tree", 1.3, gains_alone=True)],
+    "RandomForestClassifier": [Listing("trees.shortcut:Forest", 50, gains_alone=True)],
+    "RandomForestRegressor": [Listing("trees.shortcut:Forest", 50, gains_alone=True)],
+    "GradientBoostingClassifier": [Listing("trees.shortcut:Boosting", 35, gains_alone=True)],
+    "GradientBoostingRegressor": [Listing("trees.shortcut:Boosting", 25, gains_alone=True)],
 }

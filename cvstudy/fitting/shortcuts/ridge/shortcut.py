@@ -136,7 +136,9 @@ class Ridge(Shortcut):
         systems.limits[:] = wide_limits(total, offset)
         if not self.is_least_squares:
             systems.limits[~penalty_is_felt(total, self.alpha, splits.train_sizes < self.p)] = 0
-        if not self.class_weight and scales is None and self.n <= self.p:
+        # The whole sample's fit repays only several splits.
+        is_shared = splits.per_sample.max() > 1
+        if is_shared and not self.class_weight and scales is None and self.n <= self.p:
             update(systems, self._wide_fit, self.n // 2)
         if systems.pending.any():
             scales = np.ones((len(splits), self.p)) if scales is None else scales

@@ -22,9 +22,9 @@ def project(step: Any, features: Features, folds: Folds) -> Features:
     if _is_approximate(step, sizes, offered).any():
         raise Uncovered
     mean = (folds.counts[:, None] @ features.values[:, :n]) / sizes[:, None, None]
-    centred = features.values - mean
-    folds.widest, folds.is_rounded = max(folds.widest, centred.shape[2]), True
-    rows = centred[:, :n] * np.sqrt(folds.counts)[..., None]
+    folds.widest, folds.is_rounded = max(folds.widest, mean.shape[2]), True
+    rows = features.values[:, :n] - mean
+    rows *= np.sqrt(folds.counts)[..., None]
     is_wide = rows.shape[2] > n
     spectrum, vectors = np.linalg.eigh(rows @ rows.mT if is_wide else rows.mT @ rows)
     spectrum, vectors = spectrum[:, ::-1], vectors[..., ::-1]
@@ -43,7 +43,7 @@ def project(step: Any, features: Features, folds: Folds) -> Features:
         coef = coef @ axes.mT
         return coef, intercept - (coef * mean).sum(axis=2)
 
-    return features.become(centred @ axes, exists, back)
+    return features.become(features.values @ axes - mean @ axes, exists, back)
 
 
 def _is_approximate(step: Any, rows: FloatArray, columns: IntArray) -> BoolArray:
