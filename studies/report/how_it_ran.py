@@ -34,7 +34,7 @@ def how_it_ran(studies: SavedStudies) -> list[Element]:
             Link("The methods", "../docs/methods.md"),
             " define every figure, and ",
             Link("the timings", "../docs/performance.md#long-runs"),
-            " give the refits' share of the time.",
+            " say how long it takes.",
         ),
         Table(costs.map(lambda cell: f"{cell:,}" if isinstance(cell, int) else cell)),
         Details(

@@ -18,8 +18,8 @@ from cvstudy.advice.models import MODELS, TREES
 from tests.benchmarks.harness import duration, seconds
 
 USUAL = (1000, 10_000)
-# These are refitted, and would spend the whole budget on larger tables.
-SIZES = {"tree": (1000,), "forest": (100,)}
+# These take minutes on larger tables.
+SIZES = {"forest": (1000,)}
 
 
 def save_table(path, n, task):
