@@ -9,10 +9,13 @@ from scipy.special import bdtr, fdtrc, stdtr
 from cvstudy.core.arrays import FloatArray
 from cvstudy.schemes.function import Data, Unavailable
 
+# Fold scores this close, in ratio, are those of one model computed in two ways.
+ROUNDING = 1e-11
+
 
 def paired_t(a: Data, b: Data, overlap: float = 0.0) -> float:
     """Student's t on the J differences of fold scores, as if they were independent."""
-    differences = a.fold_scores - b.fold_scores
+    differences = _differences(a, b)
     if (folds := len(differences)) < 2:
         raise Unavailable
     variance = differences.var(ddof=1) * (1 / folds + overlap)
@@ -45,6 +48,13 @@ def mcnemar(a: Data, b: Data) -> float:
     return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
+def _differences(a: Data, b: Data) -> FloatArray:
+    """A t statistic has no scale, so it would take mere rounding for evidence."""
+    differences = a.fold_scores - b.fold_scores
+    is_rounding = np.abs(differences).max() < ROUNDING * np.abs(a.fold_scores).max()
+    return np.zeros_like(differences) if is_rounding else differences
+
+
 def _two_sided(difference: Any, variance: Any, freedom: int) -> float:
     t = 0.0 if difference == 0 else abs(difference) / np.sqrt(variance)
     return float(2 * stdtr(freedom, -t))
@@ -55,7 +65,7 @@ def _five_pairs(a: Data, b: Data) -> tuple[FloatArray, Any]:
         raise Unavailable
     if not all(_tests_no_row_twice(a.splits[at : at + 2]) for at in range(0, 10, 2)):
         raise Unavailable
-    differences = (a.fold_scores - b.fold_scores).reshape(5, 2)
+    differences = _differences(a, b).reshape(5, 2)
     return differences, differences.var(axis=1, ddof=1).mean()
 
 
