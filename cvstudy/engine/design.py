@@ -172,7 +172,8 @@ def _scenarios_of(design: Design) -> list[Scenario]:
         if not any(name in scenario.schemes for scenario in scenarios):
             raise InputError(
                 f"Scheme {name!r} applies to none of the learners; add one that it is meant for "
-                "(NotNested needs a GridSearchCV or RandomizedSearchCV), or remove it."
+                "(NotNested needs a GridSearchCV or RandomizedSearchCV, and OutOfBag a forest "
+                "with bootstrap=True), or remove it."
             )
     return [scenario for scenario in scenarios if scenario.schemes]
 

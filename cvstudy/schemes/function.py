@@ -10,6 +10,7 @@ import numpy as np
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, starts_of
 from cvstudy.core.black_box import Attempt, attempt
+from cvstudy.core.randomness import Stream
 from cvstudy.core.samples import Block, class_positions, copied
 from cvstudy.core.splits import IndexPair, Splits
 from cvstudy.errors import InputError, cause_of
@@ -89,7 +90,7 @@ class Data:
     @cached_property
     def rng(self) -> np.random.Generator:
         """The same for every learner and metric, so that their estimates are paired."""
-        return self._block.stream.child(self._kind, self._block.replicates[self._at]).rng()
+        return self._stream.rng()
 
     def predict(self, training_sets: Iterable[Any]) -> Array:
         """Fit each list of rows, and return each model's predictions at all n rows."""
@@ -134,9 +135,10 @@ class Data:
 
     @cached_property
     def losses(self) -> list[FloatArray]:
+        folds = self._folds
         if not self._scorer.per_row:
             raise Unavailable
-        return [self._folds.losses[self._folds.splits.test.span(at)].copy() for at in self._own]
+        return [folds.losses[folds.splits.test.span(at)].copy() for at in self._own]
 
     @cached_property
     def train_sizes(self) -> FloatArray:
@@ -145,6 +147,10 @@ class Data:
     @cached_property
     def test_sizes(self) -> IntArray:
         return self._folds.splits.test.sizes[self._own]
+
+    @property
+    def _stream(self) -> Stream:
+        return self._block.stream.child(self._kind, self._block.replicates[self._at])
 
     @property
     def _scheme(self) -> Outcome:
@@ -197,7 +203,7 @@ class Method:
     def __post_init__(self) -> None:
         try:
             inspect.signature(self.function).bind(*range(1 if self.kind == "scheme" else 2))
-        except TypeError as error:
+        except (TypeError, ValueError) as error:
             raise self._refusal(f"takes the wrong arguments ({error})") from None
 
     def __repr__(self) -> str:
@@ -212,9 +218,10 @@ class Method:
         def call() -> FloatArray:
             return self._numbers(self.function(data, *more))
 
-        if getattr(self.function, "__module__", "").startswith("cvstudy."):
+        if str(getattr(self.function, "__module__", "")).startswith("cvstudy."):
             return Attempt(call())
-        made = attempt(call, data._fits.trial.fitter.seed_for(data._at))
+        # An unseeded splitter draws from the global state, which must vary just as `rng` does.
+        made = attempt(call, int(data._stream.child("global").seeds(range(1))[0]))
         error, is_first = made.error, data._block.replicates[data._at] == 0
         fits = [one._fits for one in (data, *more) if isinstance(one, Data)]
         if isinstance(error, Unavailable | InputError):

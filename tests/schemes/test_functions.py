@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import clone
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import ShuffleSplit, cross_val_score
+from sklearn.model_selection import KFold, ShuffleSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -19,7 +20,7 @@ import cvstudy
 from cvstudy import InputError, k_sweep
 from cvstudy.generators import Custom, GaussianClasses, Linear
 from cvstudy.intervals import Nested
-from cvstudy.schemes import BiasCorrected, Bootstrap, Leaky, Resubstitution
+from cvstudy.schemes import BiasCorrected, Bootstrap, Leaky, OutOfBag, Resubstitution
 
 TWO = {"ridge": Ridge(), "neighbours": KNeighborsRegressor()}
 CLASSES = {
@@ -107,6 +108,31 @@ def test_every_learner_gets_the_same_random_numbers_and_may_spoil_its_data():
     assert first == second
     plain = study(learners=TWO).run(1).records
     assert found.loc["5-fold"].estimate.tolist() == plain.estimate.tolist()
+
+
+def test_an_unseeded_splitter_in_a_function_varies_by_partition_and_not_by_learner():
+    def one_fold(data):
+        train, test = next(KFold(3, shuffle=True).split(data.X))
+        (predicted,) = data.predict([train])
+        return data.score(data.y[test], predicted[test])
+
+    twins = {"a": Ridge(), "b": Ridge()}
+    found = study(learners=twins, schemes={"s": one_fold}, partitions=3).run(1).records
+    assert (found.partition_var > 1e-6).all()
+    first, second = (own.estimate.tolist() for _, own in found.groupby("learner"))
+    assert first == second
+
+
+def test_a_function_from_no_module_runs():
+    found = study(schemes={"s": eval("lambda data: data.n", {})}).run(1).records
+    assert (found.estimate == 30).all()
+
+
+def test_one_model_computed_in_two_ways_is_never_told_from_itself():
+    learners = {"plain": LinearRegression(), "rotated": make_pipeline(PCA(), LinearRegression())}
+    tests = ["paired_t", "corrected_t", "5x2_t", "5x2_f"]
+    found = study(learners=learners, schemes=k_sweep([2], repeats=5), tests=tests).run(1).tests
+    assert found.p_value.tolist() == [1.0] * 24
 
 
 @pytest.mark.filterwarnings("ignore::cvstudy.errors.StudyWarning")
@@ -238,6 +264,8 @@ def test_an_edited_function_is_noticed(tmp_path):
         ({"schemes": {"s": lambda d: d.y}}, "return one number"),
         ({"schemes": {"s": lambda d: None}}, "returned None"),
         ({"schemes": {"s": lambda d: d.fold_scores}}, "only intervals and tests"),
+        ({"schemes": {"s": lambda d: d.losses}, "metrics": "r2"}, "only intervals and tests"),
+        ({"schemes": {"s": max}}, "function max takes the wrong arguments"),
         ({"schemes": {"s": lambda d: d.y[:3] + d.y}}, r"failed \(ValueError.*return NaN"),
         ({"schemes": {"s": lambda d: d.nothing}}, r"failed \(AttributeError"),
         ({"intervals": [lambda d, level: (2, 1)]}, "two ends, the lower first"),
@@ -259,6 +287,7 @@ def test_a_wrong_function_is_refused_with_a_right_one(changes, message):
         ({"learners": TWO, "tests": ["paired_t"], "alpha": 5}, "alpha=5"),
         ({"intervals": ["pointwise"], "metrics": "r2"}, "can serve the interval 'pointwise'"),
         ({"intervals": [t_interval], "schemes": {"b": Bootstrap(2)}}, "interval 't_interval'"),
+        ({"schemes": {"s": OutOfBag()}}, "OutOfBag a forest with bootstrap=True"),
         ({"intervals": [Nested(2), Nested(3)]}, "its own name in a dict"),
     ],
 )
