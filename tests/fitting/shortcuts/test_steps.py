@@ -358,3 +358,18 @@ def test_a_linear_kernel_is_given_no_rounded_features(steps, route):
     found, expected = fitter.fit(splits), Fitter(learner, samples, outputs).fit(splits)
     np.testing.assert_allclose(found.held_out["scores"], expected.held_out["scores"], atol=2e-6)
     assert len(found.refitted) <= 2
+
+
+@pytest.mark.parametrize(
+    ("steps", "route"),
+    [
+        ([fs.SelectKBest(k=3)], KNOWN),
+        ([pre.StandardScaler(), fs.SelectKBest(k=3)], KNOWN),
+        ([pre.StandardScaler(), fs.SelectKBest(k=3), pre.FunctionTransformer(np.tanh)], BY_LIBRARY),
+    ],
+)
+def test_an_f_test_of_short_integers_rounds_as_in_scikit_learn(steps, route):
+    rng = np.random.default_rng(0)
+    years = (2000 + 2 * rng.normal(size=(70, 12))).astype(np.int32)
+    samples = Samples(years[None, :40], np.arange(40)[None] % 2, np.arange(2))
+    compare(make_pipeline(*steps, LDA()), samples, years[40:], route=route)

@@ -39,6 +39,8 @@ class Folds:
     widest: int = 0
     # Whether any step has done arithmetic, whose last digits may differ from scikit-learn's.
     is_rounded: bool = False
+    # Whether the table has booleans or integers of under 64 bits.
+    has_short_integers: bool = False
 
     def hand_back(self, sets: Any) -> None:
         self.doubtful |= np.reshape(sets, (-1, 1))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn import feature_selection as fs
 from sklearn import preprocessing as sk
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
@@ -21,7 +21,7 @@ from cvstudy.fitting.refit import steps_of
 from cvstudy.fitting.shortcut import Shortcut
 from cvstudy.fitting.shortcuts.steps import columns, encoders, imputer, pca, scalers, selection
 from cvstudy.fitting.shortcuts.steps.features import Folds, PullBack, through
-from cvstudy.fitting.shortcuts.steps.tables import read_sample, with_points
+from cvstudy.fitting.shortcuts.steps.tables import has_short_integers, read_sample, with_points
 
 # Importing these is what makes their steps known.
 _KNOWN = (columns, encoders, imputer, pca, scalers, selection)
@@ -71,6 +71,7 @@ class KnownSteps:
             doubtful = np.zeros((len(own), rows), dtype=bool)
             counts = apart.all_counts()
             folds = Folds(counts, self._samples.y[sample], self._samples.n_classes, codes, doubtful)
+            folds.has_short_integers = has_short_integers(self._samples.X[sample])
             with np.errstate(all="ignore"):
                 made = through(self._steps, features, folds).complete(folds)
             self.widest = folds.widest
@@ -102,7 +103,9 @@ class KnownSteps:
                 )
 
 
-def taken_apart(learner: Any, last: type[Shortcut]) -> tuple[list[Any], list[Any]]:
+def taken_apart(
+    learner: Any, last: type[Shortcut], by_library: bool = False
+) -> tuple[list[Any], list[Any]]:
     """Return the steps that are to be mapped, and those that the last one's shortcut takes."""
     steps = steps_of(learner)
     for at in range(len(steps) - 2):
@@ -111,9 +114,17 @@ def taken_apart(learner: Any, last: type[Shortcut]) -> tuple[list[Any], list[Any
         is_f_test = is_selection and second.score_func in (fs.f_classif, fs.f_regression)
         # An F test is blind to a column's units, so only the columns that it keeps need scaling.
         if is_f_test and type(first) in (sk.StandardScaler, sk.MinMaxScaler, sk.RobustScaler):
+            # Its rounding is not blind to them, and only the known steps guard against that.
+            if by_library:
+                test = partial(_after_scaling, first, second.score_func)
+                second = clone(second).set_params(score_func=test)
             steps[at : at + 2] = second, first
     taken = 2 if last.feels_rounding and type(steps[-2]) is sk.StandardScaler else 1
     return steps[:-taken], steps[-taken:]
+
+
+def _after_scaling(scaler: Any, test: Callable[[Any, Any], Any], X: Any, y: Any) -> Any:
+    return test(np.asarray(clone(scaler).fit_transform(copied(X))), y)
 
 
 def _back(
@@ -182,7 +193,7 @@ class _Receiver(BaseEstimator):  # type: ignore[misc]
 
 
 def _front(learner: Any, last: type[Shortcut]) -> Any:
-    steps = [*taken_apart(learner, last)[0], _Receiver()]
+    steps = [*taken_apart(learner, last, by_library=True)[0], _Receiver()]
     return Pipeline([(f"step {at}", step) for at, step in enumerate(steps)])
 
 

@@ -11,6 +11,8 @@ from cvstudy.fitting.shortcuts.steps.features import Features, Folds, Uncovered,
 
 # R² is uncertain by this, times a column's raw sum of squares over that about its mean.
 ROUNDING = 1e-13
+# `f_classif` computes in float32 on short integers.
+FLOAT32_ROUNDING = 1e-6
 
 
 @known_step(SelectKBest, "score_func", "k", takes_sparse=True)
@@ -37,7 +39,9 @@ def _best(step: Any, features: Features, folds: Folds, kept: IntArray) -> Featur
     present = np.broadcast_to(features.present, (sets, q)).copy()
     chosen, is_clear = np.zeros((sets, kept.max()), np.int64), np.ones(sets, dtype=bool)
     targets, weights = _contrasts(step.score_func, folds)
-    _choose(values, present, folds.counts, targets, weights, kept, chosen, is_clear)
+    is_short = folds.has_short_integers and folds.n_classes and (values == values.round()).all()
+    rounding = FLOAT32_ROUNDING if is_short else ROUNDING
+    _choose(values, present, folds.counts, targets, weights, rounding, kept, chosen, is_clear)
     folds.hand_back(~is_clear)
     exists = np.arange(chosen.shape[1]) < kept[:, None]
 
@@ -70,6 +74,7 @@ def _choose(
     counts: FloatArray,
     targets: FloatArray,
     weights: FloatArray,
+    rounding: float,
     kept: IntArray,
     chosen: IntArray,
     is_clear: Any,
@@ -87,7 +92,7 @@ def _choose(
             for j in range(q):
                 sums[k, j] = whole[k, j]
         _add_rows(X, targets, counts[at], 1.0, sums)
-        _explained(sums, whole, counts[at], targets, weights[at], scores, errors)
+        _explained(sums, whole, counts[at], targets, weights[at], rounding, scores, errors)
         is_clear[at] = _keep_best(scores, errors, present[at], kept[at], chosen[at])
 
 
@@ -115,6 +120,7 @@ def _explained(
     counts: FloatArray,
     targets: FloatArray,
     weights: FloatArray,
+    rounding: float,
     scores: FloatArray,
     errors: FloatArray,
 ) -> None:
@@ -130,7 +136,7 @@ def _explained(
     for j in range(len(scores)):
         per_spread = 1 / abs(sums[1, j] - sums[0, j] ** 2 * per_row)
         scores[j] *= per_spread
-        errors[j] = ROUNDING * (whole[1, j] + whole[2, j] + sums[2, j]) * per_spread
+        errors[j] = rounding * (whole[1, j] + whole[2, j] + sums[2, j]) * per_spread
 
 
 @kernel

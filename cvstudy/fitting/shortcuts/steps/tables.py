@@ -35,6 +35,12 @@ def with_points(sample: Features, points: Any, codes: Mapping[str, float]) -> Fe
     return Features(values, sample.present, sample.kinds, has_gaps, header=sample.header)
 
 
+def has_short_integers(table: Any) -> bool:
+    kinds = set(table.dtypes) if isinstance(table, pd.DataFrame) else {table.dtype}
+    stored = [getattr(kind, "categories", np.empty(0)).dtype for kind in kinds]
+    return any(kind.kind in "biu" and kind.itemsize < 8 for kind in (*kinds, *stored))
+
+
 def _is_numeric_array(table: Any) -> bool:
     return isinstance(table, np.ndarray) and is_plain(table)
 
