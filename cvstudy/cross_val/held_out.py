@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from sklearn import clone
 from sklearn.base import is_classifier
-from sklearn.linear_model import ElasticNet
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, segment_sums
-from cvstudy.core.samples import Samples, is_plain, take_rows
+from cvstudy.core.black_box import attempt, global_random_state
+from cvstudy.core.samples import Samples, copied, is_plain, take_rows
 from cvstudy.core.splits import Splits
 from cvstudy.cross_val.call import Call, Declined
 from cvstudy.fitting.choice import listings, routed
@@ -64,6 +64,9 @@ def held_out(call: Call, method: str, numbered: bool = False, also_saved: float 
     if not (may_have_shortcut(call) and hasattr(call.estimator, method)):
         raise Declined
     samples, output = _samples(call, numbered), OUTPUTS[method]
+    # Fits that draw from numpy's global state must really happen, if any splits depend on it.
+    if _is_unseeded(call.cv) and _may_draw(call.estimator, samples):
+        raise Declined
     splits = call.draw_splits(samples.n)
     if not splits.test.sizes.all() or (method != "predict" and _lacks_a_class(samples, splits)):
         raise Declined
@@ -89,10 +92,18 @@ def held_out(call: Call, method: str, numbered: bool = False, also_saved: float 
 def may_have_shortcut(call: Call) -> bool:
     if not listings(call.estimator):
         return False
-    # Fits that draw from numpy's global state must really happen, if any splits depend on it.
-    last = steps_of(call.estimator)[-1]
-    draws_a_seed = isinstance(last, ElasticNet) and last.random_state is None
-    return not (_is_unseeded(getattr(last, "cv", None)) or (draws_a_seed and _is_unseeded(call.cv)))
+    return not _is_unseeded(getattr(steps_of(call.estimator)[-1], "cv", None))
+
+
+def _may_draw(estimator: Any, samples: Samples) -> bool:
+    """Say whether one real fit fails, or moves the global random state, which is then put back."""
+
+    def leaves_it_alone() -> bool:
+        before = global_random_state()
+        clone(estimator).fit(copied(samples.X[0]), samples.targets(0))
+        return global_random_state() == before
+
+    return not attempt(leaves_it_alone, 0).answer
 
 
 def _is_unseeded(cv: Any) -> bool:

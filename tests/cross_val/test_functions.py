@@ -22,7 +22,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
-from sklearn.tree import ExtraTreeRegressor
+from sklearn.svm import SVR
+from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
 import cvstudy
 from cvstudy.cross_val import call
@@ -204,13 +205,19 @@ def test_a_random_state_is_drawn_from_once(passed_on, splitter, scoring):
     np.testing.assert_allclose(*ends)
 
 
-def test_splits_from_the_global_state_are_scikit_learns(passed_on):
-    """The lasso draws from that state too, between one split and the next."""
+@pytest.mark.parametrize(
+    "learner",
+    [Lasso(0.05), SVR(), DecisionTreeRegressor(), ms.GridSearchCV(SVR(), {"C": [1, 2]}), Ridge()],
+    ids=lambda learner: type(learner).__name__,
+)
+def test_splits_from_the_global_state_are_scikit_learns(passed_on, learner):
+    """All but ridge draw from that state too, between one split and the next."""
     found = []
     for home in (cvstudy, ms):
         np.random.seed(0)  # noqa: NPY002
-        found.append(home.cross_val_score(Lasso(0.05), X, Y, cv=ms.ShuffleSplit(3)))
-    np.testing.assert_allclose(*found, atol=1e-3)
+        found.append(home.cross_val_score(learner, X, Y, cv=ms.ShuffleSplit(3)))
+    np.testing.assert_allclose(*found)
+    assert len(passed_on) == (1 if type(learner) is Ridge else 2)
 
 
 @pytest.mark.parametrize("state", [None, 0, np.random.RandomState(0)], ids=["none", "int", "own"])
