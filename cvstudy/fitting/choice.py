@@ -17,7 +17,7 @@ from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
 from cvstudy.errors import ExitError, cause_of
 from cvstudy.fitting.fitter import Fitter
-from cvstudy.fitting.refit import can_supply, steps_of
+from cvstudy.fitting.refit import can_supply, candidates_of, steps_of
 from cvstudy.fitting.shortcut import (
     STATELESS,
     Problem,
@@ -122,7 +122,10 @@ def _disagreement(fitter: Fitter, shortcut: type[Shortcut] | Stage) -> str | Non
     sample, tolerance = shortcut.spot_check(fitter.learner, fitter.samples[:1])
     output: Output = "labels"
     if sample.n_classes:
-        output = "probabilities" if can_supply(fitter.learner, "probabilities") else "scores"
+        final = steps_of(fitter.learner)[-1]
+        models = candidates_of(final) if type(final) is GridSearchCV else [final]
+        has_chances = all(can_supply(model, "probabilities") for model in models)
+        output = "probabilities" if has_chances else "scores"
     splits = Splits.for_spot_check(sample.n)
     fast = replace(fitter, samples=sample, outputs=frozenset([output]), route=shortcut, n_jobs=1)
     found = fast.fit(splits).held_out[output]

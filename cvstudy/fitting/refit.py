@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import clone, config_context
+from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, NuSVC
 from sklearn.tree import (
@@ -44,6 +45,11 @@ def can_supply(estimator: Any, output: Output) -> bool:
     }
     # One that hides even `predict` until it is fitted is taken at its word, and tried.
     return any(hasattr(estimator, m) for m in methods[output]) or not hasattr(estimator, "predict")
+
+
+def candidates_of(search: Any) -> Iterator[Any]:
+    for parameters in ParameterGrid(search.param_grid):
+        yield clone(search.estimator).set_params(**clone(parameters, safe=False))
 
 
 class Refit:

@@ -14,14 +14,15 @@ from sklearn.linear_model import (
     RidgeCV,
 )
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.svm import SVC, SVR
 
 from cvstudy import Study
 from cvstudy.core.splits import Splits
 from cvstudy.engine.simulate import simulate
-from cvstudy.fitting.choice import recognise
+from cvstudy.fitting.choice import recognise, routed
+from cvstudy.fitting.fitter import Fitter
 from cvstudy.fitting.shortcuts.searches.loo_errors import by_spectrum, without_one_row
 from cvstudy.generators import Linear
 from cvstudy.schemes import NotNested
@@ -190,3 +191,14 @@ def test_a_study_of_a_seeded_search_is_the_same_either_way():
     )
     assert fast.refits == 0 < slow.refits
     pd.testing.assert_frame_equal(fast.records.to_pandas(), slow.records.to_pandas(), rtol=1e-9)
+
+
+def test_a_search_among_kinds_of_model_invents_no_probabilities():
+    def route(output, scoring=None):
+        kinds = {"model": [SVC(), LogisticRegression(C=1e-4)]}
+        mixed = search(Pipeline([("model", LogisticRegression())]), kinds, scoring=scoring)
+        return routed(Fitter(mixed, classification("tall"), frozenset([output]))).route
+
+    assert not isinstance(route("labels"), str)
+    assert "gives no probabilities" in route("probabilities")
+    assert "gives no probabilities" in route("labels", "neg_brier_score")

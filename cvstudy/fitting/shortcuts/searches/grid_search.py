@@ -6,15 +6,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn import clone
-from sklearn.model_selection import ParameterGrid
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, segment_sums
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.choice import recognise
 from cvstudy.fitting.fitter import Fitter, Models
-from cvstudy.fitting.refit import can_supply, steps_of
+from cvstudy.fitting.refit import can_supply, candidates_of, steps_of
 from cvstudy.fitting.shortcut import Predictor, Problem, Route, Shortcut, Stage
 from cvstudy.fitting.shortcuts.searches.inner_splits import InnerSplitting, is_covered
 from cvstudy.fitting.shortcuts.searches.winners import UNDECIDED, Chosen, clear_winners
@@ -42,7 +40,7 @@ class GridSearch(Shortcut):
         scorer = scorer_called(estimator.scoring, problem.n_classes)
         if scorer is None or not can_supply(estimator.estimator, scorer.needs):
             return f"the shortcut does not cover scoring={estimator.scoring!r}"
-        found = (_route(candidate, problem, scorer) for candidate in _candidates(estimator))
+        found = (_route(candidate, problem, scorer) for candidate in candidates_of(estimator))
         return next((f"in the search, {one}" for one in found if isinstance(one, str)), None)
 
     def __init__(self, estimator: Any, problem: Problem) -> None:
@@ -50,7 +48,7 @@ class GridSearch(Shortcut):
         scorer = scorer_called(estimator.scoring, problem.n_classes)
         assert scorer is not None
         self._scorer, self._splitting = scorer, InnerSplitting(estimator, problem)
-        self._candidates = list(_candidates(estimator))
+        self._candidates = list(candidates_of(estimator))
         self._by_owner: dict[int, list[Any]] = {}
         found = [_route(candidate, problem, scorer) for candidate in self._candidates]
         self._routes = [route for route in found if not isinstance(route, str)]
@@ -67,7 +65,7 @@ class GridSearch(Shortcut):
     @classmethod
     def spot_check(cls, learner: Any, sample: Samples) -> tuple[Samples, float]:
         tolerance = cls.tolerance
-        for candidate in _candidates(steps_of(learner)[-1]):
+        for candidate in candidates_of(steps_of(learner)[-1]):
             route = recognise(candidate, sample, frozenset(["labels"]))
             if not isinstance(route, str):
                 last = route.last if isinstance(route, Stage) else route
@@ -102,7 +100,7 @@ class GridSearch(Shortcut):
             return self._candidates[candidate]
         owner = sample if owners is None else int(owners[sample])
         if owner not in self._by_owner:
-            self._by_owner[owner] = list(_candidates(self.problem.seeding(owner)))
+            self._by_owner[owner] = list(candidates_of(self.problem.seeding(owner)))
         return self._by_owner[owner][candidate]
 
     def _shortcut(
@@ -160,13 +158,11 @@ def _slopes(scorer: Scorer, losses: FloatArray, y: Array) -> FloatArray:
     return np.asarray(losses + 2 * np.sqrt(np.abs(losses)) + 1e-4)
 
 
-def _candidates(search: Any) -> Iterator[Any]:
-    for parameters in ParameterGrid(search.param_grid):
-        yield clone(search.estimator).set_params(**clone(parameters, safe=False))
-
-
 def _route(candidate: Any, problem: Problem, scorer: Scorer) -> Route:
     sample = Samples(problem.X[:1], problem.y[:1], problem.classes)
     if (problem.centre or problem.scale) and len(steps_of(candidate)) > 1:
         return "the steps follow a scaler outside it"
-    return recognise(candidate, sample, problem.outputs | {scorer.needs})
+    outputs = problem.outputs | {scorer.needs}
+    if lacking := sorted(output for output in outputs if not can_supply(candidate, output)):
+        return f"a candidate gives no {lacking[0]}"
+    return recognise(candidate, sample, outputs)
