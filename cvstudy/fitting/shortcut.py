@@ -106,6 +106,8 @@ class Shortcut(ABC):
     takes_sparse: ClassVar[bool] = False
     # Whether a feature's last bit can matter, so that a final scaler is best left to it.
     feels_rounding: ClassVar[bool] = False
+    # Whether it may cut a column midway between two values, as a tree does.
+    may_cut: ClassVar[bool] = False
 
     def __init__(self, estimator: Any, problem: Problem) -> None:
         self.estimator = estimator

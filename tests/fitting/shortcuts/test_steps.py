@@ -22,6 +22,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 import cvstudy
 from cvstudy.core.samples import Samples, take_rows
@@ -373,3 +374,23 @@ def test_an_f_test_of_short_integers_rounds_as_in_scikit_learn(steps, route):
     years = (2000 + 2 * rng.normal(size=(70, 12))).astype(np.int32)
     samples = Samples(years[None, :40], np.arange(40)[None] % 2, np.arange(2))
     compare(make_pipeline(*steps, LDA()), samples, years[40:], route=route)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [pre.StandardScaler(), DecisionTreeClassifier()],
+        [pre.OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1), LDA()],
+    ],
+    ids=["cut", "level"],
+)
+def test_a_mean_that_equals_a_decimal_value_falls_as_in_scikit_learn(steps):
+    rng = np.random.default_rng(0)
+    X = np.round(3 * rng.normal(size=(300, 3))) * 0.1 + 0.7
+    y = (X.sum(axis=1) + rng.normal(0, 0.5, 300) > 2.1).astype(int)
+    frame = pd.DataFrame(X).mask(rng.random(X.shape) < 0.15)
+    learners = {"steps": make_pipeline(SimpleImputer(), *steps)}
+    schemes = {"bootstrap": cvstudy.schemes.Bootstrap(15, "naive")}
+    study = cvstudy.Study({"t": Table(frame, y)}, learners, schemes, 20, replicates=25)
+    fast, slow = (study.run(1, shortcuts=way).records for way in (True, False))
+    np.testing.assert_allclose(fast[["estimate", "truth"]], slow[["estimate", "truth"]])

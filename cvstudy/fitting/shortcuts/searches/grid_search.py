@@ -28,6 +28,7 @@ PREDICTION_ERROR = 1e-10
 class GridSearch(Shortcut):
     """Each training set is searched on its own, with the splits that its splitter would make."""
 
+    may_cut = True
     name = "grid search by shortcuts"
     settings = frozenset(
         {"estimator", "param_grid", "scoring", "cv", "error_score", "n_jobs", "pre_dispatch"}

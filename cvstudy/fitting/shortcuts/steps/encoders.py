@@ -70,6 +70,9 @@ def _levels(
     is_learnt = isinstance(step.categories, str)
     if kind == OTHER or not (is_learnt or len(step.categories) == len(features.kinds)):
         raise Uncovered
+    # Rounding would decide whether a computed value is a level of its own.
+    if folds.is_rounded and (values % 1 > 0).any():
+        raise Uncovered
     if is_learnt:
         levels = np.unique(values[:, : len(folds.y)])
     else:

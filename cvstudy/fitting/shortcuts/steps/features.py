@@ -14,6 +14,8 @@ from cvstudy.core.arrays import Array, BoolArray, FloatArray
 from cvstudy.fitting.shortcut import unknown_setting
 
 NUMBER, TEXT, OTHER = range(3)
+# Values this close, as a share of their column's largest, differ only by rounding.
+NEAR = 1e-10
 
 # Turns (F, S, q) coefficients and (F, S) intercepts on a step's output into those on its input.
 PullBack: TypeAlias = Callable[[FloatArray, FloatArray], tuple[FloatArray, FloatArray]]
@@ -41,9 +43,27 @@ class Folds:
     is_rounded: bool = False
     # Whether the table has booleans or integers of under 64 bits.
     has_short_integers: bool = False
+    # Whether the last step may cut a column midway between two of its values.
+    is_cut: bool = False
 
     def hand_back(self, sets: Any) -> None:
         self.doubtful |= np.reshape(sets, (-1, 1))
+
+    def guard_zeros(self, given: FloatArray, made: FloatArray) -> None:
+        """Hand back the sets in which the last digits of a mean could decide a row's side of a cut.
+
+        Trees round to float32, which hides those digits except at 0. A cut falls there between
+        opposite values. The mean of whole numbers, if it is one of them, is exact.
+        """
+        if not self.is_cut:
+            return
+        near = NEAR * np.nan_to_num(np.abs(made[:, : len(self.y)])).max(axis=1, keepdims=True)
+        has_fractions = (given[:, : len(self.y)] % 1 > 0).any(axis=1)
+        sets, columns = ((np.abs(made) < near).any(axis=1) & has_fractions).nonzero()
+        own, near = made[sets, : len(self.y), columns], near[sets, :, columns]
+        own = np.take_along_axis(own, np.abs(own).argsort(axis=1), axis=1)
+        are_opposite = (np.abs(own[:, 1:] + own[:, :-1]) < near) & (np.abs(own[:, 1:]) > near)
+        self.hand_back(np.bincount(sets, are_opposite.any(axis=1), len(made)) > 0)
 
     def count(self, marked: BoolArray) -> FloatArray:
         """Return (F, q) numbers of training rows that are marked in (1 or F, rows, q)."""

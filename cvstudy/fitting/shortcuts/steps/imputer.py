@@ -9,6 +9,7 @@ from sklearn.impute import SimpleImputer
 
 from cvstudy.core.arrays import FloatArray
 from cvstudy.fitting.shortcuts.steps.features import (
+    NEAR,
     NUMBER,
     OTHER,
     TEXT,
@@ -33,6 +34,8 @@ def impute(step: Any, features: Features, folds: Folds) -> Features:
     # While the training sets agree, later steps have one table to work on.
     fills = fills[:1] if (fills == fills[0]).all() else fills
     values = np.where(gaps, np.nan_to_num(fills)[:, None], features.values)
+    if step.strategy == "mean" and (np.abs(fills) < NEAR).any():
+        folds.guard_zeros(features.values, values)
     filled = replace(features.become(values), kinds=features.kinds, has_gaps=False)
     if not step.add_indicator:
         return filled

@@ -54,7 +54,7 @@ class KnownSteps:
 
     def __init__(self, fitter: Fitter, last: type[Shortcut], width: int) -> None:
         self._samples, self.width, self.widest = fitter.samples, width, 0
-        self._steps = taken_apart(fitter.learner, last)[0]
+        self._steps, self._is_cut = taken_apart(fitter.learner, last)[0], last.may_cut
         self._read = cache(lambda sample: read_sample(self._samples.X[sample], self._steps))
 
     def mapped(self, splits: Splits, at: range, points: Any, tests: bool) -> Iterator[Mapped]:
@@ -72,6 +72,7 @@ class KnownSteps:
             counts = apart.all_counts()
             folds = Folds(counts, self._samples.y[sample], self._samples.n_classes, codes, doubtful)
             folds.has_short_integers = has_short_integers(self._samples.X[sample])
+            folds.is_cut = self._is_cut
             with np.errstate(all="ignore"):
                 made = through(self._steps, features, folds).complete(folds)
             self.widest = folds.widest

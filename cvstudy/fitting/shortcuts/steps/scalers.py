@@ -20,7 +20,10 @@ def standard(step: Any, features: Features, folds: Folds) -> Features:
     mean, variance, _, _ = summary(features.numbers(), folds)
     folds.hand_back(features.is_sparse & step.with_mean)
     spread = _divisor(np.sqrt(variance), mean, folds) ** int(step.with_std)
-    return _scaled(features, mean * step.with_mean, spread)
+    scaled = _scaled(features, mean * step.with_mean, spread)
+    if step.with_mean:
+        folds.guard_zeros(features.values, scaled.values)
+    return scaled
 
 
 @known_step(sk.MinMaxScaler, "feature_range", "clip")

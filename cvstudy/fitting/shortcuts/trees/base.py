@@ -32,6 +32,7 @@ DEEPEST = 2**31
 class Grown(Shortcut):
     """Keeps no tree: each question grows the parts that it needs again, from the same seed."""
 
+    may_cut = True
     # Refitted with several jobs, a forest adds its trees in any order.
     tolerance = 1e-12
     score_tie = None
