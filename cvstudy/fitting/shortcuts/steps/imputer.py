@@ -34,8 +34,9 @@ def impute(step: Any, features: Features, folds: Folds) -> Features:
     # While the training sets agree, later steps have one table to work on.
     fills = fills[:1] if (fills == fills[0]).all() else fills
     values = np.where(gaps, np.nan_to_num(fills)[:, None], features.values)
-    if step.strategy == "mean" and (np.abs(fills) < NEAR).any():
-        folds.guard_zeros(features.values, values)
+    fills_zero = (np.abs(fills) < NEAR) & gaps.any(axis=1)
+    if step.strategy == "mean" and fills_zero.any():
+        folds.guard_zeros(features.values, values * fills_zero[:, None])
     filled = replace(features.become(values), kinds=features.kinds, has_gaps=False)
     if not step.add_indicator:
         return filled
