@@ -126,8 +126,8 @@ def _disagreement(fitter: Fitter, shortcut: type[Shortcut] | Stage) -> str | Non
     if sample.n_classes:
         final = steps_of(fitter.learner)[-1]
         models = candidates_of(final) if type(final) is GridSearchCV else [final]
-        has_chances = all(can_supply(model, "probabilities") for model in models)
-        output = "probabilities" if has_chances else "scores"
+        are_given = all(can_supply(model, "probabilities") for model in models)
+        output = "probabilities" if are_given else "scores"
     splits = Splits.for_spot_check(sample.n)
     fast = replace(fitter, samples=sample, outputs=frozenset([output]), route=shortcut, n_jobs=1)
     found = fast.fit(splits).held_out[output]

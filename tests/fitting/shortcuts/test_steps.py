@@ -394,3 +394,13 @@ def test_a_mean_that_equals_a_decimal_value_falls_as_in_scikit_learn(steps):
     study = cvstudy.Study({"t": Table(frame, y)}, learners, schemes, 20, replicates=25)
     fast, slow = (study.run(1, shortcuts=way).records for way in (True, False))
     np.testing.assert_allclose(fast[["estimate", "truth"]], slow[["estimate", "truth"]])
+
+
+@pytest.mark.parametrize("scaler", [pre.RobustScaler(), pre.MinMaxScaler((-1, 1))], ids=repr)
+def test_a_value_at_a_scalers_centre_goes_to_the_refits_side_of_a_cut(scaler):
+    learner, shares = make_pipeline(scaler, DecisionTreeClassifier(random_state=0)), []
+    for start in range(40):
+        X = (start + np.array([0, 1, 2, 3, 4, 5, 6.0]))[None, :, None] / 10
+        samples = Samples(X, np.array([[0, 0, 0, 1, 1, 1, 1]]), np.arange(2))
+        shares.append(check_shortcut(learner, samples, kinds=["loo"], outputs=["labels"]))
+    assert 0 < np.mean(shares) < 1

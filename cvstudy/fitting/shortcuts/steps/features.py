@@ -49,16 +49,17 @@ class Folds:
     def hand_back(self, sets: Any) -> None:
         self.doubtful |= np.reshape(sets, (-1, 1))
 
-    def guard_zeros(self, given: FloatArray, made: FloatArray) -> None:
+    def guard_zeros(self, given: FloatArray | None, made: FloatArray) -> None:
         """Hand back the sets in which the last digits of a mean could decide a row's side of a cut.
 
         Trees round to float32, which hides those digits except at 0. A cut falls there between
-        opposite values. The mean of whole numbers, if it is one of them, is exact.
+        opposite values. The mean of whole numbers, if it is one of them, is exact; `given` is
+        None for a centre that never is.
         """
         if not self.is_cut:
             return
         near = NEAR * np.nan_to_num(np.abs(made[:, : len(self.y)])).max(axis=1, keepdims=True)
-        has_fractions = (given[:, : len(self.y)] % 1 > 0).any(axis=1)
+        has_fractions = given is None or (given[:, : len(self.y)] % 1 > 0).any(axis=1)
         sets, columns = ((np.abs(made) < near).any(axis=1) & has_fractions).nonzero()
         own, near = made[sets, : len(self.y), columns], near[sets, :, columns]
         own = np.take_along_axis(own, np.abs(own).argsort(axis=1), axis=1)

@@ -33,6 +33,8 @@ def min_max(step: Any, features: Features, folds: Folds) -> Features:
     folds.hand_back(not low < high)
     spread = _divisor(most - least, least, folds) / (high - low)
     scaled = _scaled(features, least - low * spread, spread)
+    if low < 0 < high:
+        folds.guard_zeros(None, scaled.values)
     return scaled.become(scaled.values.clip(low, high)) if step.clip else scaled
 
 
@@ -48,7 +50,9 @@ def robust(step: Any, features: Features, folds: Folds) -> Features:
     folds.hand_back(not 0 <= shares[1] <= shares[2] <= 1)
     median, low, high = quantiles(features.numbers(), folds, shares.clip(0, 1).tolist())
     spread = _divisor(high - low, median, folds) ** int(step.with_scaling)
-    return _scaled(features, median * step.with_centering, spread)
+    scaled = _scaled(features, median * step.with_centering, spread)
+    folds.guard_zeros(features.values, scaled.values)
+    return scaled
 
 
 @known_step(sk.Normalizer, "norm")
