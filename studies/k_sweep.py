@@ -53,7 +53,6 @@ study = {
         {"noise, p=200": NoSignal(200, "regression")}, {"best predictor": BestSubset(1)}, 40, 6000
     ),
     "majority vote": sweep({"coin flips": NoSignal(1)}, majority, [40, 200], 10_000),
-    # These learners have no shortcut, so they are kept to small samples.
     "regression tree": sweep(friedman, {"tree": DecisionTreeRegressor()}, 40, 1500),
     "classification tree": sweep(far, {"tree": DecisionTreeClassifier()}, 40, 1000),
     "forest": sweep(friedman, {"forest of 5": RandomForestRegressor(5)}, 25, 200),

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from cvstudy.advice import inputs, scoring
 from cvstudy.advice.budget import Budget
 from cvstudy.advice.cautions import cautions
-from cvstudy.advice.effort import Effort, effort_for
+from cvstudy.advice.effort import FULL, Effort, effort_for
 from cvstudy.advice.evidence import Evidence, gather, steps_for
 from cvstudy.advice.interval import interval_around
 from cvstudy.advice.kernel import by_rows
@@ -32,7 +32,7 @@ from cvstudy.metrics import MetricSpec, Scorer
 from cvstudy.schemes.base import Trial
 from cvstudy.schemes.cross_validation import CrossValidation
 
-# Leave-one-out is shown up to this size where a shortcut answers nearly every fit.
+# Leave-one-out is shown up to this size where a shortcut answers most fits of a light learner.
 MOST_LEFT_OUT_BY_SHORTCUT = 2_000
 LARGEST_SEED = 2**32 - 1
 BAR = "{n_fmt}/{total_fmt} fits |{bar}| {elapsed}{postfix}"
@@ -143,7 +143,7 @@ def _trial(learner: Any, samples: Samples, scorer: Scorer, seed: int) -> Trial:
             f"Metric {scorer.name!r} needs {scorer.needs}, which the estimator cannot give; "
             "choose another metric."
         )
-    fitter = routed(Fitter(learner, samples, frozenset([scorer.needs])), once=True)
+    fitter = routed(Fitter(learner, samples, frozenset([scorer.needs])))
     return Trial(Block(samples, range(1), Stream((seed, "advice"))), fitter, [scorer])
 
 
@@ -182,7 +182,8 @@ def _further_runs(
     choice: Choice, structure: Structure, effort: Effort, spent: Budget
 ) -> list[Choice]:
     """Return the recommendation itself, then leave-one-out if it is cheap."""
-    is_cheap = spent.refits * 20 <= spent.fits and structure.units <= MOST_LEFT_OUT_BY_SHORTCUT
+    is_fast = effort is FULL and spent.refits * 20 <= spent.fits
+    is_cheap = is_fast and structure.units <= MOST_LEFT_OUT_BY_SHORTCUT
     is_affordable = is_cheap or structure.units <= effort.most_fits
     shows_all = is_affordable and structure.complete_ks is None
     return list(dict.fromkeys([choice, *([Choice(structure.units)] if shows_all else [])]))

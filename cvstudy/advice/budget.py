@@ -45,9 +45,11 @@ class Budget:
         self._announce(fits, expected, self._deadline - start)
         outcome = scheme.evaluate(trial)
         (models,), (estimate,) = outcome.models, outcome.estimates.values()
-        # A shortcut's time says nothing of the next run: most of it may have been compilation.
-        was_refitted = len(models.refitted) == fits
-        self._seconds_a_row = (time.monotonic() - start) / rows if was_refitted else 0.0
+        pace = (time.monotonic() - start) / rows
+        # A shortcut's time may have been mostly compilation, so its best pace is the guide.
+        if len(models.refitted) < fits:
+            pace = min(pace, self._seconds_a_row) if self._seconds_a_row else pace * (self.fits > 0)
+        self._seconds_a_row = pace
         self.fits += fits
         self.refits += len(models.refitted)
         self._bar.update(fits)

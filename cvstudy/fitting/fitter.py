@@ -1,7 +1,7 @@
 """One learner on a batch of samples, and the models that it gives."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -10,12 +10,12 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, Predictions
 from cvstudy.core.black_box import Attempt, attempt
-from cvstudy.core.samples import Samples, as_matrix, is_plain, take_rows
+from cvstudy.core.samples import Samples, take_rows
 from cvstudy.core.splits import Splits
 from cvstudy.errors import cause_of
 from cvstudy.fitting.linear import LinearForm, is_linear, linear_form
 from cvstudy.fitting.refit import Refit, steps_of
-from cvstudy.fitting.shortcut import Problem, Route, Shortcut
+from cvstudy.fitting.shortcut import Predictor, Problem, Route, Shortcut, Stage, blank
 from cvstudy.fitting.ties import near_ties
 from cvstudy.metrics import Scorer
 
@@ -55,6 +55,8 @@ class Fitter:
 
     @cached_property
     def shortcut(self) -> Shortcut | None:
+        if isinstance(self.route, Stage):
+            return self.route.on(self)
         if isinstance(self.route, str) or self.samples.matrix is None:
             return None
         seeding = self.seeding and (lambda sample: steps_of(self.learner_for(sample))[-1])
@@ -64,6 +66,12 @@ class Fitter:
     @property
     def values_a_fit(self) -> int:
         return self.shortcut.values_a_fit if self.shortcut else self.samples.n + self.samples.p
+
+    def only(self, sample: int) -> "Fitter":
+        """Return the fitter of one of the samples."""
+        seeding = self.seeding and (lambda _: self.learner_for(sample))
+        own, seeds = self.samples[sample : sample + 1], [self.seed_for(sample)]
+        return replace(self, samples=own, seeds=seeds, seeding=seeding)
 
     def learner_for(self, sample: int) -> Any:
         return self.learner if self.seeding is None else self.seeding(sample)
@@ -96,12 +104,15 @@ class Models:
         self.refitted: set[int] = set()
         # Whether a model was fitted but then failed to answer, as it may for one output alone.
         self.failed_after_fitting = False
-        self._fast = None if fitter.shortcut is None else fitter.shortcut.fit(splits)
         self._kept: dict[int, Any] = {}
         self._from_workers: dict[int, Attempt[Any]] = {}
 
     def __len__(self) -> int:
         return len(self.splits)
+
+    @cached_property
+    def _fast(self) -> Predictor | None:
+        return None if self.fitter.shortcut is None else self.fitter.shortcut.fit(self.splits)
 
     def warned(self) -> Iterator[tuple[int, str]]:
         """Yield the sample and the first message of each splitting, then each fit, that warned."""
@@ -123,7 +134,8 @@ class Models:
         if shortcut is None or not scorer.ranks:
             return predicted
         y = self.fitter.samples.y.take(splits.test_positions)
-        tied = near_ties(shortcut, scorer, predicted, y, splits.test.starts[splits.first])
+        compared = splits.test.starts if scorer.fold_mean else splits.test.starts[splits.first]
+        tied = near_ties(shortcut, scorer, predicted, y, compared)
         # Other metrics keep the shortcut's numbers, so that adding this one changes none of theirs.
         own = {scorer.needs: predicted.copy()}
         self._refit_tests(own, np.flatnonzero(tied))
@@ -151,8 +163,7 @@ class Models:
     def predict_in_parts(self, sample: int, X: Any) -> Iterator[tuple[slice, Predictions]]:
         """Yield runs of one sample's splits with their predictions, in bounded memory."""
         own, shortcut, count = self.splits.of_sample(sample), self.fitter.shortcut, X.shape[0]
-        matrix = as_matrix(X) if self._fast and is_plain(X) else None
-        features = None if shortcut is None or matrix is None else shortcut.problem.expand(matrix)
+        features = shortcut.points(X) if shortcut else None
         step = max(1, PREDICTIONS_AT_ONCE // max(1, count * max(1, self.fitter.samples.n_classes)))
         for start in own[::step]:
             part = slice(start, min(start + step, own.stop))
@@ -174,11 +185,7 @@ class Models:
         samples = self.fitter.samples
         if not is_linear(self.fitter.learner):
             return None
-        if self._fast:
-            form = self._fast.linear()
-        else:
-            shape = (len(self), samples.n_classes if samples.n_classes > 2 else 1)
-            form = LinearForm(np.full((*shape, samples.p), np.nan), np.full(shape, np.nan))
+        form = self._fast.linear() if self._fast else LinearForm.blank(len(self), samples)
         for split in _unanswered([form.coef, form.intercept]).tolist():
             own = self.ask(split, lambda fitted: linear_form(fitted, samples.classes, samples.p))
             if own is not None:
@@ -241,13 +248,7 @@ class Models:
             values[at] = np.nan if answer is None else answer[output]
 
     def _blank(self, *shape: int) -> Predictions:
-        n_classes = self.fitter.samples.n_classes
-        columns = {
-            "labels": (),
-            "scores": (n_classes,) if n_classes > 2 else (),
-            "probabilities": (n_classes,),
-        }
-        return {out: np.full((*shape, *columns[out]), np.nan) for out in self.fitter.outputs}
+        return blank(self.fitter.outputs, self.fitter.samples.n_classes, *shape)
 
 
 def _unanswered(arrays: Iterable[Array]) -> IntArray:

@@ -46,6 +46,9 @@ class Outcome:
 class Scheme(ABC):
     """A way to estimate error from one sample. The defaults suit one that does not split."""
 
+    # Whether its outcomes have `folds`, which most intervals need.
+    gives_folds = False
+
     @abstractmethod
     def evaluate(self, trial: Trial) -> Outcome: ...
 
@@ -70,6 +73,10 @@ class Scheme(ABC):
 
     def takes_batches(self, learner: Any) -> bool:
         """Say whether a trial may hold several samples."""
+        return True
+
+    def takes_metric(self, scorer: Scorer) -> bool:
+        """Say whether it can estimate this metric; if not, the pair is skipped."""
         return True
 
     def applies_to(self, learner: Any) -> bool:

@@ -12,7 +12,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import ExtraTreeRegressor
 
 import cvstudy
 from cvstudy import InputError
@@ -53,7 +53,7 @@ def test_estimates_are_scikit_learns():
 
 def test_the_seed_alone_decides_the_result():
     def advised(**settings):
-        return cvstudy.advise(DecisionTreeRegressor(max_features=2), X, Y, **settings).to_dict()
+        return cvstudy.advise(ExtraTreeRegressor(max_features=2), X, Y, **settings).to_dict()
 
     state = np.random.get_state()[1].copy()  # noqa: NPY002
     assert advised() == advised(budget=1e6) != advised(seed=1)
@@ -135,7 +135,7 @@ def test_nothing_is_trained_on_its_future(kind):
 
 
 def test_sparse_features_reach_the_estimator():
-    learner = DecisionTreeRegressor(max_depth=1)
+    learner = ExtraTreeRegressor(max_depth=1)
     dense, thin = (cvstudy.advise(learner, x, Y[:20]) for x in (X[:20], sparse.coo_array(X[:20])))
     assert thin.estimate == pytest.approx(dense.estimate)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import ExtraTreeRegressor
 
 import cvstudy
 from cvstudy.engine.simulate import simulate
@@ -16,7 +16,7 @@ from tests.by_hand import fold_losses, pooled, records_of, small_study
 
 
 def test_a_random_learner_has_one_seed_under_every_scheme():
-    learners = {"m": DecisionTreeRegressor(max_features=1)}
+    learners = {"m": ExtraTreeRegressor(max_features=1)}
     study = small_study(learners=learners, schemes=cvstudy.k_sweep([2, 3]))
     for row in records_of(study).itertuples():
         sample = study.sample("g", 23, row.replicate)

@@ -7,14 +7,14 @@ import sys
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Ridge
 
 from cvstudy.core.splits import RowSets, Splits
 from cvstudy.fitting.choice import routed
 from cvstudy.fitting.fitter import Fitter
 from cvstudy.fitting.shortcuts import SHORTCUTS, Listing
 from tests.by_hand import small_study
-from tests.fitting.problems import classification, regression
+from tests.fitting.problems import regression
 
 LABELS = frozenset(["labels"])
 STUDY = """
@@ -55,11 +55,6 @@ def test_a_shortcut_must_repay_its_start_on_the_splits_that_are_all_the_work():
     assert routed(fitter, Splits.holding_out(97, halves, 2)).shortcut is None
     many = Splits.holding_out(97, halves.tiled(50), 100)
     assert routed(fitter, many).route.name == "least-squares updates"
-
-
-def test_work_that_is_done_once_waits_for_no_slow_compilation():
-    fitter = Fitter(LogisticRegression(), classification("tall"), LABELS)
-    assert routed(fitter, once=True).route == "a shortcut would save no time"
 
 
 def test_without_numba_a_study_refits_and_the_drop_ins_still_answer():

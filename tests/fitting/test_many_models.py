@@ -10,7 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import ExtraTreeRegressor
 
 from cvstudy import Study
 from cvstudy.engine.simulate import simulate
@@ -37,7 +37,7 @@ def records(generator, learner, schemes, n, **settings):
         (NUMBERS, make_pipeline(PolynomialFeatures(), Ridge())),
         (NUMBERS, RidgeCV()),
         (NUMBERS, KNeighborsRegressor(3)),
-        (NUMBERS, DecisionTreeRegressor()),
+        (NUMBERS, ExtraTreeRegressor()),
         (Curve(), Ridge()),
         (GaussianClasses(3, 2.0, n_classes=3), GaussianNB()),
     ],

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import chi2_contingency
 from sklearn import model_selection as ms
 from sklearn.linear_model import Ridge, RidgeClassifier
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import ExtraTreeClassifier
 
 import cvstudy
 from cvstudy.core.randomness import Stream, seeded
@@ -56,7 +56,7 @@ GROUPED = {"g": Custom(grouped_classes, "classification")}
     "cv", DRAWN_AS_ARRAYS + DETERMINED + OTHERS, ids=lambda cv: type(cv).__name__
 )
 def test_rows_can_be_redone_with_scikit_learn(cv):
-    learners = {"m": RidgeClassifier(), "tree": DecisionTreeClassifier(max_features=1)}
+    learners = {"m": RidgeClassifier(), "tree": ExtraTreeClassifier(max_features=1)}
     study = small_study(
         generators=GROUPED, learners=learners, schemes={"s": cv}, n=33, replicates=2
     )
@@ -138,7 +138,7 @@ def test_groups_reach_an_inner_search():
 def test_a_class_smaller_than_k_is_counted_and_the_run_goes_on():
     study = small_study(
         generators={"g": GaussianClasses(2, 1.0, prior=0.2)},
-        learners={"m": DecisionTreeClassifier()},
+        learners={"m": ExtraTreeClassifier()},
         schemes=cvstudy.k_sweep([5], stratify=True),
         metrics=["auc", cvstudy.FoldMean("auc")],
         replicates=12,
