@@ -14,12 +14,10 @@ import numpy as np
 import pandas as pd
 
 from cvstudy.advice.command import advise_command
-from cvstudy.advice.models import MODELS, TREES
+from cvstudy.advice.models import MODELS
 from tests.benchmarks.harness import duration, seconds
 
-USUAL = (1000, 10_000)
-# These take minutes on larger tables.
-SIZES = {"forest": (1000,)}
+SIZES = (1000, 10_000)
 
 
 def save_table(path, n, task):
@@ -44,8 +42,8 @@ def timed(model, task, n):
 def rows(wanted):
     for task, models in MODELS.items():
         for model in models:
-            sizes = [n for n in SIZES.get(model, USUAL) if wanted(f"{model}, {task}, {n:,} rows")]
-            if sizes and model not in TREES:
+            sizes = [n for n in SIZES if wanted(f"{model}, {task}, {n:,} rows")]
+            if sizes:
                 timed(model, task, 300)
             for n in sizes:
                 taken, advice = timed(model, task, n)
