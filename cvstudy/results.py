@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cvstudy.analysis.accuracy import MARGIN, best
+from cvstudy.analysis.budget import USUAL_FITS, budget
 from cvstudy.analysis.catalogue import ANALYSES
 from cvstudy.analysis.cells import Cells, cells_of
 from cvstudy.analysis.compare import compare
@@ -101,6 +102,10 @@ class Results:
     def decompose(self, part: str | None = None) -> pd.DataFrame:
         """Split the variance and bias. Naming "folds", "partition" or "bias" insists on that."""
         return self.recording.with_factors(decompose(self._cells, part))
+
+    def budget(self, fits: int = USUAL_FITS) -> pd.DataFrame:
+        """Return the RMSE of each K when it is repeated as often as so many fits allow."""
+        return self.recording.with_factors(budget(self._cells, fits))
 
     def coverage(self) -> pd.DataFrame:
         """Return how often each interval covers each truth."""

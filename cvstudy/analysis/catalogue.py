@@ -7,6 +7,7 @@ import pandas as pd
 
 from cvstudy.analysis import extracts
 from cvstudy.analysis.accuracy import best_for_each_target, summary
+from cvstudy.analysis.budget import repeating
 from cvstudy.analysis.cells import Cells
 from cvstudy.analysis.compare import comparisons
 from cvstudy.analysis.coverage import coverage
@@ -23,6 +24,7 @@ ANALYSES: dict[str, Callable[[Cells], pd.DataFrame]] = {
     "comparisons": comparisons,
     "best": best_for_each_target,
     "decompose": decompose,
+    "repeating": repeating,
     "coverage": coverage,
     "rejections": rejections,
     "selection": selection,

@@ -183,7 +183,8 @@ def _counted(scenario: Scenario, rows: Sequence[Row]) -> dict[str, int]:
     most: Counter[tuple[Any, ...]] = Counter()
     for row in rows:
         work = tuple(row.get(key) for key in WITHIN_SCENARIO if key != "metric")
-        times = scenario.settings.partitions + len(scenario.rivals) if "truth" in row else 1
+        runs = scenario.runs(scenario.schemes[row["scheme"]]) + len(scenario.rivals)
+        times = runs if "truth" in row else 1
         most[work] = max(most[work], row["fits"] * times)
     return {name: max(1, sum(v for k, v in most.items() if k[0] == name)) for name in scenario.fits}
 

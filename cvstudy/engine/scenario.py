@@ -105,7 +105,7 @@ class Scenario:
         cells, fits = [], {}
         for name, scheme in self.schemes.items():
             intervals = self.intervals(scheme, first.samples)
-            fits[name] = scheme.count_fits(first.samples) * self.settings.partitions
+            fits[name] = scheme.count_fits(first.samples) * self.runs(scheme)
             fits[name] += sum(intervals.values())
             others = [one.learner_name for one in rivals if name in one.schemes]
             fits[name] += scheme.count_fits(first.samples) * len(others)
@@ -117,6 +117,10 @@ class Scenario:
         return replace(
             self, shortcuts=shortcuts, route=route, cells=tuple(cells), fits=fits, rivals=rivals
         )
+
+    def runs(self, scheme: Scheme) -> int:
+        """Return how often a scheme is run on each sample."""
+        return self.settings.partitions if scheme.is_random else 1
 
     def span(self, replicates: range) -> Span:
         return Span(self.cells, replicates, self.shortcuts)

@@ -170,12 +170,12 @@ class _Simulation:
         scheme, blank = self.schemes[name], np.full(len(trial.block), np.nan)
         outcome = scheme.evaluate(own := _own_trial(scheme, trial))
         fold_truths = self._fold_truths(own, outcome)
-        spreads = self._partition_variances(trial, scheme, outcome)
+        spreads = self._over_partitions(trial, scheme, outcome)
         shared = drawn | scheme_columns(outcome, truth_failures)
         for metric in (scorer.name for scorer in trial.scorers):
             columns = metric_columns(shared, outcome, metric, truths[metric])
             columns["fold_truth"] = fold_truths.get(metric, blank)
-            columns["partition_var"] = spreads.get(metric, blank)
+            columns["partition_mean"], columns["partition_var"] = spreads.get(metric, [blank] * 2)
             self._add("records", trial.block, {"scheme": name, "metric": metric}, columns)
         self._record_intervals(trial, name, outcome)
         answered = self._record_tests(trial, name, outcome)
@@ -193,22 +193,23 @@ class _Simulation:
         found = self._risks(trial, models, with_se=False)
         return {name: folds.over_folds(found[name].value) for name, folds in outcome.folds.items()}
 
-    def _partition_variances(
+    def _over_partitions(
         self, trial: Trial, scheme: Scheme, outcome: Outcome
-    ) -> dict[str, FloatArray]:
+    ) -> dict[str, list[FloatArray]]:
+        """Return each metric's mean and variance over the partitions."""
         if self.settings.partitions == 1:
             return {}
-        outcomes = [outcome] + [
-            scheme.evaluate(
-                _own_trial(scheme, replace(trial, block=trial.block.redrawn("partition", number)))
-            )
-            for number in range(1, self.settings.partitions)
-        ]
-        variances = {}
+        blocks = (trial.block.redrawn("partition", at) for at in range(1, self.settings.partitions))
+        others = (scheme.evaluate(_own_trial(scheme, replace(trial, block=b))) for b in blocks)
+        outcomes = [outcome, *(others if scheme.is_random else [outcome])]
+        moments = {}
         for name, first in outcome.estimates.items():
-            shifts = [unless_failed(one.estimates[name] - first, *one.models) for one in outcomes]
-            variances[name] = np.stack(shifts, axis=1).var(axis=1, ddof=1)
-        return variances
+            shifts = np.stack(
+                [unless_failed(one.estimates[name] - first, *one.models) for one in outcomes],
+                axis=1,
+            )
+            moments[name] = [first + shifts.mean(axis=1), shifts.var(axis=1, ddof=1)]
+        return moments
 
     def _record_intervals(self, trial: Trial, name: str, outcome: Outcome) -> None:
         scheme, sample = self.schemes[name], trial.block.samples[:1]

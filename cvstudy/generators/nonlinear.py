@@ -1,16 +1,17 @@
-"""Labels whose log odds are not linear in the Gaussian features."""
+"""A response, or the log odds of a label, that is not linear in the Gaussian features."""
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
+from typing import get_args
 
 import numpy as np
 from scipy.special import expit, ndtri
 from scipy.stats.qmc import Sobol
 
-from cvstudy.core.arrays import FloatArray
+from cvstudy.core.arrays import FloatArray, Task
 from cvstudy.core.samples import Points, Samples
 from cvstudy.errors import InputError, require_choice
-from cvstudy.generators.base import BatchGenerator, binary_response
+from cvstudy.generators.base import BatchGenerator, binary_response, normal_response
 from cvstudy.generators.features import GaussianFeatures, Structure
 from cvstudy.generators.integrals import is_stratified, normal_points, sampling_method
 from cvstudy.generators.logistic import shift_for
@@ -36,6 +37,8 @@ class Nonlinear(BatchGenerator):
     Over the first `informative` features, l is their sum, and g sums the terms of the `shape`:
     ±1 as |xⱼ| is above or below its median ("thresholds"), xⱼxⱼ₊₁ ("interactions"), or the sign of
     that ("checkerboard"). Both are standardised, and the intercept gives the `prevalence`.
+
+    For task="regression", y is that signal, centred, plus N(0, 1) noise.
     """
 
     p: int
@@ -48,12 +51,18 @@ class Nonlinear(BatchGenerator):
     correlation: float = 0.0
     structure: Structure = "decaying"
     block_size: int | None = None
-    task = "classification"
+    task: Task = "classification"
 
     def __post_init__(self) -> None:
         self.p = feature_count(self.p)
         require_number("signal", self.signal, 0)
         require_choice("shape", self.shape, SHAPES)
+        require_choice("task", self.task, get_args(Task))
+        if self.task == "regression" and self.prevalence != 0.5:
+            raise InputError(
+                f"prevalence={self.prevalence!r} is the share of a class, and the task is "
+                "regression; leave it out."
+            )
         require_number("nonlinearity", self.nonlinearity, 0, 1)
         least = 1 if self.shape == "thresholds" else 2
         used = count_up_to("informative", self.informative, least, min(self.p, MAX_INFORMATIVE))
@@ -67,12 +76,14 @@ class Nonlinear(BatchGenerator):
         self.weights = self.signal * np.sqrt([self.nonlinearity, 1 - self.nonlinearity]) / sds
         log_odds = self.weights @ parts
         centred = log_odds - log_odds.mean()
-        shift = shift_for(self.prevalence, lambda by: expit(centred + by).mean(), self.signal)
+        shift = 0.0
+        if self.task == "classification":
+            shift = shift_for(self.prevalence, lambda by: expit(centred + by).mean(), self.signal)
         self.constant = shift - log_odds.mean()
 
     def draw_batch(self, size: int, n: int, rng: np.random.Generator) -> Samples:
         X, y = self._label(rng.standard_normal((size, n, self.p)), rng)
-        return Samples(X, y, np.arange(2))
+        return Samples(X, y, np.arange(2) if self.task == "classification" else None)
 
     def test_points(self, sample: Samples, size: int, rng: np.random.Generator) -> Points:
         return self._label(normal_points(size, self.p, rng), rng)
@@ -89,6 +100,8 @@ class Nonlinear(BatchGenerator):
         X = self.features.correlate(z)
         curved, straight = self._parts(X)
         log_odds = self.constant + self.weights[0] * curved + self.weights[1] * straight
+        if self.task == "regression":
+            return normal_response(X, log_odds, 1.0, rng, is_stratified(self.p))
         return binary_response(X, log_odds, rng, is_stratified(self.p))
 
 

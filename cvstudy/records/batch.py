@@ -141,8 +141,8 @@ def first_difference(before: Sequence[Row], now: Sequence[Row]) -> str | None:
 def _agree(column: str, was: Any, now: Any) -> bool:
     if column == "status":
         return bool((was == OK) == (now == OK))
-    # Format 1 has no checksums.
-    if was is None and now is not None and column != "checksum":
+    # Format 1 lacks these two.
+    if was is None and now is not None and column not in ("checksum", "partition_mean"):
         return False
     # The gap is a difference of two checked columns, and may be all rounding.
     if not (isinstance(was, float) and isinstance(now, float)) or column == "gap":

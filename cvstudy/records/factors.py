@@ -23,8 +23,8 @@ _OF_ANALYSES = """a analysis b best_learner bias bias_diff candidates cause cell
     partition_share picked_truth q025 q10 q25 q50 q75 q90 q975 reference regret regret_diff rejected
     replicates rmse rmse_expected sample_part sd sigma_part size_bias size_share survival tail
     tail_index target tied true_difference truth_above truth_below truth_sd unresolved value
-    variance variance_ratio where width"""
-_OF_FIGURES = """across against at best biased bounded col direction down exact fold_mean
+    variance variance_ratio where width mse mse_floor repeats rmse_ratio"""
+_OF_FIGURES = """across against at best biased bounded budget col direction down exact fold_mean
     greater_is_better hue ideal infinite ks lines mcse name off pair per_row place rank row
     series several_schemes shade share_y shown table x y"""
 # No factor may take these names. A test keeps the list in step with the tables.

@@ -65,7 +65,8 @@ RECORDS = pa.schema(
         ("mean_sq_fold", pa.float64()),
         ("mean_fold", pa.float64()),
         ("fold_weight", pa.float64()),
-        # The estimate's unbiased variance over `Study(partitions=...)` draws of the splits.
+        # The estimate's mean and unbiased variance over `Study(partitions=...)` sets of splits.
+        ("partition_mean", pa.float64()),
         ("partition_var", pa.float64()),
         # How many fits or splits warned, and the first message ("" if none).
         ("warnings", pa.int64()),

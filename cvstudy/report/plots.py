@@ -3,7 +3,7 @@
 from cvstudy.report.figures import best_map, decisions, distributions, parts, ratios
 from cvstudy.report.figures.lines import lines
 from cvstudy.report.figures.overview import overview
-from cvstudy.report.figures.tradeoff import cost, schemes, tradeoff
+from cvstudy.report.figures.tradeoff import budget, cost, schemes, tradeoff
 from cvstudy.report.figures.view import View
 
 
@@ -20,6 +20,7 @@ class Plots(View):
     tradeoff = tradeoff
     schemes = schemes
     cost = cost
+    budget = budget
     gaps = distributions.gaps
     estimate_vs_truth = distributions.estimate_vs_truth
     tails = distributions.tails

@@ -48,6 +48,8 @@ class Scheme(ABC):
 
     # Whether its outcomes have `folds`, which most intervals need.
     gives_folds = False
+    # Whether running it again on the same sample may give another estimate.
+    is_random = True
 
     @abstractmethod
     def evaluate(self, trial: Trial) -> Outcome: ...

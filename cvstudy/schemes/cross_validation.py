@@ -27,7 +27,7 @@ from cvstudy.schemes.function import FunctionScheme
 IGNORE_THE_DATA = (
     *(ms.KFold, ms.RepeatedKFold, ms.LeavePOut, ms.ShuffleSplit, ms.TimeSeriesSplit),
     *(ms.PredefinedSplit, ms.GroupKFold, ms.GroupShuffleSplit),
-    *(ms.LeaveOneGroupOut, ms.LeavePGroupsOut),
+    *(ms.LeaveOneOut, ms.LeaveOneGroupOut, ms.LeavePGroupsOut),
 )
 
 # Making such splits can cost more than a whole block's fits, so the latest are kept.
@@ -48,7 +48,8 @@ class CrossValidation(Scheme):
             )
         self.cv = copy.deepcopy(cv)
         self._identity = describe(cv)
-        self._is_random = describe(seeded(cv, 0)) != self._identity
+        takes_seed = describe(seeded(cv, 0)) != self._identity
+        self.is_random = takes_seed or type(cv) not in IGNORE_THE_DATA
 
     def evaluate(self, trial: Trial) -> Outcome:
         models = trial.fitter.fit(self.splits(trial.block))
@@ -81,7 +82,7 @@ class CrossValidation(Scheme):
             if drawn is not None:
                 return drawn
         seeds = stream.seeds(block.replicates)
-        if type(cv) not in IGNORE_THE_DATA or self._is_random:
+        if self.is_random:
             return self._call(samples, seeds)
         if samples.groups is None or not uses_groups(cv):
             key = (self._identity, samples.n)

@@ -12,7 +12,7 @@ from cvstudy.records.schema import CELL, INTERVALS
 DEFAULTS = {"truth_se": 0.0, "folds": 10, "undefined_folds": 0, "warnings": 0, "warning": ""}
 DEFAULTS |= {"fold_sd": 1.0, "train_size": 90.0, "rows_fitted": 900}
 DEFAULTS |= dict.fromkeys(["fold_truth", "mean_sq_loss", "mean_sq_fold", "partition_var"], np.nan)
-DEFAULTS |= dict.fromkeys(["mean_fold", "fold_weight"], np.nan)
+DEFAULTS |= dict.fromkeys(["mean_fold", "fold_weight", "partition_mean"], np.nan)
 METRIC = {"metric": "m", "kind": "", "greater_is_better": False, "per_row": True}
 METRIC |= {"bounded": False, "fold_mean": False, "ideal": np.nan}
 
@@ -49,7 +49,7 @@ def recording_of(*cells, reach=None, iid=True, population_rows=0, **metric):
         ),
         pd.DataFrame({"scheme": records["scheme"].unique(), "family": "K-fold"}),
         pd.DataFrame([METRIC | metric]),
-        pd.DataFrame([{"level": 0.95}]),
+        pd.DataFrame([{"level": 0.95, "partitions": 2}]),
     )
 
 

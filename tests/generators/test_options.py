@@ -152,3 +152,11 @@ def test_an_option_identifies_a_part_once_it_is_set():
         (Metric(np.subtract), Metric(np.subtract, ideal=0)),
     ]
     assert all(fingerprint(a)["parameters"] != fingerprint(b)["parameters"] for a, b in pairs)
+
+
+def test_a_nonlinear_response_has_its_stated_variance_and_linear_share():
+    generator = g.Nonlinear(4, 2.0, shape="interactions", nonlinearity=0.75, task="regression")
+    X, y = generator.draw(200_000, np.random.default_rng(0))
+    explained = np.linalg.lstsq(X, y, rcond=None)[0]
+    assert (y.mean(), y.var()) == pytest.approx((0, 2**2 + 1), abs=0.08)
+    assert explained @ explained == pytest.approx(0.25 * 2**2, abs=0.04)

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cvstudy.analysis.accuracy import MARGIN, shown_near_best
+from cvstudy.analysis.budget import USUAL_FITS, at_budget, rmse_at
 from cvstudy.errors import require_choice
 from cvstudy.report.drawing import GREY, INK, PALETTE, Chart, k_axis, style, target
 from cvstudy.report.figures.panels import BANDS, PanelGrid
@@ -215,3 +216,29 @@ def cost(view: View, /, *, target: str = "conditional", **filters: Any) -> Chart
     grid.label("Fits per estimate", f"RMSE, {target} truth")
     note = f"RMSE is against the {target} truth. {BANDS}"
     return grid.finish(["fits", "rows_fitted", column, "median_abs_gap"], note)
+
+
+@style()
+def budget(view: View, /, *, fits: int = USUAL_FITS, **filters: Any) -> Chart:
+    """Draw the RMSE of each K, run once and repeated as often as so many fits allow."""
+    view = view.filtered(filters)
+    parts = with_k(view.rows("repeating"))
+    once = parts.assign(repeats=1, budget=np.nan, **rmse_at(parts, 1))
+    grid = PanelGrid(view, pd.concat([once, at_budget(parts, fits).assign(budget=fits)]))
+    look = view.looks("series")[parts["series"].iloc[0]]
+    if parts["series"].nunique() > 1:
+        grid.explain_each("series")
+        look = look | {"color": GREY}
+    grid.explain("One run", **look, **_EXPECTED)
+    grid.explain(f"Repeated, within {fits:,} fits", **look)
+    for panel, (ax,) in grid:
+        points = plotted(panel, "rmse")
+        draw_series(grid, ax, points[points["budget"].isna()], "k", **_EXPECTED)
+        if len(repeated := points[points["budget"].notna()]):
+            draw_series(grid, ax, repeated, "k")
+        say_if_empty(ax, points)
+        k_axis(ax, panel["k"], panel["n"].iloc[0])
+        _widen(ax, LEAST_SPAN * np.nan_to_num(on_scale(points).min()))
+    grid.label(K_LABEL, "RMSE")
+    note = f"RMSE is against the conditional truth. {BANDS}"
+    return grid.finish(["budget", "repeats", "fits", "rmse"], note)

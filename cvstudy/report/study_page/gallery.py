@@ -7,6 +7,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
+from cvstudy.analysis.budget import USUAL_FITS
 from cvstudy.errors import InputError
 from cvstudy.report.drawing import Chart
 from cvstudy.report.elements import Element, Heading, Paragraph, Picture
@@ -68,6 +69,7 @@ FURTHER = [
         "decompose",
         "partition_part.notna()",
     ),
+    ReportFigure("budget", "Each K at equal cost", "repeating", f"fits <= {USUAL_FITS}"),
     ReportFigure("learning_curve", "The learning curve", "learning_curve"),
     ReportFigure("coverage", "Coverage of confidence intervals", "coverage"),
     ReportFigure("zip", "Where the intervals miss", "zip", each=2, most=2),
