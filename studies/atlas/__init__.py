@@ -1,0 +1,1 @@
+"""Which K, for which learner, at what cost? Hundreds of random problems, and a dozen learners."""
