@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 
-.PHONY: install study figures verify test lint bench lock
+.PHONY: install atlas study figures verify test lint bench lock
 
 install: $(INSTALLED)
 
@@ -12,6 +12,10 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
 	touch $@
+
+# Run or resume the atlas, here or with SCHEDULER=tcp://HOST:PORT on Dask. Its tables are committed.
+atlas: install
+	$(BIN)/python -m studies.atlas $(if $(SCHEDULER),--scheduler $(SCHEDULER)) $(if $(OUT),--out $(OUT))
 
 # Run every study, then write the tables, figures and report under results/.
 study: install

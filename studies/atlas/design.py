@@ -42,6 +42,10 @@ def learners(problem: Problem) -> dict[str, Learner]:
     return {name: one for name, one in every.items() if is_tall or one.family != "linear"}
 
 
+def families(problem: Problem) -> set[str]:
+    return {one.family for one in learners(problem).values()}
+
+
 def _regressors(kept: int) -> dict[str, Learner]:
     screened = make_pipeline(SelectKBest(f_regression, k=kept), linear_model.LinearRegression())
     return {
