@@ -72,6 +72,16 @@ class Paragraph(Element):
 
 
 @dataclass(frozen=True, eq=False)
+class Markdown(Element):
+    """Markdown that the page's author wrote. Unlike other text, it acts as markup."""
+
+    source: str
+
+    def markdown(self, anchors: Anchors) -> str:
+        return self.source.strip()
+
+
+@dataclass(frozen=True, eq=False)
 class Bullets(Element):
     items: Sequence[Text]
     numbered: bool = False

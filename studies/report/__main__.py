@@ -5,6 +5,7 @@ from pathlib import Path
 import typer
 
 from studies.report import simulate, verification, write
+from studies.report.manuscript import UnsupportedConclusions
 
 RESULTS = Path("results")
 
@@ -21,7 +22,10 @@ def run(out: Path = RESULTS, replicates: int | None = None) -> None:
 @app.command()
 def figures(out: Path = RESULTS) -> None:
     """Redraw the figures and pages from the saved tables."""
-    write.report(out, readme=Path("README.md") if out == RESULTS else None)
+    try:
+        write.report(out, readme=Path("README.md") if out == RESULTS else None)
+    except UnsupportedConclusions as problem:
+        raise SystemExit(str(problem)) from None
     print(f"Wrote {out / 'report.md'} and {out / 'report.html'}.")
 
 

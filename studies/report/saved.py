@@ -7,7 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from cvstudy.records.schema import CELL, SCENARIO
+from cvstudy.report import Plots
 from cvstudy.report.tables import Tables
+from studies.report.catalogue import CATALOGUE, studies_in
 
 # K follows from the other keys.
 FACTORS = [key for key in CELL if key != "k"]
@@ -22,6 +24,10 @@ class SavedStudy:
     @cached_property
     def tables(self) -> Tables:
         return Tables.load(self.folder)
+
+    @property
+    def plot(self) -> Plots:
+        return Plots(self.tables)
 
     def rows(self, table: str = "summary", **wanted: object) -> pd.DataFrame:
         """Return the rows that have each wanted value, or one of a list of them."""
@@ -58,6 +64,15 @@ class SavedStudies(dict[str, SavedStudy]):
 
     def __missing__(self, stem: str) -> SavedStudy:
         return self.setdefault(stem, SavedStudy(self.out / stem))
+
+    @cached_property
+    def is_trial(self) -> bool:
+        """Whether some study was run with fewer replicates than its file asks for."""
+        return any(
+            row.replicates < studies_in(stem)[row.study].replicates
+            for stem in CATALOGUE
+            for row in self[stem].rows("settings").itertuples()
+        )
 
 
 def difference(a: pd.DataFrame, b: pd.DataFrame, on: list[str] = SCENARIO) -> pd.DataFrame:
