@@ -15,7 +15,7 @@ $(INSTALLED): pyproject.toml requirements.lock
 
 # Run every study, then write the tables, figures and report under results/.
 study: install
-	$(BIN)/python -m studies.report run $(if $(REPLICATES),--replicates $(REPLICATES)) $(if $(OUT),--out $(OUT))
+	$(BIN)/python -m studies.report run $(if $(REPLICATES),--replicates $(REPLICATES)) $(if $(OUT),--out $(OUT)) $(if $(ONLY),--only "$(ONLY)")
 
 # Redraw the figures and pages from the committed tables.
 figures: install

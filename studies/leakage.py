@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_regression, r_regression
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -24,7 +24,7 @@ def with_holes(n, rng):
     return pd.DataFrame(np.where(rng.random(X.shape) < 0.2, np.nan, X)), y
 
 
-folds = KFold(5, shuffle=True)
+folds, stratified = KFold(5, shuffle=True), StratifiedKFold(5, shuffle=True)
 shared = {"schemes": {"proper": folds, "leaky": Leaky(folds)}, "n": 50, "seed": 1}
 
 study = {
@@ -52,6 +52,6 @@ study = {
             )
         },
         replicates=300,
-        **shared,
+        **shared | {"schemes": {"proper": stratified, "leaky": Leaky(stratified), "plain": folds}},
     ),
 }

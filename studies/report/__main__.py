@@ -13,9 +13,9 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.command()
-def run(out: Path = RESULTS, replicates: int | None = None) -> None:
-    """Run every study, resuming where it stopped, then write the report."""
-    simulate.run_all(out, replicates)
+def run(out: Path = RESULTS, replicates: int | None = None, only: str = "", jobs: int = -1) -> None:
+    """Run every study, or --only those named, resuming where it stopped; then write the report."""
+    simulate.run_all(out, replicates, only.split(), jobs)
     figures(out)
 
 

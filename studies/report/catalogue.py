@@ -1,22 +1,18 @@
 """The study files, and what the report keeps of each."""
 
 from importlib import import_module
-from itertools import combinations, permutations
+from itertools import combinations
 
 import cvstudy
 
-SWEEP = ["2-fold", "3-fold", "5-fold", "10-fold", "20-fold", "loo"]
 ALWAYS_SAVED = ["summary", "scenarios", "schemes", "metrics", "settings", "problems"]
 
 # By study file: its other tables, and the pairs of schemes that are compared on the same samples.
 CATALOGUE: dict[str, tuple[list[str], list[tuple[str, str]]]] = {
-    "k_sweep": (
-        ["comparisons", "best", "decompose", "gap_quantiles"],
-        list(permutations(SWEEP, 2)),
-    ),
+    "unstable": ([], [(a, "10-fold") for a in ("2-fold", "3-fold", "5-fold", "20-fold", "loo")]),
     "exact_theory": (["tail"], []),
     "variance_parts": (["decompose"], []),
-    "which_truth": (["decompose", "estimate_truth", "learning_curve"], []),
+    "which_truth": (["estimate_truth"], []),
     "intervals": (["coverage", "zip"], []),
     "unequal_folds": ([], []),
     "bootstrap": ([], [("corrected 5-fold", "5-fold"), ("bootstrap .632+", "10-fold")]),
@@ -30,7 +26,9 @@ CATALOGUE: dict[str, tuple[list[str], list[tuple[str, str]]]] = {
     "groups_and_shift": ([], [("grouped 10-fold", "10-fold")]),
     "leakage": ([], [("leaky", "proper")]),
     "tuning": ([], [("best score", "nested")]),
-    "real_data": (["comparisons"], [("loo", "10-fold"), ("10-fold", "2-fold")]),
+    "oversampling": ([], [("leaky", "proper")]),
+    "pooled_auc": ([], []),
+    "out_of_bag": ([], [("out-of-bag", "10-fold")]),
     "advice": ([], [("advised", b) for b in ("10-fold", "stratified 10-fold", "8x10-fold")]),
 }
 
