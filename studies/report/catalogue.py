@@ -10,10 +10,10 @@ ALWAYS_SAVED = ["summary", "scenarios", "schemes", "metrics", "settings", "probl
 # By study file: its other tables, and the pairs of schemes that are compared on the same samples.
 CATALOGUE: dict[str, tuple[list[str], list[tuple[str, str]]]] = {
     "unstable": ([], [(a, "10-fold") for a in ("2-fold", "3-fold", "5-fold", "20-fold", "loo")]),
-    "exact_theory": (["tail"], []),
+    "exact_theory": ([], []),
     "variance_parts": (["decompose"], []),
     "which_truth": (["estimate_truth"], []),
-    "intervals": (["coverage", "zip"], []),
+    "intervals": (["coverage"], []),
     "unequal_folds": ([], []),
     "bootstrap": ([], [("corrected 5-fold", "5-fold"), ("bootstrap .632+", "10-fold")]),
     "other_splits": (

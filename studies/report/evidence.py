@@ -4,6 +4,7 @@ A measurement is a row with a `value` and its Monte Carlo error `se`. These func
 of such rows, one row, or a (value, se) pair.
 """
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from numbers import Real
 
@@ -81,6 +82,21 @@ def percent(share: Measured | float, decimals: int = 0) -> str:
         return _signed("{}% ± {}%".format(*rounded(value, se)))
     places = 1 if se < 3 else 0
     return _signed(f"{value:z,.{places}f}% ± {se:,.{places}f}%")
+
+
+def side_by_side(
+    heading: str, label: str, columns: Mapping[str, pd.DataFrame], percents: Collection[str] = ()
+) -> pd.DataFrame:
+    """Return measurements as text, joined by a `label` such as "{learner}, n={n}"."""
+    rows: dict[str, dict[str, str]] = {}
+    for name, measured in columns.items():
+        show = percent if name in percents else with_error
+        for _, case in measured.iterrows():
+            row = rows.setdefault(text := label.format(**case), {heading: text})
+            if name in row:
+                raise ValueError(f"Two measurements of {name!r} are labelled {text!r}.")
+            row[name] = show(case)
+    return pd.DataFrame(list(rows.values()))
 
 
 def _only(measured: Measured) -> tuple[float, float]:

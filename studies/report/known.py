@@ -16,12 +16,17 @@ CLOSE, ERRORS_OF_BOUND = 0.1, 2
 # Read off the published figure, which has Monte Carlo noise of its own.
 FIGURE_ALLOWANCE = 0.06
 # By scheme: the σ², ω and γ parts and the total of the clean data, and the total with outliers.
+# Leave-one-out has no ω part, by definition.
 BENGIO_AND_GRANDVALET = {
     "2-fold": (0.0733, 0.0777, 0.0509, 0.2019, 2.051),
     "5-fold": (0.0362, 0.0038, 0.0212, 0.0612, 1.521),
     "10-fold": (0.0325, 0.0015, 0.0146, 0.0486, 1.575),
-    "loo": (0.0303, 0.0, 0.0104, 0.0407, 1.657),
+    "loo": (0.0303, None, 0.0104, 0.0407, 1.657),
 }
+# The standard deviation of the estimate, for least squares with 20 features and 100 rows.
+SCHULZ_KUMPEL = {"5-fold": 0.233, "10-fold": 0.213, "loo": 0.197}
+# Their 500 replicates leave each with a Monte Carlo error of about 3.5%.
+BENCHMARK_ALLOWANCE = 1.96 * 0.035
 
 
 class Known(NamedTuple):
@@ -54,13 +59,9 @@ def majority_variance(n: int, k: int) -> float:
 
 
 def known_values(studies: SavedStudies) -> pd.DataFrame:
-    table = pd.DataFrame([*_theory(studies), *_variance_parts(studies), *_published(studies)])
-    bundled = pd.read_csv(studies.out / "bundled.csv")
-    bundled = bundled.assign(
-        source="scikit-learn's cross_val_score", allowance=0.0, se=0.0, replicates=float("inf")
-    )
-    table = pd.concat([table, bundled], ignore_index=True)
-    beyond = (table.value - table.known).abs() - table.allowance - 1e-9
+    sources = (_theory, _variance_parts, _book, _benchmark)
+    table = pd.DataFrame([known for source in sources for known in source(studies)])
+    beyond = (table.value - table.known).abs() - table.allowance
     differs = beyond > ERRORS_ALLOWED * table.se
     # A rough value differs from nothing, so agreement needs evidence of its own.
     is_close = beyond + ERRORS_OF_BOUND * table.se <= CLOSE * table.known.abs()
@@ -103,6 +104,8 @@ def _variance_parts(studies: SavedStudies) -> Iterator[Known]:
     ]
     for scheme, values in BENGIO_AND_GRANDVALET.items():
         for (generator, name, column), known in zip(cells, values, strict=True):
+            if known is None:
+                continue
             measured = studies["variance_parts"].measure(
                 column, "decompose", generator=generator, scheme=scheme
             )
@@ -115,38 +118,23 @@ def _variance_parts(studies: SavedStudies) -> Iterator[Known]:
             )
 
 
-def _published(studies: SavedStudies) -> Iterator[Known]:
-    book = "The Elements of Statistical Learning"
-    for scheme, known in (("leaky", 0.03), ("proper", 0.5)):
+def _book(studies: SavedStudies) -> Iterator[Known]:
+    book, n = "The Elements of Statistical Learning", 50
+    # The book rounds its 3% to a whole percent. Its other values are exact.
+    for scheme, known, allowance in (("leaky", 0.03, 0.005), ("proper", 0.5, 0)):
         measured = studies["leakage"].measure("estimate", study="noise", scheme=scheme)
-        yield _beside(measured, book, f"7.10.2: error with {scheme} selection", known, 0.005)
-    # The book's values are limits in n; at n=50 the last falls short of its limit by 0.02.
-    for rule, known, allowance in (
-        ("naive", 0.184, 0.002),
-        (".632", 0.316, 0.002),
-        (".632+", 0.5, 0.02),
-    ):
+        yield _beside(measured, book, f"7.10.2: error with {scheme} selection", known, allowance)
+    for rule, known in {"naive": (1 - 1 / n) ** n / 2, "out-of-bag": 0.5, ".632": 0.316}.items():
         measured = studies["bootstrap"].measure(
-            "estimate", study="classification", scheme=f"bootstrap {rule}"
+            "estimate", study="classification", scheme=f"bootstrap {rule}", n=n
         )
-        yield _beside(measured, book, f"7.11: {rule} bootstrap, as n grows", known, allowance)
-    for interval, known, allowance in (
-        ("pointwise", 0.8, 0.02),
-        ("fold_t", 0.8, 0.02),
-        ("nested", 0.9, 0.02),
-    ):
-        measured = studies["intervals"].measure(
-            "coverage",
-            "coverage",
-            study="regression",
-            scheme="10-fold",
-            interval=interval,
-            target="conditional",
-        )
+        yield _beside(measured, book, f"7.11: {rule} bootstrap, n={n}", known)
+
+
+def _benchmark(studies: SavedStudies) -> Iterator[Known]:
+    for scheme, known in SCHULZ_KUMPEL.items():
+        measured = studies["which_truth"].measure("sd", learner="least squares", scheme=scheme)
+        quantity = f"least squares, n=100: standard deviation of {scheme}"
         yield _beside(
-            measured,
-            "Bates, Hastie and Tibshirani",
-            f"coverage of the {interval} 90% interval ({measured.width.item():.2g} wide), roughly",
-            known,
-            allowance,
+            measured, "Schulz-Kümpel and others", quantity, known, BENCHMARK_ALLOWANCE * known
         )

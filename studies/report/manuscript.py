@@ -39,6 +39,7 @@ class Manuscript:
         )
         calls = [self.section, self.rule, self.verdicts, self.figure, self.table]
         calls += [self.check, self.checks, evidence.above, evidence.below, evidence.between]
+        calls += [evidence.side_by_side]
         self._jinja.globals |= {call.__name__: call for call in calls} | dict(names)
         self._jinja.filters |= {
             "pm": evidence.with_error,
@@ -130,5 +131,6 @@ class Manuscript:
 
 def _case(row: Mapping[str, object]) -> str:
     """Name a measurement by its `case`, or else by its factors."""
-    named = [f"n={row[key]}" if key == "n" else str(row[key]) for key in FACTORS if key in row]
+    keys = [key for key in (*FACTORS, "interval") if key in row]
+    named = [f"n={row[key]}" if key == "n" else str(row[key]) for key in keys]
     return str(row.get("case", "; ".join(named)))

@@ -41,7 +41,8 @@ class SavedStudy:
         return _measure(self.rows(table, **wanted), column)
 
     def paired(self, column: str, a: str, b: str, **wanted: object) -> pd.DataFrame:
-        return self.measure(column, "pairs", a=a, b=b, **wanted)
+        """Return a comparison of scheme a with scheme b, on the same samples."""
+        return self.measure(column, "pairs", a=a, b=b, **wanted).assign(scheme=f"{a} against {b}")
 
     def rmse_ratio(self, a: str, b: str, **wanted: object) -> pd.DataFrame:
         """Return a's RMSE over b's, against the conditional truth and on the same samples."""
@@ -50,6 +51,11 @@ class SavedStudy:
 
     def relative_bias(self, **wanted: object) -> pd.DataFrame:
         return quotient(self.measure("bias", **wanted), self.measure("truth", **wanted), FACTORS)
+
+    def relative_difference(self, a: str, b: str, **wanted: object) -> pd.DataFrame:
+        """Return the mean of a's estimate less b's, over the expected truth."""
+        truth = self.measure("truth", scheme=b, **wanted)
+        return quotient(self.paired("bias_diff", a, b, **wanted), truth, [*SCENARIO, "metric"])
 
     @cached_property
     def _pairs(self) -> pd.DataFrame:
@@ -90,9 +96,7 @@ def quotient(a: pd.DataFrame, b: pd.DataFrame, on: list[str] = SCENARIO) -> pd.D
 
 
 def _measure(rows: pd.DataFrame, column: str) -> pd.DataFrame:
-    # Coverage is never quoted without the width that pays for it.
-    price = ["width"] * (column == "coverage")
-    kept = rows[[name for name in (*FACTORS, "replicates", *price) if name in rows]]
+    kept = rows[[name for name in (*FACTORS, "interval", "replicates") if name in rows]]
     # A count has no Monte Carlo error.
     return kept.assign(value=rows[column], se=rows.get(f"{column}_mcse", 0.0)).reset_index(
         drop=True

@@ -7,6 +7,7 @@ from cvstudy.records.outputs import write_files
 from cvstudy.records.unlisted import figures_of
 from cvstudy.report import Page
 from cvstudy.report.tables import csv_text
+from studies.report import accounts, charts, known
 from studies.report.manuscript import Manuscript
 from studies.report.saved import SavedStudies, difference, quotient
 
@@ -19,6 +20,9 @@ def template_names(studies: SavedStudies) -> dict[str, object]:
     return {
         "studies": studies,
         "draft": studies.is_trial,
+        "charts": charts,
+        "accounts": accounts,
+        "known": known,
         "difference": difference,
         "quotient": quotient,
     }
@@ -31,7 +35,7 @@ def report(out: Path, readme: Path | None = None) -> None:
     page = Page(TITLE, manuscript.elements("report.md.j2"))
     if not studies.is_trial:
         manuscript.require_support()
-    tables = {out / "conclusions.csv": manuscript.checks()}
+    tables = {out / "conclusions.csv": manuscript.checks(), out / "known_values.csv": known.known_values(studies)}
     write_files(
         dict.fromkeys(figures_of(out / "report.md"))
         | {path: csv_text(rows).encode() for path, rows in tables.items()}
