@@ -33,7 +33,7 @@ study = {
         replicates=6000,
         **shared,
     ),
-    # Ten features matter, so the last two sizes have no close choice to make.
+    # Ten features matter, so the last two sizes have room for them all.
     "best subset": cvstudy.Study(
         generators={"cube, p=20": Custom(corner_of_a_cube, "regression")},
         learners={f"best {size}": BestSubset(size) for size in (2, 4, 6, 8, 10, 15)},

@@ -1,1 +1,1 @@
-"""The shipped report: runs the study files, judges the rules of thumb, and writes results/."""
+"""The shipped report: runs the study files, and fills templates from their tables."""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import typer
 
+from cvstudy import InputError
 from studies.report import simulate, verification, write
 from studies.report.manuscript import UnsupportedConclusions
 
@@ -22,10 +23,7 @@ def run(out: Path = RESULTS, replicates: int | None = None, only: str = "", jobs
 @app.command()
 def figures(out: Path = RESULTS) -> None:
     """Redraw the figures and pages from the saved tables."""
-    try:
-        write.report(out, readme=Path("README.md") if out == RESULTS else None)
-    except UnsupportedConclusions as problem:
-        raise SystemExit(str(problem)) from None
+    write.report(out, readme=Path("README.md") if out == RESULTS else None)
     print(f"Wrote {out / 'report.md'} and {out / 'report.html'}.")
 
 
@@ -41,4 +39,7 @@ def verify(out: Path = RESULTS, full: bool = False) -> None:
 
 
 if __name__ == "__main__":
-    app()
+    try:
+        app()
+    except (InputError, UnsupportedConclusions) as problem:
+        raise SystemExit(str(problem)) from None

@@ -7,7 +7,7 @@ import pandas as pd
 from cvstudy import report
 from cvstudy.report import Chart
 from cvstudy.report.display import count_range
-from cvstudy.report.drawing import GREY, PERCENT
+from cvstudy.report.drawing import GREY, INK, PERCENT
 from studies.report.saved import SavedStudy
 
 # Inches for one row of dots, and for a panel's title and axis.
@@ -71,7 +71,10 @@ def variance_by_k(pairs: pd.DataFrame, titles: Mapping[str, str]) -> Chart:
     axes = chart.subplots(1, len(titles), sharey=True)
     for ax, (study, title) in zip(axes, titles.items(), strict=True):
         own = ratios[ratios.study == study]
-        for name, look in report.looks(own.learner).items():
+        looks = report.looks(own.learner)
+        for name, look in looks.items():
+            # A lone line must not pass for one in another panel's legend.
+            look |= {"color": INK} if len(looks) == 1 else {}
             line = own[own.learner == name].sort_values("k")
             report.band(
                 ax, line.k, line.variance_ratio, line.variance_ratio_mcse, label=name, **look
@@ -79,7 +82,7 @@ def variance_by_k(pairs: pd.DataFrame, titles: Mapping[str, str]) -> Chart:
         report.target(ax, y=1)
         report.k_axis(ax, own.k, own.n.iloc[0])
         ax.set(title=title, xlabel="Number of folds, K")
-        if own.learner.nunique() > 1:
+        if len(looks) > 1:
             ax.legend(ncols=2, loc="upper center", columnspacing=0.8, handlelength=1.2)
     report.log_axis(axes[0], "y")
     axes[0].set_ylabel("Variance / that of 10-fold")
@@ -97,7 +100,8 @@ def estimate_and_truth(saved: SavedStudy) -> Chart:
     )
     chart = Chart(report.WIDE, 2.6, points)
     axes = chart.subplots(1, len(expected), sharex=True, sharey=True)
-    low, high = points[["truth", "estimate"]].stack().agg(["min", "max"]) + [-0.05, 0.05]
+    values = points[["truth", "estimate"]].stack()
+    low, high = values.min() - 0.05, values.max() + 0.05
     for ax, learner in zip(axes, expected.index, strict=True):
         own = points[points.learner == learner]
         ax.axline((1, 1), slope=1, color=GREY, linewidth=0.8)

@@ -35,7 +35,10 @@ def report(out: Path, readme: Path | None = None) -> None:
     page = Page(TITLE, manuscript.elements("report.md.j2"))
     if not studies.is_trial:
         manuscript.require_support()
-    tables = {out / "conclusions.csv": manuscript.checks(), out / "known_values.csv": known.known_values(studies)}
+    tables = {
+        out / "conclusions.csv": manuscript.checks(),
+        out / "known_values.csv": known.known_values(studies),
+    }
     write_files(
         dict.fromkeys(figures_of(out / "report.md"))
         | {path: csv_text(rows).encode() for path, rows in tables.items()}

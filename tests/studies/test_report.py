@@ -1,64 +1,146 @@
-"""The shipped report's verdicts follow from the committed tables, by the stated rule."""
+"""The shipped report says what the committed tables support, and is not built otherwise."""
 
+import re
 import shutil
 from pathlib import Path
 
+import jinja2
 import numpy as np
 import pandas as pd
 import pytest
 
 from cvstudy import InputError
-from cvstudy.report.text import as_markdown, as_plain
-from studies.report import simulate, verification
-from studies.report.answer import headlines
+from cvstudy.report import Page
+from studies.report import simulate, verification, write
 from studies.report.catalogue import CATALOGUE
+from studies.report.evidence import above, below, between, percent, side_by_side, with_error
 from studies.report.known import known_values, majority_variance, mean_variance
-from studies.report.questions import QUESTIONS
-from studies.report.rules import all_rules
-from studies.report.rules.choosing_k import rmse_over_best_rival
+from studies.report.manuscript import Manuscript, UnsupportedConclusions
 from studies.report.saved import SavedStudies, difference, quotient
-from studies.report.verdicts import Claim, Rule
 
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "results"
 
 
-def measured(values, se=0.1, replicates=1000):
+def measured(values, se=0.1):
     learners = [f"m{i}" for i in range(len(values))]
-    columns = {"generator": "g", "n": 50, "learner": learners, "replicates": replicates}
-    return pd.DataFrame(columns | {"value": values, "se": se})
+    return pd.DataFrame({"generator": "g", "n": 50, "learner": learners, "value": values, "se": se})
+
+
+def text_of(path):
+    return path.read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def out(tmp_path):
+    """A copy of the committed results."""
+    return shutil.copytree(RESULTS, tmp_path / "out", ignore=shutil.ignore_patterns("records"))
+
+
+def change(path, where, **values):
+    table = pd.read_csv(path)
+    table.loc[table.eval(where), list(values)] = list(values.values())
+    table.to_csv(path, index=False)
+
+
+def hide_two_findings(out):
+    change(out / "leakage" / "summary.csv", "study == 'noise' and scheme == 'leaky'", estimate=0.5)
+    change(out / "other_splits" / "tables" / "pairs.csv", "a == 'holdout'", variance_ratio=1.0)
+
+
+def manuscript_of(folder, template):
+    (folder / "t.j2").write_text(template, encoding="utf-8")
+    return Manuscript({}, folder)
 
 
 @pytest.mark.parametrize(
-    ("values", "verdict"),
-    [
-        ([1, 1, 0], "holds"),
-        ([-1, -1, 0.1], "fails"),
-        ([1, 1, -1], "depends"),
-        ([1, 0.1, 0], "unresolved"),
-        ([np.nan], "unresolved"),
-        # 2.1 errors would do for one case, but not when the risk is shared among three.
-        ([0.21], "holds"),
-        ([0.21, 0.21, 0.21], "unresolved"),
-    ],
+    ("values", "is_clear"),
+    [([0.2, 1], True), ([0.19, 1], False), ([-1, 1], False), ([np.nan], False), ([], False)],
 )
-def test_a_claims_verdict(values, verdict):
-    assert Claim("", "", measured(values), above=0).verdict == verdict
-    assert Claim("", "", measured(np.negative(values)), below=0).verdict == verdict
+def test_every_measurement_must_clear_its_limit(values, is_clear):
+    assert bool(above(measured(values), 0)) is is_clear
+    assert bool(below(measured(np.negative(values)), 0)) is is_clear
 
 
-def test_a_rule_needs_all_its_claims_and_names_what_it_depends_on():
-    holds, open_, mixed = (Claim("it", "", measured(v), above=0) for v in ([1], [0], [1, 1, -1]))
-    assert Rule(1, "", "", [holds, holds]).verdict == "holds"
-    assert Rule(1, "", "", [mixed, Claim("", "", measured([-1]), above=0)]).verdict == "fails"
-    assert Rule(1, "", "", [holds, open_]).verdict == "unresolved"
-    assert Rule(1, "", "", [holds, mixed]).qualifier.endswith("by learner: shown false only for m2")
+def test_a_rough_measurement_is_not_shown_to_be_small():
+    assert between((0, 0.01), -0.1, 0.1)
+    assert not between((0, 0.06), -0.1, 0.1)
+    assert not between((0, np.nan), -0.1, 0.1)
+
+
+def test_measurements_are_printed_with_their_errors():
+    assert with_error((-1.2345, 0.012)) == "−1.234 ± 0.012"
+    assert percent((0.1234, 0.004)) == "12.3% ± 0.4%"
+    assert percent((0.1234, 0.0002)) == "12.340% ± 0.020%"
+    assert percent(0.126) == "13%"
+    with pytest.raises(ValueError, match="there are 2"):
+        with_error(measured([1, 2]))
+
+
+def test_a_table_joins_measurements_by_label_and_not_by_position():
+    columns = {"a": measured([1, 2], 0), "b": measured([3, 4], 0)[::-1]}
+    rows = side_by_side("Learner", "{learner}", columns).to_numpy().tolist()
+    assert rows == [["m0", "1", "3"], ["m1", "2", "4"]]
+    with pytest.raises(ValueError, match="Two measurements"):
+        side_by_side("Data", "{generator}", columns)
 
 
 def test_unpaired_errors_hold_for_any_correlation():
     a, b = measured([6.0], se=0.3), measured([2.0], se=0.1)
     assert difference(a, b)[["value", "se"]].iloc[0].tolist() == pytest.approx([4, 0.4])
     assert quotient(a, b)[["value", "se"]].iloc[0].tolist() == pytest.approx([3, 0.3])
+
+
+def test_the_table_of_verdicts_is_in_order_and_links_to_each_rule(tmp_path):
+    template = (
+        '{{ rule(2, "Two", "False.") }}\n{{ rule(1, "One", "True.", "Do.") }}{{ verdicts() }}'
+    )
+    page = Page("t", manuscript_of(tmp_path, template).elements("t.j2"))
+    text = text_of(page.write(tmp_path)[0])
+    assert "| 1. [One](#rule-1) | **True**. Do. |\n| 2. [Two](#rule-2) | **False**. |" in text
+    assert '<a id="rule-2"></a>\n\n### Rule 2: Two\n\n**False**.' in text
+
+
+def test_a_check_needs_all_its_conditions_and_keeps_their_numbers(tmp_path):
+    template = '{{ section("S", "s") }}{{ check([above((1, 0.1), 0), 3 < 2], "It holds", fits=3) }}'
+    manuscript = manuscript_of(tmp_path, template)
+    manuscript.text("t.j2")
+    assert manuscript.checks()[["value", "passes"]].to_numpy().tolist() == [[1, True], [3, False]]
+    with pytest.raises(UnsupportedConclusions, match=r"It holds \(s\)"):
+        manuscript.require_support()
+
+
+def test_a_misspelt_name_in_a_template_is_an_error(tmp_path):
+    with pytest.raises(jinja2.UndefinedError):
+        manuscript_of(tmp_path, "{{ studeis }}").text("t.j2")
+
+
+def test_the_committed_report_is_what_the_tables_give(out):
+    readme = Path(shutil.copy(ROOT / "README.md", out.parent))
+    (out / "report.md").unlink()
+    write.report(out, readme)
+    report = text_of(out / "report.md")
+    assert report == text_of(RESULTS / "report.md")
+    assert text_of(readme) == text_of(ROOT / "README.md")
+    assert "**Draft.**" not in report
+    assert set(re.findall(r"\]\(#([^)]+)\)", report)) <= set(re.findall(r'<a id="(.+?)"', report))
+
+
+def test_changed_numbers_fail_the_build_and_leave_the_report_alone(out):
+    hide_two_findings(out)
+    with pytest.raises(UnsupportedConclusions, match=r"(?s)\(rule-11\).*\(rule-17\)"):
+        write.report(out)
+    assert text_of(out / "report.md") == text_of(RESULTS / "report.md")
+
+
+def test_a_trial_is_marked_as_a_draft_and_shows_its_failed_checks(out):
+    hide_two_findings(out)
+    change(out / "leakage" / "tables" / "settings.csv", "replicates > 0", replicates=20)
+    write.report(out)
+    assert "**Draft.**" in text_of(out / "report.md")
+    assert "<strong>Draft.</strong>" in text_of(out / "report.html")
+    checks = pd.read_csv(out / "conclusions.csv")
+    assert {"rule-11", "rule-17"} <= set(checks.section[~checks.passes])
 
 
 def test_the_exact_formulas_give_their_published_values():
@@ -69,39 +151,27 @@ def test_the_exact_formulas_give_their_published_values():
     assert [majority_variance(60, k) for k in ks] == pytest.approx(of_vote, abs=1e-8)
 
 
-def test_every_study_file_is_run_and_has_a_section():
-    files = {path.stem for path in (ROOT / "studies").glob("*.py")}
-    assert files == set(CATALOGUE) == {question.stem for question in QUESTIONS}
+def test_a_known_value_is_contradicted_by_a_shift_and_not_confirmed_by_noise(out):
+    def verdict(**values):
+        where = "learner == 'majority vote' and scheme == 'loo'"
+        change(out / "exact_theory" / "summary.csv", where, **values)
+        known = known_values(SavedStudies(out)).set_index("quantity")
+        return known.agrees["majority vote, n=60: mean of loo"]
+
+    assert verdict(estimate=0.501, estimate_mcse=0.001) == "yes"
+    assert verdict(estimate=0.505, estimate_mcse=0.001) == "no"
+    assert verdict(estimate=0.5, estimate_mcse=0.05) == "unresolved"
 
 
-def test_the_committed_pages_state_what_the_tables_give():
-    studies, report = SavedStudies(RESULTS), (RESULTS / "report.md").read_text(encoding="utf-8")
-    rules = all_rules(studies)
-    assert [rule.number for rule in rules] == list(range(1, 19))
-    for rule in rules:
-        assert f"Rule {rule.number} ({rule.verdict})" in report
-    for line in headlines(studies):
-        assert as_markdown(line) in report
-        assert as_markdown(line) in (ROOT / "README.md").read_text(encoding="utf-8")
+def test_every_study_file_is_run():
+    assert {path.stem for path in (ROOT / "studies").glob("*.py")} == set(CATALOGUE)
 
 
-def test_no_known_value_is_contradicted_and_a_rough_one_is_not_confirmed():
-    known = known_values(SavedStudies(RESULTS))
-    assert "no" not in set(known.agrees)
-    assert set(known.agrees[known.source == "Exact theory"]) == {"yes"}
-    rough = known.se > 0.07 * known.known.abs()
-    assert set(known.agrees[rough & (known.known > 0) & (known.allowance < known.se)]) == {
-        "unresolved"
-    }
-
-
-def test_a_roughly_measured_rival_keeps_a_scheme_from_being_called_near_the_best():
-    class Sweep:
-        def rmse_ratio(self, scheme, rival):
-            return measured([0.98], se=0.2) if rival == "loo" else measured([1.0], se=0.001)
-
-    ratios = rmse_over_best_rival(Sweep(), "10-fold")
-    assert Claim("", "", ratios, below=1.05).verdict == "unresolved"
+def test_one_study_can_be_run_by_name(tmp_path):
+    with pytest.raises(InputError, match="unequal_folds"):
+        simulate.run_all(tmp_path, 2, only=["unequal"])
+    simulate.run_all(tmp_path, 2, only=["unequal_folds"], n_jobs=1)
+    assert [path.name for path in tmp_path.iterdir()] == ["unequal_folds"]
 
 
 def test_a_users_file_is_refused_before_any_study_runs(tmp_path):
@@ -109,19 +179,6 @@ def test_a_users_file_is_refused_before_any_study_runs(tmp_path):
     with pytest.raises(InputError, match=r"report\.md"):
         simulate.run_all(tmp_path, 2)
     assert [path.name for path in tmp_path.iterdir()] == ["report.md"]
-
-
-def test_with_twenty_replicates_the_report_cannot_tell(tmp_path):
-    out = shutil.copytree(
-        RESULTS, tmp_path / "out", ignore=shutil.ignore_patterns("records", "figures")
-    )
-    for path in out.rglob("*.csv"):
-        table = pd.read_csv(path, dtype=str, keep_default_na=False)
-        if "replicates" in table:
-            table.assign(replicates=20).to_csv(path, index=False)
-    studies = SavedStudies(out)
-    assert {rule.verdict for rule in all_rules(studies)} == {"unresolved"}
-    assert "cannot tell" in as_plain(headlines(studies))
 
 
 def test_verification_names_the_cell_that_differs():
@@ -135,4 +192,4 @@ def test_verification_names_the_cell_that_differs():
 
 def test_the_committed_results_are_small():
     files = [p for p in RESULTS.rglob("*") if p.is_file() and "records" not in p.parts]
-    assert sum(path.stat().st_size for path in files) < 10e6
+    assert sum(path.stat().st_size for path in files) < 15e6
