@@ -4,7 +4,9 @@ from pathlib import Path
 
 import typer
 
+from cvstudy import InputError
 from studies.report import simulate, verification, write
+from studies.report.manuscript import UnsupportedConclusions
 
 RESULTS = Path("results")
 
@@ -12,9 +14,9 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.command()
-def run(out: Path = RESULTS, replicates: int | None = None) -> None:
-    """Run every study, resuming where it stopped, then write the report."""
-    simulate.run_all(out, replicates)
+def run(out: Path = RESULTS, replicates: int | None = None, only: str = "", jobs: int = -1) -> None:
+    """Run every study, or --only those named, resuming where it stopped; then write the report."""
+    simulate.run_all(out, replicates, only.split(), jobs)
     figures(out)
 
 
@@ -37,4 +39,7 @@ def verify(out: Path = RESULTS, full: bool = False) -> None:
 
 
 if __name__ == "__main__":
-    app()
+    try:
+        app()
+    except (InputError, UnsupportedConclusions) as problem:
+        raise SystemExit(str(problem)) from None

@@ -7,7 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from cvstudy.records.schema import CELL, SCENARIO
+from cvstudy.report import Plots
 from cvstudy.report.tables import Tables
+from studies.report.catalogue import CATALOGUE, studies_in
 
 # K follows from the other keys.
 FACTORS = [key for key in CELL if key != "k"]
@@ -23,6 +25,10 @@ class SavedStudy:
     def tables(self) -> Tables:
         return Tables.load(self.folder)
 
+    @property
+    def plot(self) -> Plots:
+        return Plots(self.tables)
+
     def rows(self, table: str = "summary", **wanted: object) -> pd.DataFrame:
         """Return the rows that have each wanted value, or one of a list of them."""
         rows = self._pairs if table == "pairs" else self.tables[table]
@@ -35,7 +41,8 @@ class SavedStudy:
         return _measure(self.rows(table, **wanted), column)
 
     def paired(self, column: str, a: str, b: str, **wanted: object) -> pd.DataFrame:
-        return self.measure(column, "pairs", a=a, b=b, **wanted)
+        """Return a comparison of scheme a with scheme b, on the same samples."""
+        return self.measure(column, "pairs", a=a, b=b, **wanted).assign(scheme=f"{a} against {b}")
 
     def rmse_ratio(self, a: str, b: str, **wanted: object) -> pd.DataFrame:
         """Return a's RMSE over b's, against the conditional truth and on the same samples."""
@@ -44,6 +51,11 @@ class SavedStudy:
 
     def relative_bias(self, **wanted: object) -> pd.DataFrame:
         return quotient(self.measure("bias", **wanted), self.measure("truth", **wanted), FACTORS)
+
+    def relative_difference(self, a: str, b: str, **wanted: object) -> pd.DataFrame:
+        """Return the mean of a's estimate less b's, over the expected truth."""
+        truth = self.measure("truth", scheme=b, **wanted)
+        return quotient(self.paired("bias_diff", a, b, **wanted), truth, [*SCENARIO, "metric"])
 
     @cached_property
     def _pairs(self) -> pd.DataFrame:
@@ -58,6 +70,15 @@ class SavedStudies(dict[str, SavedStudy]):
 
     def __missing__(self, stem: str) -> SavedStudy:
         return self.setdefault(stem, SavedStudy(self.out / stem))
+
+    @cached_property
+    def is_trial(self) -> bool:
+        """Whether some study was run with fewer replicates than its file asks for."""
+        return any(
+            row.replicates < studies_in(stem)[row.study].replicates
+            for stem in CATALOGUE
+            for row in self[stem].rows("settings").itertuples()
+        )
 
 
 def difference(a: pd.DataFrame, b: pd.DataFrame, on: list[str] = SCENARIO) -> pd.DataFrame:
@@ -75,9 +96,7 @@ def quotient(a: pd.DataFrame, b: pd.DataFrame, on: list[str] = SCENARIO) -> pd.D
 
 
 def _measure(rows: pd.DataFrame, column: str) -> pd.DataFrame:
-    # Coverage is never quoted without the width that pays for it.
-    price = ["width"] * (column == "coverage")
-    kept = rows[[name for name in (*FACTORS, "replicates", *price) if name in rows]]
+    kept = rows[[name for name in (*FACTORS, "interval", "replicates") if name in rows]]
     # A count has no Monte Carlo error.
     return kept.assign(value=rows[column], se=rows.get(f"{column}_mcse", 0.0)).reset_index(
         drop=True
