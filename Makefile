@@ -15,7 +15,7 @@ $(INSTALLED): pyproject.toml requirements.lock
 
 # Run or resume the atlas, here or with SCHEDULER=tcp://HOST:PORT on Dask. Its tables are committed.
 atlas: install
-	$(BIN)/python -m studies.atlas $(if $(SCHEDULER),--scheduler $(SCHEDULER)) $(if $(OUT),--out $(OUT))
+	$(BIN)/python -m studies.atlas $(if $(SCHEDULER),--scheduler $(SCHEDULER)) $(if $(ONLY),--only $(ONLY)) $(if $(OUT),--out $(OUT))
 
 # Run every study, then write the tables, figures and report under results/.
 study: install

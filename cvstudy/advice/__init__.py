@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cvstudy.advice.advised import Advised as Advised
+    from cvstudy.advice.advised import AdvisedInterval as AdvisedInterval
     from cvstudy.advice.adviser import advise as advise
     from cvstudy.advice.result import Advice as Advice
 
 # Imported on first use, so that the command line starts without scikit-learn or pandas.
-_HOMES = {"Advice": "result", "Advised": "advised", "advise": "adviser"}
+_HOMES = {
+    "Advice": "result",
+    "Advised": "advised",
+    "AdvisedInterval": "advised",
+    "advise": "adviser",
+}
 
 __all__ = list(_HOMES)
 

@@ -1,24 +1,33 @@
 """Following the advice, as a scheme that a study can put against the truth."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from cvstudy.advice.effort import effort_for
-from cvstudy.advice.evidence import gather, steps_for
-from cvstudy.advice.rule import choose
+from cvstudy.advice.evidence import LEVEL, Evidence, gather, steps_for
+from cvstudy.advice.interval import interval_around
+from cvstudy.advice.rule import choose, starting_k
 from cvstudy.advice.structure import Choice, Structure, structure_of
 from cvstudy.core.arrays import segment_means, starts_of
 from cvstudy.core.samples import Block, Samples
 from cvstudy.core.splits import Splits
 from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
+from cvstudy.intervals.base import Ends, Interval, unless_failed
 from cvstudy.metrics import MetricSpec, Scorer, scorer_for
 from cvstudy.metrics.negated import Negated
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.cross_validation import CrossValidation
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Followed(Outcome):
+    evidence: Evidence
+    # The metric that the rule looked at.
+    scorer: Scorer
 
 
 class Advised(Scheme):
@@ -44,7 +53,9 @@ class Advised(Scheme):
             consulted.extend(outcome.models)
             return outcome
 
-        choices = choose(gather(self._on_own_metric(trial), structure, effort, run), effort)
+        own = self._on_own_metric(trial)
+        evidence = gather(own, structure, effort, run)
+        choices = choose(evidence, effort, starting_k(own, structure))
         models = trial.fitter.fit(_chosen_splits(trial.block, structure, choices))
         repeats = np.array([choice.repeats for choice in choices])
         runs = starts_of(np.repeat(models.splits.per_sample // repeats, repeats))
@@ -52,7 +63,7 @@ class Advised(Scheme):
             name: segment_means(scores.by_run(runs), starts_of(repeats))
             for name, scores in trial.scores(models).items()
         }
-        return Outcome(estimates, [models, *consulted])
+        return _Followed(estimates, [models, *consulted], evidence=evidence, scorer=own.scorers[0])
 
     def splits(self, block: Block) -> Splits:
         raise InputError(
@@ -82,6 +93,30 @@ class Advised(Scheme):
         if scorer.needs not in fitter.outputs:
             fitter = replace(fitter, outputs=frozenset([scorer.needs]))
         return replace(trial, fitter=fitter, scorers=[scorer])
+
+
+@dataclass(frozen=True)
+class AdvisedInterval(Interval):
+    """The 95% interval that `cvstudy.advise` gives, for `Advised` and the metric of its rule."""
+
+    name = "advised"
+
+    def applies_to(self, scheme: Scheme, sample: Samples, scorers: Sequence[Scorer]) -> bool:
+        return isinstance(scheme, Advised)
+
+    def ends(self, trial: Trial, scheme: Scheme, outcome: Outcome, level: float) -> dict[str, Ends]:
+        assert isinstance(outcome, _Followed)
+        if level != LEVEL:
+            raise InputError(f"The advice's interval has level={LEVEL}, not {level}; use that.")
+        own = (s for s in trial.scorers if s.kind and s.kind == outcome.scorer.kind)
+        return {
+            scorer.name: interval_around(
+                unless_failed(outcome.estimates[scorer.name], *outcome.models),
+                outcome.evidence,
+                scorer,
+            )
+            for scorer in own
+        }
 
 
 def advice_scorer(metric: MetricSpec | None, samples: Samples) -> Scorer:

@@ -13,14 +13,15 @@ from tqdm import tqdm
 from cvstudy.advice import inputs, scoring
 from cvstudy.advice.budget import Budget
 from cvstudy.advice.cautions import cautions
-from cvstudy.advice.effort import FULL, Effort, effort_for
+from cvstudy.advice.effort import Effort, effort_for
 from cvstudy.advice.evidence import Evidence, gather, steps_for
+from cvstudy.advice.families import family_of
 from cvstudy.advice.interval import interval_around
 from cvstudy.advice.kernel import by_rows
 from cvstudy.advice.result import Advice
-from cvstudy.advice.rule import choose, usual_choice
+from cvstudy.advice.rule import choose, starting_k, usual_choice
 from cvstudy.advice.screening import Screening, screen
-from cvstudy.advice.structure import Choice, Structure, structure_of, with_every_class
+from cvstudy.advice.structure import Choice, structure_of, with_every_class
 from cvstudy.core.randomness import Stream, seeded
 from cvstudy.core.samples import Block, Samples
 from cvstudy.engine import arguments
@@ -32,8 +33,6 @@ from cvstudy.metrics import MetricSpec, Scorer
 from cvstudy.schemes.base import Trial
 from cvstudy.schemes.cross_validation import CrossValidation
 
-# Leave-one-out is shown up to this size where a shortcut answers most fits of a light learner.
-MOST_LEFT_OUT_BY_SHORTCUT = 2_000
 LARGEST_SEED = 2**32 - 1
 BAR = "{n_fmt}/{total_fmt} fits |{bar}| {elapsed}{postfix}"
 
@@ -79,13 +78,11 @@ def advise(
     with _bar(planned, progress) as bar, np.errstate(all="ignore"):
         spent = Budget(budget, bar)
         evidence = _sound(gather(trial, structure, effort, spent.run), spent, effort)
-        usual = usual_choice(structure, effort)
-        choice = choose(evidence, effort)[0] if usual.k in evidence.by_k else usual
-        extra = {}
-        for one in _further_runs(choice, structure, effort, spent):
-            bar.total = spent.fits + one.fits
-            if outcome := spent.run(CrossValidation(structure.splitter(one, seed)), trial):
-                extra[one] = float(*next(iter(outcome.estimates.values())))
+        start = starting_k(trial, structure)
+        (choice,), extra = choose(evidence, effort, start), {}
+        bar.total = spent.fits + choice.fits
+        if outcome := spent.run(CrossValidation(structure.splitter(choice, seed)), trial):
+            extra[choice] = float(*next(iter(outcome.estimates.values())))
         assert spent.latest is not None
         unrelated = screening.originals if groups is None else None
         doubts = cautions(spent.latest, structure, inputs.row_names(y), unrelated)
@@ -100,6 +97,8 @@ def advise(
         scheme=structure.name(choice),
         k=choice.k,
         repeats=choice.repeats,
+        family=family_of(estimator),
+        starting_k=start,
         code="\n".join([code, *scoring.scoring_code(metric, scorer, label)]),
         estimate=estimate,
         interval=None if is_void else _interval(estimate, evidence, scorer, screening),
@@ -120,7 +119,7 @@ def advise(
         refits=spent.refits,
         complete=not spent.ran_out,
         cautions=[*screening.cautions, *(doubt.text for doubt in doubts)],
-        notes=_notes(spent, budget, evidence, usual, choice in extra),
+        notes=_notes(spent, budget, evidence, usual_choice(structure, effort), choice in extra),
     )
 
 
@@ -178,17 +177,6 @@ def _failure(scheme: str, cause: str) -> InputError:
     )
 
 
-def _further_runs(
-    choice: Choice, structure: Structure, effort: Effort, spent: Budget
-) -> list[Choice]:
-    """Return the recommendation itself, then leave-one-out if it is cheap."""
-    is_fast = effort is FULL and spent.refits * 20 <= spent.fits
-    is_cheap = is_fast and structure.units <= MOST_LEFT_OUT_BY_SHORTCUT
-    is_affordable = is_cheap or structure.units <= effort.most_fits
-    shows_all = is_affordable and structure.complete_ks is None
-    return list(dict.fromkeys([choice, *([Choice(structure.units)] if shows_all else [])]))
-
-
 def _table(evidence: Evidence, extra: dict[Choice, float], scorer: Scorer) -> pd.DataFrame:
     """Return a row for each scheme that was run. Pessimism is positive when it looks worse."""
     structure, sign = evidence.structure, -1 if scorer.greater_is_better else 1
@@ -229,7 +217,9 @@ def _notes(
             "on the machine's speed; a larger budget makes it repeatable."
         )
     if usual.k not in evidence.by_k:
-        notes.append(f"There was no time to measure {name(usual)}: it is a default, not a finding.")
+        notes.append(
+            f"There was no time to measure {name(usual)}, so K is a default, not a finding."
+        )
     if not was_run:
         notes.append(f"The estimate is that of {name(Choice(max(evidence.by_k)))}.")
     notes += [f"{name(Choice(k))} is not shown: {cause}." for k, cause in spent.failures.items()]

@@ -25,6 +25,9 @@ class Advice:
     scheme: str
     k: int
     repeats: int
+    # The learner's family in the atlas, and the K from which the rule started.
+    family: str
+    starting_k: int
     code: str
     estimate: float
     # None where it is known to fail.

@@ -1,54 +1,53 @@
-"""The rule: the cheapest scheme that is nearly as accurate as the best affordable one."""
+"""The rule: start at the atlas's K, and add folds while the learning curve makes it pessimistic."""
 
 import numpy as np
 
 from cvstudy.advice.effort import Effort
 from cvstudy.advice.evidence import Evidence
+from cvstudy.advice.families import UNKNOWN, atlas_metric, family_of
 from cvstudy.advice.structure import USUAL_K, Choice, Structure
-from cvstudy.core.arrays import FloatArray
+from cvstudy.schemes.base import Trial
 
-# As a share of the standard error. Its square is the mean squared error given up: 1%.
-TOLERANCE = 0.1
-REPEATS = (1, 2, 3, 5, 10, 20)
-LEAST_K = 5
+LADDER = (2, 3, 5, 10, 20)
+# The pessimism that is put up with, in standard errors. See studies/atlas/threshold.py.
+TOLERANCE = 0.5
+# The report's recommendations for 60 fits. A test keeps them in step with the atlas's table.
+# A family that is not listed gets the K whose worst loss, over those that are, is least.
+STARTS = {
+    "mse": {UNKNOWN: 5},
+    "error": {UNKNOWN: 3},
+    "brier": {UNKNOWN: 5},
+    "auc": {UNKNOWN: 3},
+}
 
 
-def choose(evidence: Evidence, effort: Effort) -> list[Choice]:
-    """Return each sample's choice.
+def starting_k(trial: Trial, structure: Structure) -> int:
+    """Few folds pay only when they are repeated, so other splitters start at ten."""
+    if not structure.can_repeat:
+        return USUAL_K
+    (scorer,) = trial.scorers
+    starts = STARTS[atlas_metric(scorer, trial.block.samples.n_classes > 0)]
+    return starts.get(family_of(trial.fitter.learner), starts[UNKNOWN])
 
-    No scheme removes the error that comes from having only this sample. What a scheme adds to
-    it is pessimism² + (variance over partitions)/repeats, and that is compared with the cost.
-    """
-    choices = sorted(_candidates(evidence, effort), key=lambda one: (one.fits, -one.k))
-    added = np.stack([_added_error(evidence, choice) for choice in choices])
-    slack = np.nan_to_num(TOLERANCE * evidence.standard_error) ** 2
-    cheapest = (added <= added.min(axis=0) + slack).argmax(axis=0)
-    return [choices[at] for at in cheapest.tolist()]
+
+def choose(evidence: Evidence, effort: Effort, start: int) -> list[Choice]:
+    """Return each sample's choice: the first K from `start` up that is not too pessimistic."""
+    structure, ks = evidence.structure, _ladder(evidence, effort, start)
+    limit = TOLERANCE * evidence.standard_error
+    too_few = np.stack([np.abs(evidence.pessimism(k)) > limit for k in ks])
+    steps = np.minimum(too_few.sum(axis=0), len(ks) - 1)
+    return [effort.repeated(ks[step], structure) for step in steps.tolist()]
 
 
 def usual_choice(structure: Structure, effort: Effort) -> Choice:
-    """Return 10-fold, or the nearest to it. The rule needs evidence at this K."""
+    """Return 10-fold, or the nearest to it. The interval needs evidence at this K."""
     return Choice(max(k for k in structure.allowed(effort.ks) if k <= USUAL_K))
 
 
-def _candidates(evidence: Evidence, effort: Effort) -> list[Choice]:
+def _ladder(evidence: Evidence, effort: Effort, start: int) -> list[int]:
     structure = evidence.structure
-    ks = [k for k in evidence.by_k if LEAST_K <= k < structure.units]
-    choices = [Choice(k, r) for k in ks for r in (REPEATS if structure.can_repeat else (1,))]
     # Pooling single rows from different models distorts a metric such as AUC.
-    if evidence.per_row:
-        choices.append(Choice(structure.units))
-    affordable = [choice for choice in choices if choice.fits <= effort.most_fits]
-    return affordable or [usual_choice(structure, effort)]
-
-
-def _added_error(evidence: Evidence, choice: Choice) -> FloatArray:
-    """Charge each K the largest partition variance seen at that K or above.
-
-    The variance does not grow with K, so a low one is luck. Leave-one-out has no partition to
-    vary, but an unstable learner's noise is still in it: it is charged that of the largest K.
-    """
-    least = min(choice.k, max(evidence.by_k))
-    seen = [one.partition_variance for k, one in evidence.by_k.items() if k >= least]
-    variance = np.max([v for v in seen if v is not None] or [np.zeros(1)], axis=0)
-    return np.asarray(evidence.pessimism(choice.k) ** 2 + variance / choice.repeats)
+    ks = {*structure.allowed(LADDER), *[structure.units] * evidence.per_row}
+    # If the fewest folds could not be fitted, more than those may fail too.
+    runnable = sorted(k for k in ks if min(evidence.by_k) <= k <= effort.most_fits)
+    return [k for k in runnable if k >= start] or runnable[-1:]

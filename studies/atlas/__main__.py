@@ -5,16 +5,25 @@ from pathlib import Path
 
 import typer
 
+from cvstudy import InputError
 from cvstudy.engine.running.cluster import connected
-from studies.atlas import simulate
+from cvstudy.errors import require_choice
+from studies.atlas.simulate import STAGES, run_all
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
-def main(out: Path = Path("results/atlas"), scheduler: str | None = None) -> None:
-    """Run or resume the atlas, here or on a Dask scheduler's workers."""
+@app.command()
+def main(out: Path = Path("results"), only: str = "", scheduler: str | None = None) -> None:
+    """Run or resume the atlas, or --only its "sweep" or "advice", here or on Dask's workers."""
+    require_choice("stage", only, ["", *STAGES])
     with nullcontext() if scheduler is None else connected(scheduler):
-        simulate.run_all(out)
-    print(f"Wrote the tables in {out}. `make figures` puts them in the report.")
+        run_all(out / "atlas", [only] if only else STAGES)
+    print(f"Wrote the tables in {out / 'atlas'}. `make figures` puts them in the report.")
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    try:
+        app()
+    except InputError as problem:
+        raise SystemExit(str(problem)) from None

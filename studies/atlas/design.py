@@ -1,6 +1,7 @@
 """The learners, schemes and metrics that each problem gets. All see the same samples."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -101,13 +102,19 @@ def metrics(problem: Problem, gives_probabilities: bool) -> dict[str, Any]:
     return {"error": "error"} | (ranks if problem.classes == 2 else {})
 
 
+@cache
 def problems() -> dict[str, Problem]:
     return simulated() | real()
 
 
-def with_ensembles(problems: dict[str, Problem]) -> set[str]:
+def is_moderate(problem: Problem) -> bool:
+    return problem.n <= MOST_ROWS and problem.p <= MOST_FEATURES
+
+
+@cache
+def with_ensembles() -> set[str]:
     """Return the first simulated problems of moderate size, half of each task, and real ones."""
-    moderate = {k: v for k, v in problems.items() if v.n <= MOST_ROWS and v.p <= MOST_FEATURES}
+    moderate = {name: one for name, one in problems().items() if is_moderate(one)}
     chosen = {name for name, one in moderate.items() if one.generator.is_table}
     for task in "regression", "classification":
         own = (k for k, v in moderate.items() if v.task == task and not v.generator.is_table)
@@ -115,13 +122,13 @@ def with_ensembles(problems: dict[str, Problem]) -> set[str]:
     return chosen
 
 
-def studies_of(name: str, problem: Problem, has_ensembles: bool) -> dict[str, cvstudy.Study]:
+def studies_of(name: str) -> dict[str, cvstudy.Study]:
     """Learners share a study if they share their metrics and their number of replicates."""
-    groups: dict[str, dict[str, Any]] = {}
+    problem, groups = problems()[name], {}
     for label, one in learners(problem).items():
         is_plain = not problem.classes or hasattr(one.estimator, "predict_proba")
         group = "ensembles" if one.family in ENSEMBLES else "main" if is_plain else "margins"
-        if has_ensembles or group != "ensembles":
+        if name in with_ensembles() or group != "ensembles":
             groups.setdefault(group, {})[label] = one.estimator
     return {
         group: cvstudy.Study(

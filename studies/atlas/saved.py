@@ -7,13 +7,29 @@ from pathlib import Path
 import pandas as pd
 
 from studies.atlas import choices
-from studies.atlas.means import LEAVE_ONE_OUT, at_folds, geometric_mean, mean, repeated
+from studies.atlas.means import (
+    LEAVE_ONE_OUT,
+    USUAL_K,
+    at_folds,
+    geometric_mean,
+    mean,
+    ratio_of_means,
+    repeated,
+)
 
+COMMITTED = Path(__file__).parents[2] / "results" / "atlas"
 FAMILIES = [
     *("linear", "penalised", "tuned", "selection", "naive Bayes"),
     *("neighbours", "SVM", "tree", "forest", "boosting"),
 ]
 METRICS = {"mse": "squared error", "error": "error rate", "brier": "Brier score", "auc": "AUC"}
+FEW_FITS, MANY_FITS = 10, 60
+SIZES = {
+    "30 to 60": (30, 60),
+    "61 to 120": (61, 120),
+    "121 to 250": (121, 250),
+    "251 to 500": (251, 500),
+}
 # A cell counts if at least this share of its replicates gave an estimate.
 SOUND = 0.95
 
@@ -25,7 +41,9 @@ class Atlas:
     def _read(self, name: str) -> pd.DataFrame:
         rows = pd.read_csv(self.folder / f"{name}.csv")
         number = pd.to_numeric(rows.problem.str.extract(r"^[RC](\d+)$")[0])
-        rows = rows.assign(is_real=number.isna(), chooses=number % 2 == 1)
+        bands = [0, *(most for _, most in SIZES.values())]
+        size = pd.cut(rows.n, bands, labels=list(SIZES)).astype(str)
+        rows = rows.assign(is_real=number.isna(), chooses=number % 2 == 1, rows=size)
         return rows.assign(folds=rows.k.mask(rows.k == rows.n, LEAVE_ONE_OUT))
 
     @cached_property
@@ -43,11 +61,28 @@ class Atlas:
         return self.sound[~self.sound.is_real & self.sound.metric.isin(METRICS)]
 
     @cached_property
+    def misses(self) -> pd.DataFrame:
+        """The RMSE over the true error: of one 10-fold, and of the recommendation."""
+        rows = self.following(MANY_FITS, self.cells)
+        return rows.assign(once=rows.once / rows.truth, advised=rows.rmse / rows.truth)
+
+    def miss_by_size(self, column: str) -> pd.DataFrame:
+        rows, by = self.misses, ["metric", "rows"]
+        sizes = geometric_mean(rows, rows.n, by).value
+        return geometric_mean(rows, rows[column], by).assign(n=sizes).sort_values("n")
+
+    def regret_ratios(self, folds: int = USUAL_K, repeats: int = 1) -> pd.DataFrame:
+        """Return the true error that each scheme's pick loses, over what that scheme's loses."""
+        rows = self.picks
+        usual = at_folds(rows, "lost", folds, rows[rows.repeats == repeats])
+        return ratio_of_means(rows, rows.lost, usual, ["metric", "repeats", "folds"]).sort_index()
+
+    @cached_property
     def picks(self) -> pd.DataFrame:
-        """The selection table, with `lost`: the regret as a share of the best learner's loss."""
+        """The selection table, with `lost`: the regret as a share of the picked learner's loss."""
         rows = self._read("selection").assign(learner="the pick")
         loss = rows.picked_truth.mask(rows.metric == "auc", 1 - rows.picked_truth)
-        return rows.assign(lost=rows.regret / (loss - rows.regret))[~rows.is_real]
+        return rows.assign(lost=rows.regret / loss)[~rows.is_real]
 
     def curves(self, quantity: str, by: list[str], cells: pd.DataFrame | None = None):
         """Return one run's `bias`, `sd`, `rmse` or `fold_sd` at each K, against 10-fold's.
@@ -74,3 +109,8 @@ class Atlas:
 
     def recommendations(self, fits: int, by: list[str]) -> pd.DataFrame:
         return choices.recommendations(self.cells, fits, by)
+
+    def following(self, fits: int, cells: pd.DataFrame, like: str | None = None) -> pd.DataFrame:
+        """Apply the recommendations to any cells; with `like`, those made for that metric."""
+        chosen = choices.best_folds(self.cells[self.cells.chooses], fits, ["metric", "family"])
+        return choices.following(cells, fits, chosen if like is None else chosen[like])

@@ -34,7 +34,7 @@ DIGITS, DIGITS_OF_ERRORS = 5, 3
 def cell_rows(name: str, problem: Problem, results: Results) -> pd.DataFrame:
     """Describe a single run of each K. All the partitions go into each figure."""
     flagged = cells_of(results.recording)
-    once, averaged = _finite(flagged), _finite(cells_of(_averaged(results.recording)))
+    once, averaged = finite(flagged), finite(cells_of(_averaged(results.recording)))
     segments, floor = once.segments, mse_repeated(once, np.inf)
     partition = segments.mean(once["partition_var"])
     averaged_away = partition.scaled(np.full(len(once), 1 - 1 / design.PARTITIONS))
@@ -52,12 +52,9 @@ def cell_rows(name: str, problem: Problem, results: Results) -> pd.DataFrame:
         loss_variance=segments.mean(once["mean_sq_loss"] - once["estimate"] ** 2).value,
         heavy_tail=flagged.heavy_tail.astype(int),
     )
-    families = {label: one.family for label, one in design.learners(problem).items()}
-    table = table[table.replicates > 0].assign(family=table.learner.map(families))
-    first = ["learner", "family", "metric", "k"]
-    table = table[[*first, *table.columns[table.columns.get_loc("replicates") : -1]]]
+    table = with_family(problem, table[table.replicates > 0], "k")
     factors = problem.factors | {"classes": problem.classes or np.nan}
-    return _labelled(name, problem, table).assign(**{f: factors.get(f, np.nan) for f in FACTORS})
+    return labelled(name, problem, table).assign(**{f: factors.get(f, np.nan) for f in FACTORS})
 
 
 def selection_rows(name: str, problem: Problem, results: Results) -> pd.DataFrame:
@@ -67,7 +64,7 @@ def selection_rows(name: str, problem: Problem, results: Results) -> pd.DataFram
         (1, results.recording),
         (design.PARTITIONS, _averaged(results.recording)),
     ):
-        cells = _finite(cells_of(recording))
+        cells = finite(cells_of(recording))
         wanted = (cells.trait("study") == "main") & (cells.trait("metric") != design.FOLD_AUC)
         wanted &= (cells.trait("scheme") != "loo") | (repeats == 1)
         tables.append(selection(cells.take(np.flatnonzero(wanted))).assign(repeats=repeats))
@@ -81,10 +78,17 @@ def selection_rows(name: str, problem: Problem, results: Results) -> pd.DataFram
         "regret_mcse",
         "picked_truth",
     ]
-    return _labelled(name, problem, pd.concat(tables)[columns])
+    return labelled(name, problem, pd.concat(tables)[columns])
 
 
-def _labelled(name: str, problem: Problem, table: pd.DataFrame) -> pd.DataFrame:
+def with_family(problem: Problem, table: pd.DataFrame, last_key: str) -> pd.DataFrame:
+    """Keep the keys that differ within a problem, and all that was measured."""
+    families = {label: one.family for label, one in design.learners(problem).items()}
+    columns = ["learner", "family", "metric", last_key, *table.loc[:, "replicates":]]
+    return table.assign(family=table.learner.map(families))[columns]
+
+
+def labelled(name: str, problem: Problem, table: pd.DataFrame) -> pd.DataFrame:
     keys = {"problem": name, "task": problem.task, "n": problem.n, "p": problem.p}
     return rounded(table.assign(**keys)[[*keys, *table.columns]])
 
@@ -107,6 +111,6 @@ def _averaged(recording: Recording) -> Recording:
     return replace(recording, records=records.assign(estimate=mean, gap=mean - records.truth))
 
 
-def _finite(cells: Cells) -> Cells:
+def finite(cells: Cells) -> Cells:
     """The design gives every estimate a variance. To blank a skewed one would flatter its K."""
     return cells.with_traits(estimate_moments=ORDINARY, truth_moments=ORDINARY)

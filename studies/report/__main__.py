@@ -29,8 +29,9 @@ def figures(out: Path = RESULTS) -> None:
 
 @app.command()
 def verify(out: Path = RESULTS, full: bool = False) -> None:
-    """Recompute each scenario's first replicates, or with --full every saved number."""
+    """Recompute each scenario's first replicates, or with --full all, and a slice of the atlas."""
     differences = verification.all_numbers(out) if full else verification.first_replicates(out)
+    differences += verification.atlas_slice(out)
     for difference in differences:
         print(difference)
     if differences:

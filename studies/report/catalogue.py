@@ -29,7 +29,6 @@ CATALOGUE: dict[str, tuple[list[str], list[tuple[str, str]]]] = {
     "oversampling": ([], [("leaky", "proper")]),
     "pooled_auc": ([], []),
     "out_of_bag": ([], [("out-of-bag", "10-fold")]),
-    "advice": ([], [("advised", b) for b in ("10-fold", "stratified 10-fold", "8x10-fold")]),
 }
 
 

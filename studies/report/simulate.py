@@ -42,7 +42,8 @@ def _paths(out: Path) -> Iterator[Path]:
     for stem, (tables, _) in CATALOGUE.items():
         yield from table_paths(out / stem, [*ALWAYS_SAVED, *tables, "checks", "pairs"])
     yield from (out / name for name in ("conclusions.csv", "known_values.csv"))
-    yield from (out / "report.md", out / "report.html", *figures_of(out / "report.md"))
+    yield from (out / name for name in ("report.md", "report.html", "explorer.html"))
+    yield from figures_of(out / "report.md")
 
 
 def run(
