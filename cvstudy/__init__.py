@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from cvstudy.cross_val import cross_val_predict as cross_val_predict
     from cvstudy.cross_val import cross_val_score as cross_val_score
+    from cvstudy.cross_val import cross_validate as cross_validate
     from cvstudy.engine.grids import grid as grid
     from cvstudy.engine.grids import random_grid as random_grid
     from cvstudy.errors import InputError as InputError
@@ -33,6 +34,7 @@ _HOMES = {
     "advise": "advice",
     "cross_val_predict": "cross_val",
     "cross_val_score": "cross_val",
+    "cross_validate": "cross_val",
     "grid": "engine.grids",
     "k_sweep": "schemes",
     "load": "results",

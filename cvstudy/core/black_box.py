@@ -60,6 +60,18 @@ def isolated(seed: int) -> Iterator[None]:
         random.setstate(python_state)
 
 
+@contextmanager
+def rewound_on_error() -> Iterator[None]:
+    """Undo any draws from the global random state, if the block raises."""
+    numpy_state, python_state = np.random.get_state(legacy=False), random.getstate()  # noqa: NPY002
+    try:
+        yield
+    except Exception:
+        np.random.set_state(numpy_state)  # noqa: NPY002
+        random.setstate(python_state)
+        raise
+
+
 def global_random_state() -> tuple[Any, ...]:
     """Return a value that changes whenever something draws from the global random state."""
     return pickle.dumps(np.random.get_state(legacy=False)), random.getstate()  # noqa: NPY002

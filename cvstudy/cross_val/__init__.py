@@ -1,5 +1,5 @@
-"""scikit-learn's `cross_val_score` and `cross_val_predict`, with the shortcuts."""
+"""scikit-learn's three cross-validation functions, with the shortcuts."""
 
-from cvstudy.cross_val.functions import cross_val_predict, cross_val_score
+from cvstudy.cross_val.functions import cross_val_predict, cross_val_score, cross_validate
 
-__all__ = ["cross_val_predict", "cross_val_score"]
+__all__ = ["cross_val_predict", "cross_val_score", "cross_validate"]

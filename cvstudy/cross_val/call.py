@@ -1,31 +1,31 @@
 """One call's arguments, kept in a state that scikit-learn can take over at any point."""
 
-from collections.abc import Iterable, Iterator
+import copy
+import logging
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn import model_selection as ms
-from sklearn.base import is_classifier
+from sklearn import get_config
+from sklearn.utils import check_random_state
 
-from cvstudy.core.splits import IndexPair, RowSets, Splits
+from cvstudy.core.black_box import rewound_on_error
+from cvstudy.errors import cause_of
+from cvstudy.fitting.costs import listings, repays, unlisted
 
-# Checking a shortcut takes up to five real fits, which must be a small part of the work.
-LEAST_SPLITS = 20
-# scikit-learn holds one split at a time, so it takes any job whose splits hold more rows in all.
-MAX_ROWS_HELD = 20_000_000
-# Shortcuts subtract the rows that are left out, which gains nothing below this share trained on.
-LEAST_TRAINED = 1 / 3
-# These train on every row outside the test set, in order, so only the test sets are kept.
-COMPLEMENTARY = (
-    *(ms.KFold, ms.StratifiedKFold, ms.GroupKFold, ms.StratifiedGroupKFold),
-    *(ms.RepeatedKFold, ms.RepeatedStratifiedKFold, ms.LeaveOneGroupOut, ms.LeavePOut),
-)
+LOG = logging.getLogger("cvstudy")
+# What calling a scorer costs, in small refits.
+SCORER_COST = 0.7
+# What `np.random.seed` seeds.
+GLOBAL_STATE = check_random_state(None)
 
 
 class Declined(Exception):
-    """The call is to be passed to scikit-learn, which also raises whatever error is due."""
+    """Why the call is passed to scikit-learn, which also raises whatever error is due."""
 
 
 @dataclass(eq=False)
@@ -34,65 +34,70 @@ class Call:
     X: Any
     y: Any
     groups: Any
-    # Once a generator or a random state has been drawn from, this replays the same splits.
     cv: Any
     n_jobs: int | None
+    # The number of splits, and what each saves besides its refit; set by `require_gain`.
     count: int = 0
+    also_saved: float = 0
 
-    def has_many_splits(self) -> bool:
-        """Count the splits, without drawing them."""
+    def __post_init__(self) -> None:
+        # A generator can be read only once.
+        if isinstance(self.cv, Iterable) and not hasattr(self.cv, "split"):
+            self.cv = list(self.cv)
+
+    @contextmanager
+    def tried(self, name: str) -> Iterator[None]:
+        """Try the shortcut. If that fails, log why and leave no draw or warning behind."""
+        try:
+            with rewound_on_error(), warnings.catch_warnings(record=True) as caught:
+                yield
+        except Exception as error:
+            reason = str(error) if isinstance(error, Declined) else cause_of(error)
+            LOG.info("%s goes to scikit-learn: %s.", name, reason.rstrip("."))
+        else:
+            for one in caught:
+                warnings.showwarning(one.message, one.category, one.filename, one.lineno)
+
+    def require_gain(self, scores_a_split: int = 0) -> None:
+        """Weigh the call from its shape alone, without drawing its splits."""
+        if not (listed := listings(self.estimator)):
+            raise Declined(unlisted(self.estimator))
         if self.cv is None or isinstance(self.cv, Integral):
             self.count = 5 if self.cv is None else int(self.cv)
         elif hasattr(self.cv, "split"):
-            try:
-                self.count = int(self.cv.get_n_splits(self.X, self.y, self.groups))
-            except Exception as error:
-                raise Declined from error
-        elif isinstance(self.cv, Iterable):
-            self.cv = list(self.cv)
+            self.count = int(self.cv.get_n_splits(self.X, self.y, self.groups))
+        else:
             self.count = len(self.cv)
-        return self.count >= LEAST_SPLITS
+        self.also_saved = scores_a_split * SCORER_COST
+        work = self.estimator, self.X, self.count, self.also_saved
+        if not any(repays(listing, *work) for listing in listed):
+            raise Declined(f"{self.count} fits of this size take less time than a shortcut's start")
 
-    def draw_splits(self, n: int) -> Splits:
-        cv = ms.check_cv(self.cv, self.y, classifier=is_classifier(self.estimator))
-        if type(cv) is ms.LeaveOneOut and self.groups is None:
-            return Splits.leave_one_out(1, n)
-        if self._rows_held(cv, n) > MAX_ROWS_HELD:
-            raise Declined
-        pairs = cv.split(self.X, self.y, groups=self.groups)
-        if type(cv) in (*COMPLEMENTARY, ms.LeaveOneOut):
-            splits = Splits.holding_out(n, RowSets.of([test for _, test in pairs]), self.count)
-            self.cv = Drawn(splits)
-            return splits
-        self.cv = list(pairs)
-        if sum(np.size(train) for train, _ in self.cv) <= LEAST_TRAINED * n * len(self.cv):
-            raise Declined
-        return Splits.from_pairs(n, [[(_rows(a, n), _rows(b, n)) for a, b in self.cv]])
-
-    def _rows_held(self, cv: Any, n: int) -> int:
-        if type(cv) is ms.LeavePOut:
-            return int(self.count * cv.p)
-        if type(cv) in (*COMPLEMENTARY, ms.LeaveOneOut):
-            return int(n * getattr(cv, "n_repeats", 1))
-        return self.count * n
+    def keep_splitter(self) -> None:
+        """Keep a copy of the splitter for scikit-learn, before its random state is drawn from."""
+        if hasattr(self.cv, "split"):
+            # The global state is rewound as a whole, so it is not copied.
+            self.cv = copy.deepcopy(self.cv, {id(one): one for one in (np.random, GLOBAL_STATE)})
 
 
-@dataclass(frozen=True)
-class Drawn:
-    """A splitter that gives splits already drawn."""
-
-    splits: Splits
-
-    def split(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[IndexPair]:
-        return self.splits.pairs(0)
-
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        return len(self.splits)
+def require_plain(**options: Any) -> None:
+    """Decline options that are not valid, or that ask for what only real fits can give."""
+    for name, value in options.items():
+        if not IS_PLAIN[name](value):
+            shown = name if isinstance(value, dict) else f"{name}={value!r}"
+            raise Declined(f"no shortcut covers {shown}")
+    for name in ("enable_metadata_routing", "array_api_dispatch"):
+        if get_config()[name]:
+            raise Declined(f"scikit-learn's setting {name} is on")
 
 
-def _rows(given: Any, n: int) -> Any:
-    rows = np.asarray(given)
-    is_plain = rows.ndim == 1 and rows.dtype.kind == "i" and len(rows) > 0
-    if not (is_plain and rows.min() >= 0 and rows.max() < n):
-        raise Declined
-    return rows
+IS_PLAIN: dict[str, Callable[[Any], bool]] = {
+    "n_jobs": lambda value: value is None or (isinstance(value, Integral) and value != 0),
+    "verbose": lambda value: isinstance(value, Integral) and value == 0,
+    "params": lambda value: value is None or (isinstance(value, dict) and not value),
+    "pre_dispatch": lambda value: isinstance(value, Integral | str),
+    "error_score": lambda value: isinstance(value, Real) or str(value) == "raise",
+    "return_estimator": lambda value: value is False,
+    "return_train_score": lambda value: isinstance(value, bool | np.bool_),
+    "return_indices": lambda value: isinstance(value, bool | np.bool_),
+}

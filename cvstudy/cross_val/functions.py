@@ -1,13 +1,51 @@
-"""The two functions. A call with few splits reaches scikit-learn with nothing more imported."""
+"""The three functions. A small call reaches scikit-learn before any shortcut is imported."""
 
-from contextlib import suppress
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn import get_config, model_selection
+from sklearn import model_selection
 
-from cvstudy.cross_val.call import Call, Declined
+from cvstudy.cross_val.call import Call, Declined, require_plain
+
+
+def cross_validate(
+    estimator: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    scoring: Any = None,
+    cv: Any = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    params: dict[str, Any] | None = None,
+    pre_dispatch: int | str = "2*n_jobs",
+    return_train_score: bool = False,
+    return_estimator: bool = False,
+    return_indices: bool = False,
+    error_score: float | str = np.nan,
+) -> Any:
+    """Return each split's scores and times, as `sklearn.model_selection.cross_validate` does.
+
+    A shortcut is taken where it saves time, and any other call is passed to scikit-learn.
+    """
+    call = Call(estimator, X, y, groups, cv, n_jobs)
+    options = {
+        "n_jobs": n_jobs,
+        "verbose": verbose,
+        "params": params,
+        "pre_dispatch": pre_dispatch,
+        "return_train_score": return_train_score,
+        "return_estimator": return_estimator,
+        "return_indices": return_indices,
+        "error_score": error_score,
+    }
+    with call.tried("cross_validate"):
+        require_plain(**options)
+        return _validated(call, scoring, return_train_score, return_indices)
+    return model_selection.cross_validate(
+        estimator, X, y, groups=groups, scoring=scoring, cv=call.cv, **options
+    )
 
 
 def cross_val_score(
@@ -30,12 +68,11 @@ def cross_val_score(
     """
     call = Call(estimator, X, y, groups, cv, n_jobs)
     options = {"n_jobs": n_jobs, "verbose": verbose, "params": params, "pre_dispatch": pre_dispatch}
-    is_valid = isinstance(error_score, Real) or str(error_score) == "raise"
-    with suppress(Declined):
-        if is_valid and _are_plain(**options) and call.has_many_splits():
-            from cvstudy.cross_val.scoring import fold_scores
-
-            return fold_scores(call, scoring)
+    with call.tried("cross_val_score"):
+        require_plain(**options, error_score=error_score)
+        if isinstance(scoring, list | tuple | dict):
+            raise Declined("several metrics need cross_validate")
+        return _validated(call, scoring)["test_score"]
     return model_selection.cross_val_score(
         estimator,
         X,
@@ -67,23 +104,20 @@ def cross_val_predict(
     """
     call = Call(estimator, X, y, groups, cv, n_jobs)
     options = {"n_jobs": n_jobs, "verbose": verbose, "params": params, "pre_dispatch": pre_dispatch}
-    with suppress(Declined):
-        if _are_plain(**options) and call.has_many_splits():
-            from cvstudy.cross_val.held_out import row_predictions
+    with call.tried("cross_val_predict"):
+        require_plain(**options)
+        call.require_gain()
+        from cvstudy.cross_val.predicting import row_predictions
 
-            return row_predictions(call, method)
+        return row_predictions(call, method)
     return model_selection.cross_val_predict(
         estimator, X, y, groups=groups, cv=call.cv, method=method, **options
     )
 
 
-def _are_plain(n_jobs: Any, verbose: Any, params: Any, pre_dispatch: Any) -> bool:
-    """Say whether the options are valid, and ask for nothing that only real fits can give."""
-    config = get_config()
-    return (
-        (n_jobs is None or (isinstance(n_jobs, Integral) and n_jobs != 0))
-        and (isinstance(verbose, Integral) and verbose == 0)
-        and (params is None or (isinstance(params, dict) and not params))
-        and isinstance(pre_dispatch, Integral | str)
-        and not (config["enable_metadata_routing"] or config["array_api_dispatch"])
-    )
+def _validated(call: Call, scoring: Any, train: bool = False, indices: bool = False) -> Any:
+    metrics = len(scoring) if isinstance(scoring, list | tuple | dict) else 1
+    call.require_gain(scores_a_split=metrics * (1 + train))
+    from cvstudy.cross_val.scoring import split_scores
+
+    return split_scores(call, scoring, train, indices)

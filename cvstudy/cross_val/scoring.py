@@ -1,94 +1,79 @@
-"""Fold scores from held-out predictions: all at once for the common names, else by the scorer."""
+"""The results of `cross_validate`: every scorer on every split."""
 
+import warnings
+from collections import defaultdict
+from time import perf_counter
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.metrics import get_scorer, get_scorer_names
-from sklearn.model_selection import GridSearchCV
 
-from cvstudy.core.arrays import Array
+from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.core.samples import take_rows
-from cvstudy.cross_val.call import Call, Declined
-from cvstudy.cross_val.held_out import HeldOut, held_out, indexable, may_have_shortcut
-from cvstudy.fitting.refit import steps_of
-from cvstudy.metrics.resolve import SKLEARN_NAMES, scorer_called
-
-# Other scorers of probabilities or scores, such as AUC, rank them. A difference in the last digit
-# can then move the score by a whole pair, so those are left to scikit-learn.
-SMOOTH_IN_PROBABILITIES = ("neg_log_loss", "neg_brier_score", "d2_log_loss_score", "d2_brier_score")
-# What calling a scorer costs, in small refits.
-SCORER_COST = 0.7
+from cvstudy.core.splits import RowSets
+from cvstudy.cross_val.call import Call
+from cvstudy.cross_val.data import indexable
+from cvstudy.cross_val.formulas import formula_for
+from cvstudy.cross_val.held_out import HeldOut, held_out, require_no_failure
+from cvstudy.cross_val.scorers import Scoring, scorings_of
+from cvstudy.fitting.fitter import Models
 
 
-def fold_scores(call: Call, scoring: Any) -> Array:
-    if not may_have_shortcut(call):
-        raise Declined
-    scoring = _own_scoring(call.estimator) if scoring is None else scoring
-    scorer, method = _scorer_and_method(scoring)
-    is_named = method == "predict" and isinstance(scoring, str) and scoring in SKLEARN_NAMES
-    found = held_out(call, method, also_saved=SCORER_COST if is_named else 0)
-    own, test = scorer_called(scoring, found.samples.n_classes), found.splits.test
-    if own is None or not is_named:
-        return np.asarray(_by_scorer(call, found, scorer, range(len(found.splits))))
-    scores = own.score(found.samples.y[0][test.rows], found.values, test.starts)
-    scores = scores if own.greater_is_better else -scores
-    undefined = np.flatnonzero(~np.isfinite(scores))
-    scores[undefined] = _by_scorer(call, found, scorer, undefined)
-    return scores
+def split_scores(call: Call, scoring: Any, train: bool, indices: bool) -> dict[str, Any]:
+    start, scoring_time = perf_counter(), 0.0
+    scorings = scorings_of(call.estimator, scoring)
+    methods = sorted({one.method for one in scorings.values()})
+    found = held_out(call, methods, with_training=train, keeps_pairs=indices)
+    scores: dict[str, list[Any]] = defaultdict(list)
+    for run, models in found.batches():
+        sides = _sides(found, run, models)
+        for key, one in scorings.items():
+            answers = one.answers(models)
+            require_no_failure(models)
+            fitted = perf_counter()
+            for side, (sets, places) in sides.items():
+                scores[f"{side}_{key}"] += _scores(found, one, call.y, sets, answers[places])
+            scoring_time += perf_counter() - fitted
+    # The splits share their work, so each is given an equal share of the time.
+    count, fitting_time = len(found.splits), perf_counter() - start - scoring_time
+    results: dict[str, Any] = {
+        "fit_time": np.full(count, fitting_time / count),
+        "score_time": np.full(count, scoring_time / count),
+    }
+    if indices:
+        trains, tests = zip(*found.drawing.pairs, strict=True)
+        results["indices"] = {"train": trains, "test": tests}
+    return results | {key: np.asarray(values) for key, values in scores.items()}
 
 
-def _own_scoring(estimator: Any) -> Any:
-    """Return what the estimator's `score` method computes."""
-    last = steps_of(estimator)[-1]
-    if type(last) is GridSearchCV and last.scoring is not None:
-        return last.scoring
-    return "accuracy" if is_classifier(estimator) else "r2"
+def _sides(found: HeldOut, run: IntArray, models: Models) -> dict[str, tuple[RowSets, Any]]:
+    """Return the sets of rows that are scored, and their places among the models' answers."""
+    asked, splits = models.splits.test, found.splits
+    if not found.with_training:
+        return {"test": (asked, slice(None))}
+
+    def keys(sets: RowSets) -> IntArray:
+        return np.arange(len(run)).repeat(sets.sizes) * splits.n + sets.rows
+
+    sides = {"test": splits.test.only(run), "train": RowSets.of([splits.train(at) for at in run])}
+    return {side: (sets, np.searchsorted(keys(asked), keys(sets))) for side, sets in sides.items()}
 
 
-def _scorer_and_method(scoring: Any) -> tuple[Any, str]:
-    name = scoring if isinstance(scoring, str) else None
-    scorer = get_scorer(name) if name in get_scorer_names() else scoring
-    if name in SMOOTH_IN_PROBABILITIES:
-        return scorer, "predict_proba"
-    # Any other callable may want the fitted estimator itself.
-    if type(scorer) is type(get_scorer("r2")) and "response_method='predict'" in repr(scorer):
-        return scorer, "predict"
-    raise Declined
+def _scores(found: HeldOut, one: Scoring, y: Any, sets: RowSets, answers: FloatArray) -> list[Any]:
+    samples, y = found.fitter.samples, indexable(y)
 
+    def by_scorer(split: int) -> Any:
+        given = found.as_given(one.method, answers[sets.span(split)])
+        return one.score(samples.classes, take_rows(y, sets[split]), given)
 
-def _by_scorer(call: Call, found: HeldOut, scorer: Any, splits: Any) -> list[Any]:
-    test, X, y = found.splits.test, found.samples.X[0], indexable(call.y)
-    stand_in = _Classifier() if found.samples.n_classes else _Regressor()
-    stand_in.classes_, scores = found.samples.classes, []
-    for split in splits:
-        stand_in.answers = found.as_given(test.span(split))
-        try:
-            score = scorer(stand_in, take_rows(X, test[split]), take_rows(y, test[split]))
-            scores.append(np.asarray(score).item())
-        except Exception as error:
-            raise Declined from error
-        if not isinstance(scores[-1], int | float):
-            raise Declined
-    return scores
-
-
-class _StandIn(BaseEstimator):
-    """Hands a scorer the answers that the fitted estimator would give it."""
-
-    answers: Array
-    classes_: Array | None
-
-    def predict(self, X: Any) -> Array:
-        return self.answers
-
-    def predict_proba(self, X: Any) -> Array:
-        return self.answers
-
-
-class _Classifier(ClassifierMixin, _StandIn):
-    pass
-
-
-class _Regressor(RegressorMixin, _StandIn):
-    pass
+    scores = np.full(len(sets.sizes), np.nan)
+    if one.name and (formula := formula_for(one.name, samples)):
+        scores = formula(samples.y[0][sets.rows], answers, sets.starts)
+    # One real call shows whether the scorer takes these labels, and still agrees with the formula.
+    for split in np.flatnonzero(np.isfinite(scores))[:1].tolist():
+        with warnings.catch_warnings(record=True) as caught:
+            if not np.isclose(by_scorer(split), scores[split], rtol=1e-9, atol=1e-12) or caught:
+                scores[:] = np.nan
+    results = scores.tolist()
+    for split in np.flatnonzero(~np.isfinite(scores)).tolist():
+        results[split] = by_scorer(split)
+    return list(results)

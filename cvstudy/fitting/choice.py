@@ -9,14 +9,16 @@ from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GridSearchCV, ParameterGrid
+from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 
 from cvstudy.core.arrays import Output
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
 from cvstudy.errors import ExitError, cause_of
+from cvstudy.fitting.costs import listings, repays, unlisted
 from cvstudy.fitting.fitter import Fitter
+from cvstudy.fitting.miniature import small_learner, small_sample
 from cvstudy.fitting.refit import can_supply, candidates_of, steps_of
 from cvstudy.fitting.shortcut import (
     STATELESS,
@@ -26,11 +28,8 @@ from cvstudy.fitting.shortcut import (
     Stage,
     unknown_setting,
 )
-from cvstudy.fitting.shortcuts import SHORTCUTS, Listing
+from cvstudy.fitting.shortcuts import VALUES_A_REFIT, Listing
 
-# In small refits: each further step of a pipeline, and the feature values that double a refit.
-EXTRA_STEP = 0.7
-VALUES_A_REFIT = 50_000
 # How far a step's output may be from scikit-learn's, as a share of its column's largest value.
 STEP_TOLERANCE = 1e-8
 # How the reason begins if a shortcut covers the learner, but does not load or is wrong.
@@ -41,9 +40,9 @@ def routed(fitter: Fitter, splits: Splits | None = None, also_saved: float = 0) 
     """Return the fitter with a shortcut that has passed a spot check, or with the reason for none.
 
     If `splits` are all the work, the shortcut must repay its start on them; each saves a refit
-    and `also_saved`.
+    and `also_saved`. The spot check is then made in miniature, so that it costs a small share.
     """
-    route: Route = _unlisted(fitter.learner)
+    route: Route = unlisted(fitter.learner)
     for listing in listings(fitter.learner):
         try:
             if not _pays(listing, fitter, splits, also_saved):
@@ -53,20 +52,13 @@ def routed(fitter: Fitter, splits: Splits | None = None, also_saved: float = 0) 
                 first = replace(fitter, samples=fitter.samples[:1])
                 route = _covering(first, listing, by_library=not fitter.exact)
             if not isinstance(route, str):
-                route = _disagreement(fitter, route) or route
+                route = _disagreement(fitter if splits is None else _small(fitter), route) or route
                 break
         except (MemoryError, ExitError):
             raise
         except Exception as error:
             route = f"{FAILED}: {cause_of(error)}"
     return replace(fitter, route=route)
-
-
-def listings(learner: Any) -> list[Listing]:
-    """Look at the learner's last step, which takes no import and no pass over the data."""
-    kind = type((steps_of(learner) or [None])[-1])
-    is_known = kind.__module__.startswith(("sklearn.", "cvstudy."))
-    return SHORTCUTS.get(kind.__name__, []) if is_known else []
 
 
 def recognise(learner: Any, samples: Samples, outputs: frozenset[Output]) -> Route:
@@ -76,7 +68,7 @@ def recognise(learner: Any, samples: Samples, outputs: frozenset[Output]) -> Rou
 
 def _covering(fitter: Fitter, listing: Listing | None, by_library: bool) -> Route:
     if not (listed := listings(fitter.learner)):
-        return _unlisted(fitter.learner)
+        return unlisted(fitter.learner)
     listing, (*steps, estimator) = listing or listed[-1], steps_of(fitter.learner)
     shortcut: type[Shortcut] = resolve_name(f"cvstudy.fitting.shortcuts.{listing.where}")
     if bad := unknown_setting(estimator, shortcut.settings) or _invalid_setting(fitter.learner):
@@ -84,7 +76,7 @@ def _covering(fitter: Fitter, listing: Listing | None, by_library: bool) -> Rout
     obstacle: str | None = "the features are not all finite float64 or integer numbers"
     row_wise = steps[:-1] if steps and type(steps[-1]) is StandardScaler else steps
     if fitter.samples.matrix is not None and all(type(step) in STATELESS for step in row_wise):
-        problem = Problem.of(fitter.samples, fitter.outputs).after(steps)
+        problem = Problem.of(fitter.samples, fitter.outputs, exact=fitter.exact).after(steps)
         obstacle = shortcut.obstacle(estimator, problem)
     if obstacle and steps and not listing.single_rows:
         # Imported here, since it brings numba.
@@ -96,22 +88,18 @@ def _covering(fitter: Fitter, listing: Listing | None, by_library: bool) -> Rout
     return obstacle or shortcut
 
 
-def _unlisted(learner: Any) -> str:
-    return f"{type((steps_of(learner) or [learner])[-1]).__name__} has no shortcut"
-
-
 def _pays(listing: Listing, fitter: Fitter, splits: Splits | None, also_saved: float) -> bool:
     if splits is None:
         return not listing.single_rows
     if listing.single_rows and (splits.removed is not splits.test or splits.test.sizes.max() > 1):
         return False
-    *steps, last = steps_of(fitter.learner)
-    refit = listing.refit_cost + EXTRA_STEP * len(steps)
-    if type(last) is GridSearchCV:
-        refit *= 5 * len(ParameterGrid(last.param_grid))
-    refit *= 1 + fitter.samples.n * fitter.samples.p / VALUES_A_REFIT
-    is_repaid = len(splits) * (refit + also_saved) >= listing.start_cost
+    is_repaid = repays(listing, fitter.learner, fitter.samples.X[0], len(splits), also_saved)
     return bool(is_repaid and splits.removed.sizes.mean() <= listing.largest_fold)
+
+
+def _small(fitter: Fitter) -> Fitter:
+    learner, samples = small_learner(fitter.learner), small_sample(fitter.samples)
+    return replace(fitter, learner=learner, samples=samples)
 
 
 def _disagreement(fitter: Fitter, shortcut: type[Shortcut] | Stage) -> str | None:

@@ -11,20 +11,16 @@ import numpy as np
 from sklearn import clone, config_context
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
-from sklearn.svm import SVC, NuSVC
-from sklearn.tree import (
-    DecisionTreeClassifier,
-    DecisionTreeRegressor,
-    ExtraTreeClassifier,
-    ExtraTreeRegressor,
-)
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, Predictions
 from cvstudy.core.samples import Samples, class_positions, copied, take_rows
 
-TREES = (DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier, ExtraTreeRegressor)
+TREES = (
+    *("DecisionTreeClassifier", "DecisionTreeRegressor"),
+    *("ExtraTreeClassifier", "ExtraTreeRegressor"),
+)
 # These make one generator from their seed, so a generator reset to that seed gives the same fit.
-SEEDED_ONCE = (*TREES, SVC, NuSVC)
+SEEDED_ONCE = (*TREES, "SVC", "NuSVC")
 FORESTS = (
     *("RandomForestClassifier", "RandomForestRegressor"),
     *("ExtraTreesClassifier", "ExtraTreesRegressor"),
@@ -32,9 +28,13 @@ FORESTS = (
 
 
 def is_forest(estimator: Any) -> bool:
-    """Tell scikit-learn's own forests by name, since their module is slow to import."""
+    return _is_among(FORESTS, estimator)
+
+
+def _is_among(names: tuple[str, ...], estimator: Any) -> bool:
+    """Tell scikit-learn's own classes by name, since their modules are slow to import."""
     kind = type(estimator)
-    return kind.__name__ in FORESTS and kind.__module__.startswith("sklearn.")
+    return kind.__name__ in names and kind.__module__.startswith("sklearn.")
 
 
 def can_supply(estimator: Any, output: Output) -> bool:
@@ -67,7 +67,7 @@ class Refit:
         # Of the checks that a tree can skip, only Poisson's can fail on these rows and not others.
         self._is_tree = (
             self._is_flat
-            and type(estimator) in TREES
+            and _is_among(TREES, estimator)
             and estimator.criterion != "poisson"
             and sample.matrix is not None
         )
@@ -77,7 +77,7 @@ class Refit:
             if self._groups is not None and name.split("__")[-1] == "cv" and uses_groups(value)
         }
         self._is_validated = False
-        self._seed = parameters.get("random_state") if type(estimator) in SEEDED_ONCE else None
+        self._seed = parameters.get("random_state") if _is_among(SEEDED_ONCE, estimator) else None
 
     def fit(self, rows: IntArray) -> Any:
         estimator = copy.copy(self._template) if self._is_flat else clone(self._template)

@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.model_selection import cross_val_score
 
 from cvstudy import Study, k_sweep
-from cvstudy.fitting.choice import listings
+from cvstudy.fitting.costs import listings
 from cvstudy.fitting.refit import uses_groups
 from cvstudy.schemes.cross_validation import as_scheme
 

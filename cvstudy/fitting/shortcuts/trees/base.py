@@ -1,5 +1,6 @@
 """What the shortcuts for trees, forests and boosting share."""
 
+import copy
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from cvstudy.fitting.refit import steps_of
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut, uncovered
 from cvstudy.fitting.shortcuts.trees.jobs import Job, every_row, jobs
 from cvstudy.fitting.shortcuts.trees.tables import Presorted, sorted_table
+from cvstudy.fitting.shortcuts.trees.twister import SEED_BOUND
 from cvstudy.fitting.shortcuts.trees.workspace import LANES, SQUARED_ERROR, Fits, Rules
 
 GROWTH = frozenset(
@@ -41,6 +43,8 @@ class Grown(Shortcut):
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         if problem.centre or problem.scale:
             return "a scaler changes how the features are rounded in each training set"
+        if problem.exact and not cls(estimator, problem)._are_sure(problem.X, problem.y).any():
+            return "a feature repeats a value, so rounding would choose among equally good splits"
         seed = estimator.random_state
         return uncovered(estimator, random_state=seed is None or isinstance(seed, Integral))
 
@@ -67,8 +71,13 @@ class Grown(Shortcut):
     def width(self) -> int:
         """The numbers that a model gives at each point."""
 
+    @property
     @abstractmethod
-    def has_exact_sums(self, table: Presorted) -> BoolArray:
+    def trees(self) -> int:
+        """The trees of one model, each of which draws a seed."""
+
+    @abstractmethod
+    def has_exact_sums(self, y: Array) -> BoolArray:
         """Say for each sample whether its trees' sums are the same in any order."""
 
     def covers(self, job: Job) -> BoolArray:
@@ -101,12 +110,18 @@ class Grown(Shortcut):
         for whole in jobs(self._table, splits, wanted, asked, usable):
             kept = self.covers(whole)
             if self.problem.exact:
-                is_sure = self.has_exact_sums(whole.table) | ~whole.table.repeats_a_value()
-                kept &= is_sure[whole.sample]
+                kept &= self._are_sure(whole.table.X.mT, whole.table.y)[whole.sample]
             if kept.any():
                 job = whole.only(kept)
                 answers[job.places] = self.run(job, self._fits(job, points), **options)
         return answers
+
+    def _are_sure(self, X: Array, y: Array) -> BoolArray:
+        """Say for each sample whether rows that are equal in a feature cannot change a tree."""
+        if (is_exact := self.has_exact_sums(y)).all():
+            return is_exact
+        ranked = np.sort(narrowed(X.mT))
+        return np.asarray(is_exact | (ranked[..., 1:] != ranked[..., :-1]).all(axis=(1, 2)))
 
     @cached_property
     def rows(self) -> Array:
@@ -120,15 +135,29 @@ class Grown(Shortcut):
             return sorted_table(self.rows.reshape(self.problem.X.shape), y)
 
     @cached_property
+    def _random_states(self) -> list[Any]:
+        problem, size = self.problem, len(self.problem.y)
+        estimators = map(problem.seeding, range(size)) if problem.seeding else [self.estimator]
+        return [estimator.random_state for estimator in estimators]
+
+    @cached_property
+    def _tree_seeds(self) -> IntArray:
+        """The (B, trees) seeds if `seeding` gives each sample a random state; else (B, 0)."""
+        if self.problem.seeding and isinstance(self._random_states[0], np.random.RandomState):
+            streams = map(copy.deepcopy, self._random_states)
+            seeds = [stream.randint(SEED_BOUND, size=self.trees) for stream in streams]
+            return np.array(seeds, dtype=np.int64)
+        return np.empty((len(self.problem.y), 0), dtype=np.int64)
+
+    @cached_property
     def _seeds(self) -> IntArray:
         """Each sample's seed, if its fits can be replayed."""
         problem, size = self.problem, len(self.problem.y)
-        estimators = map(problem.seeding, range(size)) if problem.seeding else [self.estimator]
-        given = [estimator.random_state for estimator in estimators]
+        given = [0] if self._tree_seeds.size else self._random_states
         seeds = [int(seed) if isinstance(seed, Integral) else NO_SEED for seed in given]
         if problem.exact and NO_SEED in seeds:
             # Handing back would not do: a refit here is kept from numpy's global random state.
-            raise ValueError("trees with no seed must draw from the caller's random state")
+            raise ValueError("the trees of a search need a random_state")
         is_usable = np.isfinite(self.rows.reshape(size, -1)).all(axis=1)
         is_usable &= np.abs(problem.y).max(axis=1) < LARGEST_RESPONSE
         # A search may be behind a scaler that `obstacle` was not shown.
@@ -140,6 +169,8 @@ class Grown(Shortcut):
         return Fits(
             np.searchsorted(job.sample, np.arange(len(job.origins) + 1)),
             self._seeds[job.origins],
+            self._tree_seeds[job.origins],
+            self._tree_seeds.shape[1],
             job.train.rows.astype(np.int32),
             job.train.starts,
             np.ascontiguousarray(job.asked.rows, dtype=np.int64),

@@ -9,8 +9,8 @@ from cvstudy.fitting.shortcuts.trees.grower import grow
 from cvstudy.fitting.shortcuts.trees.native import Pointer, entry, phase, pointers, shifted, step
 from cvstudy.fitting.shortcuts.trees.pairwise import pairwise_sum
 from cvstudy.fitting.shortcuts.trees.tables import Presorted, one_sample
-from cvstudy.fitting.shortcuts.trees.twister import next_seed, rewind, seed_stream, uniform
-from cvstudy.fitting.shortcuts.trees.workspace import Fits, Rules, Work, for_fit
+from cvstudy.fitting.shortcuts.trees.twister import rewind, seed_stream, uniform
+from cvstudy.fitting.shortcuts.trees.workspace import Fits, Rules, Work, for_fit, tree_seed
 
 # scikit-learn's own limits: the log-odds below which it changes formula, and the least curvature.
 FAR_BELOW = -37.0
@@ -53,11 +53,11 @@ def _boost(
     tables: Presorted, rules: Rules, fits: Fits, stages: Stages, work: Work, count: int
 ) -> None:
     for sample in range(count):
-        table, own_points = one_sample(tables, sample), stages.own_points + sample * tables.n
+        table = one_sample(tables, sample)
         seed_stream(stages.stream, fits.seeds[sample])
         for fit in range(fits.first[sample], fits.first[sample + 1]):
             rewind(stages.stream)
-            _boost_one(table, for_fit(rules, fits, fit), fits, stages, work, fit, own_points)
+            _boost_one(table, for_fit(rules, fits, fit), fits, stages, work, fit, sample)
 
 
 @phase
@@ -68,9 +68,10 @@ def _boost_one(
     stages: Stages,
     work: Work,
     fit: int,
-    own_points: int,
+    sample: int,
 ) -> None:
     n, width, rate = table.n, stages.width, stages.learning_rate
+    own_points = stages.own_points + sample * n
     train = shifted(fits.train, fits.train_starts[fit])
     size = fits.train_starts[fit + 1] - fits.train_starts[fit]
     asked = shifted(fits.asked, fits.asked_starts[fit])
@@ -96,7 +97,7 @@ def _boost_one(
                 work.asked[place] = own_points + train[place]
             for k in range(count):
                 work.asked[size + k] = asked[k]
-            seed_decks(work, table.p, next_seed(stages.stream))
+            seed_decks(work, table.p, tree_seed(fits, sample, stage * width + label, stages.stream))
             leaves = grow(table, rules, work, fits.points, rows, size + count, is_root_sorted)
             is_root_sorted |= leaves > 1
             leaf_of = shifted(work.leaf, own_points)

@@ -17,7 +17,7 @@ from cvstudy.fitting.shortcuts.trees.twister import (
     seed_stream,
     uniform,
 )
-from cvstudy.fitting.shortcuts.trees.workspace import Fits, Rules, Work, for_fit
+from cvstudy.fitting.shortcuts.trees.workspace import Fits, Rules, Work, for_fit, tree_seed
 
 # How a tree's rows are drawn: not at all, uniformly, or in proportion to class weights.
 NO_BAG, EVEN_BAG, WEIGHTED_BAG = range(3)
@@ -62,11 +62,15 @@ def _add_trees(
         forget_classes(rules, work, table.n)
         if bagging.is_forest:
             seed_stream(bagging.forest_stream, seed)
-        for _ in range(bagging.trees if fit < stop else 0):
+        for tree in range(bagging.trees if fit < stop else 0):
             if bagging.is_forest:
-                seed = next_seed(bagging.forest_stream)
+                seed = tree_seed(fits, sample, tree, bagging.forest_stream)
             seed_stream(bagging.tree_stream, seed)
-            seed_decks(work, table.p, next_seed(bagging.tree_stream))
+            if bagging.is_forest:
+                seed = next_seed(bagging.tree_stream)
+            else:
+                seed = tree_seed(fits, sample, tree, bagging.tree_stream)
+            seed_decks(work, table.p, seed)
             _add_tree(table, rules, fits, bagging, work, fit, stop)
 
 

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.extmath import softmax
 
-from cvstudy.core.arrays import BoolArray, FloatArray, IntArray, Predictions, ratio
+from cvstudy.core.arrays import Array, BoolArray, FloatArray, IntArray, Predictions, ratio
 from cvstudy.core.splits import RowSets, Splits
 from cvstudy.fitting.shortcut import Problem, is_between, uncovered
 from cvstudy.fitting.shortcuts.shared.probabilities import from_probabilities
@@ -24,7 +24,6 @@ from cvstudy.fitting.shortcuts.trees.forest import (
 )
 from cvstudy.fitting.shortcuts.trees.jobs import Job
 from cvstudy.fitting.shortcuts.trees.pairwise import PENDING_LENGTH
-from cvstudy.fitting.shortcuts.trees.tables import Presorted
 from cvstudy.fitting.shortcuts.trees.twister import STREAM_LENGTH
 from cvstudy.fitting.shortcuts.trees.workspace import ENTROPY, GINI, SQUARED_ERROR, Fits, workspace
 
@@ -58,8 +57,12 @@ class Tree(Grown):
     def width(self) -> int:
         return max(1, self.problem.n_classes)
 
-    def has_exact_sums(self, table: Presorted) -> BoolArray:
-        is_whole = (table.y == np.round(table.y)) & (np.abs(table.y) <= LARGEST_WHOLE)
+    @property
+    def trees(self) -> int:
+        return int(getattr(self.estimator, "n_estimators", 1))
+
+    def has_exact_sums(self, y: Array) -> BoolArray:
+        is_whole = (y == np.round(y)) & (np.abs(y) <= LARGEST_WHOLE)
         return np.asarray(is_whole.all(axis=1) & self._has_counts)
 
     def covers(self, job: Job) -> BoolArray:
@@ -91,7 +94,7 @@ class Tree(Grown):
 
     def _bagging(self, job: Job) -> Bagging:
         return Bagging(
-            trees=1,
+            trees=self.trees,
             is_forest=False,
             bag=NO_BAG,
             balances_bags=False,
@@ -169,7 +172,6 @@ class Forest(Tree):
                 probabilities=np.concatenate([own / own[-1] for own in rising])
             )
         return bagging._replace(
-            trees=int(self.estimator.n_estimators),
             is_forest=True,
             bag=self._bag,
             balances_bags=self._bag == EVEN_BAG and not self._has_counts,
@@ -205,8 +207,12 @@ class Boosting(Grown):
     def width(self) -> int:
         return self.problem.n_classes if self.problem.n_classes > 2 else 1
 
-    def has_exact_sums(self, table: Presorted) -> BoolArray:
-        return np.zeros(len(table.y), dtype=bool)
+    @property
+    def trees(self) -> int:
+        return int(self.estimator.n_estimators) * self.width
+
+    def has_exact_sums(self, y: Array) -> BoolArray:
+        return np.zeros(len(y), dtype=bool)
 
     def covers(self, job: Job) -> BoolArray:
         """A training set that lacks a class has other scores, and one row leaves none undrawn."""

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cvstudy.core.arrays import Array, BoolArray, FloatArray
+from cvstudy.core.arrays import Array, FloatArray
 from cvstudy.fitting.shortcuts.trees.native import Pointer, entry, shifted, step
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -31,11 +31,6 @@ class Presorted(NamedTuple):
 
     def between(self, first: int, stop: int) -> "Presorted":
         return Presorted(self.n, self.p, *(field[first:stop] for field in self[2:]))
-
-    def repeats_a_value(self) -> BoolArray:
-        """Say for each sample whether two rows are equal in a feature, so have no set order."""
-        ranked = np.sort(self.X)
-        return np.asarray((ranked[..., 1:] == ranked[..., :-1]).any(axis=(1, 2)))
 
 
 def sorted_table(X: Array, y: FloatArray) -> Presorted:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from cvstudy.fitting.shortcuts.trees.native import Pointer, step
+from cvstudy.fitting.shortcuts.trees.twister import next_seed
 
 SQUARED_ERROR, GINI, ENTROPY = range(3)
 
@@ -49,6 +50,9 @@ class Fits(NamedTuple):
     # (B + 1): the fits of sample b are first[b]:first[b + 1]. (B): its seed.
     first: Pointer
     seeds: Pointer
+    # (B, seeds_given): the seeds of a fit's trees, where they do not come from the sample's seed.
+    tree_seeds: Pointer
+    seeds_given: int
     # Rows in their drawn order, and rows of the (Q, p) float32 points; each with F + 1 starts.
     train: Pointer
     train_starts: Pointer
@@ -58,6 +62,12 @@ class Fits(NamedTuple):
     # (F)
     min_split: Pointer
     min_leaf: Pointer
+
+
+@step
+def tree_seed(fits: Fits, sample: int, tree: int, stream: Pointer) -> int:
+    given: int = fits.seeds_given
+    return fits.tree_seeds[sample * given + tree] if given else next_seed(stream)
 
 
 @step
