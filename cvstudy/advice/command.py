@@ -24,8 +24,8 @@ def advise_command(
         _option(
             "model",
             "NAME",
-            "linear, ridge, logistic, knn, tree or forest. By default ridge, or logistic for "
-            "classes.",
+            "linear, ridge, logistic, knn, tree, forest, boosting or svm. By default ridge, or "
+            "logistic for classes.",
         ),
     ] = None,
     groups: Annotated[

@@ -7,12 +7,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from cvstudy.advice.features import Encoded
@@ -25,6 +31,8 @@ REGRESSORS: dict[str, Callable[[], Any]] = {
     "knn": KNeighborsRegressor,
     "tree": DecisionTreeRegressor,
     "forest": partial(RandomForestRegressor, max_features=0.33),
+    "boosting": GradientBoostingRegressor,
+    "svm": SVR,
 }
 CLASSIFIERS: dict[str, Callable[[], Any]] = {
     "logistic": partial(LogisticRegression, max_iter=1000),
@@ -32,11 +40,13 @@ CLASSIFIERS: dict[str, Callable[[], Any]] = {
     "knn": KNeighborsClassifier,
     "tree": DecisionTreeClassifier,
     "forest": RandomForestClassifier,
+    "boosting": GradientBoostingClassifier,
+    "svm": SVC,
 }
 MODELS = {"regression": REGRESSORS, "classification": CLASSIFIERS}
 DEFAULTS = {"regression": "ridge", "classification": "logistic"}
-# These need no scaling, and take missing values as they are.
-TREES = ("tree", "forest")
+# These need no scaling.
+TREES = ("tree", "forest", "boosting")
 # With an intercept, a column for every category would be one too many.
 WITH_BASELINE = ("linear", "ridge", "logistic")
 
@@ -65,13 +75,30 @@ def named_model(name: str | None, task: str | None, dataset: Dataset) -> NamedMo
         )
     X = _encoded(dataset.X, name in WITH_BASELINE)
     estimator = MODELS[task][name]()
-    if name not in TREES:
-        imputer = [SimpleImputer(keep_empty_features=True)] if np.isnan(X).any() else []
-        estimator = make_pipeline(*imputer, StandardScaler(), estimator)
+    if type(estimator) is SVR and dataset.y.dtype.kind == "f":
+        estimator.set_params(**_in_units_of(dataset.y))
+    steps = [] if name in TREES else [StandardScaler()]
+    if np.isnan(X).any():
+        steps.insert(0, _imputer(name))
+    if steps:
+        estimator = make_pipeline(*steps, estimator)
     y = dataset.y
     if task == "classification" and y.dtype.kind == "f" and (y % 1 != 0).any():
         y = y.astype(str)
     return NamedModel(estimator, Encoded(dataset.X, X), y, notes)
+
+
+def _imputer(model: str) -> SimpleImputer:
+    """A tree is also told which numbers were missing, so that it can still split on that."""
+    if model in TREES:
+        return SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+    return SimpleImputer(keep_empty_features=True)
+
+
+def _in_units_of(y: pd.Series) -> dict[str, float]:
+    """SVR's defaults suit a spread of 1. One digit of the target's spread leaks next to nothing."""
+    unit = float(f"{y.std():.0e}") or 1.0
+    return {"C": unit, "epsilon": unit / 10, "tol": unit / 1000}
 
 
 def _task(y: pd.Series, model: str | None, stated: str | None) -> tuple[str, list[str]]:

@@ -36,7 +36,7 @@ def formula_for(name: str, samples: Samples) -> Formula | None:
     if name == "neg_log_loss" or (name == "roc_auc_ovr" and len(classes) > 2):
         return partial(_by_metric, named_scorer(name, len(classes)), len(classes))
     metric = scorer_called(name, len(classes))
-    return metric and partial(_by_metric, metric, len(classes))
+    return partial(_by_metric, metric, len(classes)) if metric else None
 
 
 def _by_metric(

@@ -1,5 +1,6 @@
 """Each row's held-out prediction."""
 
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -35,10 +36,6 @@ def _logarithms(models: Models) -> FloatArray:
     values = np.log(np.where(probabilities > LEAST_PROBABILITY, probabilities, np.nan))
     gaps = segment_sums(np.isnan(values.sum(axis=1)), test.starts)
     for split in np.flatnonzero(gaps).tolist():
-        values[test.span(split)] = _own_logarithms(models, split)
+        X = take_rows(models.fitter.samples.X[0], test[split])
+        values[test.span(split)] = models.ask(split, methodcaller("predict_log_proba", X))
     return values
-
-
-def _own_logarithms(models: Models, split: int) -> Array | None:
-    X = take_rows(models.fitter.samples.X[0], models.splits.test[split])
-    return models.ask(split, lambda fitted: np.asarray(fitted.predict_log_proba(X)))

@@ -54,7 +54,8 @@ def _fitted(learner: Any, samples: Samples, y: Any, methods: Collection[str]) ->
 
     def fit_and_ask() -> tuple[dict[str, np.dtype[Any]], int]:
         fitted = learner.fit(take_rows(X, rows), take_rows(y, rows))
-        answers = {name: getattr(fitted, name)(take_rows(X, rows[:1])) for name in methods}
+        with np.errstate(divide="ignore"):
+            answers = {name: getattr(fitted, name)(take_rows(X, rows[:1])) for name in methods}
         dtypes = {name: np.asarray(answer).dtype for name, answer in answers.items()}
         return dtypes, GLOBAL_STATE.randint(SEED_BOUND)
 

@@ -1,17 +1,22 @@
 """scikit-learn's scorers, applied to a shortcut's answers in place of a fitted estimator's."""
 
 from dataclasses import dataclass, replace
+from operator import methodcaller
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.metrics import check_scoring, get_scorer
 from sklearn.model_selection import GridSearchCV
 
-from cvstudy.core.arrays import Array, FloatArray
+from cvstudy.core.arrays import Array, FloatArray, IntArray, segment_sums
+from cvstudy.core.samples import take_rows
+from cvstudy.core.splits import RowSets
 from cvstudy.cross_val.call import Declined
 from cvstudy.cross_val.held_out import OUTPUTS
 from cvstudy.fitting.fitter import Models
 from cvstudy.fitting.refit import steps_of
+from cvstudy.fitting.ties import near_ties
 from cvstudy.metrics.resolve import named_scorer
 
 # Any other function of scores or probabilities is taken to depend on their order.
@@ -27,14 +32,21 @@ class Scoring:
     method: str
     function: str
 
-    def answers(self, models: Models) -> FloatArray:
-        """Return the answers at the test rows; where rounding could reorder them, a refit's."""
-        output = OUTPUTS[self.method]
-        if self.method == "predict" or self.function in SMOOTH:
-            return models.held_out[output]
+    def answers(self, models: Models, sets: RowSets, places: IntArray | slice) -> FloatArray:
+        """Return the answers at these places; where rounding could reorder a set's, a refit's."""
+        output, samples = OUTPUTS[self.method], models.fitter.samples
+        answers, shortcut = models.held_out[output][places], models.fitter.shortcut
+        if self.method == "predict" or self.function in SMOOTH or shortcut is None:
+            return answers
         kind = "auc" if self.function == "roc_auc_score" else None
-        ranking = replace(named_scorer("auc", 2), kind=kind, needs=output, fold_mean=True)
-        return models.held_out_for(ranking)
+        ranking = replace(named_scorer("auc", 2), kind=kind, needs=output)
+        tied = near_ties(shortcut, ranking, answers, samples.y[0][sets.rows], sets.starts)
+        answers = answers.copy()
+        for split in np.flatnonzero(segment_sums(tied, sets.starts)).tolist():
+            # Just these rows, and in this order: a product's last digit depends on both.
+            question = methodcaller(self.method, take_rows(samples.X[0], sets[split]))
+            answers[sets.span(split)] = models.ask(split, question)
+        return answers
 
     def score(self, classes: Array | None, y: Any, answers: Array) -> Any:
         stand_in = _Regressor() if classes is None else _Classifier()

@@ -10,7 +10,7 @@ import numpy as np
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.core.samples import take_rows
 from cvstudy.core.splits import RowSets
-from cvstudy.cross_val.call import Call
+from cvstudy.cross_val.call import Call, Declined
 from cvstudy.cross_val.data import indexable
 from cvstudy.cross_val.formulas import formula_for
 from cvstudy.cross_val.held_out import HeldOut, held_out, require_no_failure
@@ -21,18 +21,20 @@ from cvstudy.fitting.fitter import Models
 def split_scores(call: Call, scoring: Any, train: bool, indices: bool) -> dict[str, Any]:
     start, scoring_time = perf_counter(), 0.0
     scorings = scorings_of(call.estimator, scoring)
+    if (train or len(scorings) > 1) and _overwrites_its_input(call.estimator):
+        raise Declined("with copy=False, each score would see the rows as the last one left them")
     methods = sorted({one.method for one in scorings.values()})
     found = held_out(call, methods, with_training=train, keeps_pairs=indices)
     scores: dict[str, list[Any]] = defaultdict(list)
     for run, models in found.batches():
         sides = _sides(found, run, models)
         for key, one in scorings.items():
-            answers = one.answers(models)
-            require_no_failure(models)
-            fitted = perf_counter()
             for side, (sets, places) in sides.items():
-                scores[f"{side}_{key}"] += _scores(found, one, call.y, sets, answers[places])
-            scoring_time += perf_counter() - fitted
+                answers = one.answers(models, sets, places)
+                require_no_failure(models)
+                fitted = perf_counter()
+                scores[f"{side}_{key}"] += _scores(found, one, call.y, sets, answers)
+                scoring_time += perf_counter() - fitted
     # The splits share their work, so each is given an equal share of the time.
     count, fitting_time = len(found.splits), perf_counter() - start - scoring_time
     results: dict[str, Any] = {
@@ -43,6 +45,11 @@ def split_scores(call: Call, scoring: Any, train: bool, indices: bool) -> dict[s
         trains, tests = zip(*found.drawing.pairs, strict=True)
         results["indices"] = {"train": trains, "test": tests}
     return results | {key: np.asarray(values) for key, values in scores.items()}
+
+
+def _overwrites_its_input(estimator: Any) -> bool:
+    settings = estimator.get_params().items()
+    return any(key.split("__")[-1] in ("copy", "copy_X") and not value for key, value in settings)
 
 
 def _sides(found: HeldOut, run: IntArray, models: Models) -> dict[str, tuple[RowSets, Any]]:

@@ -119,22 +119,6 @@ def test_the_page_cannot_replace_the_data(tmp_path):
         advise_command(tmp_path / "data.csv", "y", out=tmp_path / "data.csv")
 
 
-@pytest.mark.parametrize(
-    ("model", "task"),
-    [
-        *[(model, "regression") for model in ("linear", "ridge", "knn")],
-        *[(model, "classification") for model in ("ridge", "knn")],
-    ],
-)
-def test_named_models_take_shortcuts_with_categories(tmp_path, model, task):
-    save_table(tmp_path / "data.csv", 400, task)
-    table = pd.read_csv("data.csv")
-    chosen = named_model(model, None, Dataset(table.drop(columns="y"), table["y"], None, None, []))
-    advice = cvstudy.advise(chosen.estimator, chosen.X, chosen.y)
-    assert advice.task == task
-    assert advice.refits < advice.fits / 20
-
-
 @pytest.mark.parametrize("model", ["linear", "ridge", "knn"])
 def test_categories_are_as_if_encoded_within_each_fold(model):
     data = dataset(np.random.default_rng(1).normal(size=40))

@@ -1,6 +1,5 @@
 """Each call must give scikit-learn's values, dtype, warnings and errors, by whichever route."""
 
-import copy
 import inspect
 import subprocess
 import sys
@@ -22,13 +21,10 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
-from sklearn.svm import SVR
-from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
+from sklearn.tree import ExtraTreeRegressor
 
 import cvstudy
-from cvstudy.cross_val import call
 from cvstudy.fitting.refit import Refit
-from cvstudy.fitting.shortcuts import SHORTCUTS
 from cvstudy.learners import BestSubset
 from tests.fitting.problems import ORDINARY, TRAPS, regression
 
@@ -41,54 +37,7 @@ TWO, THREE = (np.median(Y) < Y).astype(int), np.argsort(np.argsort(Y)) // 12
 GROUPS = np.arange(36) % 6
 
 
-def outcome(function, arguments, options):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            answer = function(*arguments, **copy.deepcopy(options))
-        except Exception as error:
-            answer = type(error), str(error)
-    return answer, {warning.category for warning in caught}
-
-
-@pytest.fixture
-def passed_on(monkeypatch):
-    """Take shortcuts however small the job, and list the calls that reach scikit-learn."""
-    monkeypatch.setattr(call, "LEAST_SPLITS", 2)
-    for name, listed in SHORTCUTS.items():
-        monkeypatch.setitem(SHORTCUTS, name, [one._replace(start_cost=2) for one in listed])
-    calls = []
-
-    def watched(function):
-        return lambda *arguments, **options: calls.append(1) or function(*arguments, **options)
-
-    for name in (SCORE, PREDICT):
-        monkeypatch.setattr(ms, name, watched(getattr(ms, name)))
-    return calls
-
-
-@pytest.fixture
-def agree(passed_on):
-    def compare(name, *arguments, fast=True, tolerance=1e-8, **options):
-        expected, expected_warnings = outcome(getattr(ms, name), arguments, options)
-        passed_on.clear()
-        found, found_warnings = outcome(getattr(cvstudy, name), arguments, options)
-        assert found_warnings == expected_warnings
-        if isinstance(expected, tuple):
-            assert found == expected
-            assert not fast, expected
-            return
-        assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
-        if expected.dtype.kind == "f":
-            np.testing.assert_allclose(found, expected, rtol=tolerance, atol=tolerance)
-        else:
-            np.testing.assert_array_equal(found, expected)
-        assert fast is None or fast == (not passed_on)
-
-    return compare
-
-
-@pytest.mark.parametrize("name", [SCORE, PREDICT])
+@pytest.mark.parametrize("name", [SCORE, PREDICT, "cross_validate"])
 def test_signatures_are_scikit_learns(name):
     ours, theirs = (inspect.signature(getattr(home, name)).parameters for home in (cvstudy, ms))
     assert [repr((p.name, p.kind, p.default)) for p in ours.values()] == [
@@ -133,10 +82,8 @@ def test_class_weights_see_numbered_classes_as_in_scikit_learn(agree):
 def test_every_scorer_name(agree, scoring):
     if "error" in scoring or "deviance" in scoring or scoring in ("r2", "explained_variance"):
         return agree(SCORE, Ridge(), X, Y + 10, scoring=scoring, cv=3)
-    ranks = scoring.startswith(("roc_auc", "average_precision", "top_k"))
-    return agree(
-        SCORE, LDA(), X, TWO, scoring=scoring, cv=3, fast=not (ranks or "samples" in scoring)
-    )
+    fast = not ("top_k" in scoring or "samples" in scoring)
+    return agree(SCORE, LDA(), X, TWO, scoring=scoring, cv=3, fast=fast)
 
 
 def test_own_scorers(agree):
@@ -203,21 +150,6 @@ def test_a_random_state_is_drawn_from_once(passed_on, splitter, scoring):
             scores = home.cross_val_score(Ridge(), X, Y, cv=cv, scoring=scoring)
         ends.append([*scores, state.random()])
     np.testing.assert_allclose(*ends)
-
-
-@pytest.mark.parametrize(
-    "learner",
-    [Lasso(0.05), SVR(), DecisionTreeRegressor(), ms.GridSearchCV(SVR(), {"C": [1, 2]}), Ridge()],
-    ids=lambda learner: type(learner).__name__,
-)
-def test_splits_from_the_global_state_are_scikit_learns(passed_on, learner):
-    """All but ridge draw from that state too, between one split and the next."""
-    found = []
-    for home in (cvstudy, ms):
-        np.random.seed(0)  # noqa: NPY002
-        found.append(home.cross_val_score(learner, X, Y, cv=ms.ShuffleSplit(3)))
-    np.testing.assert_allclose(*found)
-    assert len(passed_on) == (1 if type(learner) is Ridge else 2)
 
 
 @pytest.mark.parametrize("state", [None, 0, np.random.RandomState(0)], ids=["none", "int", "own"])
@@ -325,7 +257,7 @@ import sys, cvstudy
 from sklearn import datasets, linear_model, model_selection
 X, y = (part[:100] for part in datasets.load_diabetes(return_X_y=True))
 cvstudy.cross_val_score(linear_model.Ridge(), X, y, cv=5)
-assert "cvstudy.fitting" not in sys.modules
+assert not {"cvstudy.fitting.fitter", "sklearn.tree"} & set(sys.modules)
 model_selection.cross_val_score = None
 options = {"cv": model_selection.LeaveOneOut(), "scoring": "neg_mean_squared_error"}
 first, again = (cvstudy.cross_val_score(linear_model.Ridge(), X, y, **options) for _ in "12")

@@ -30,7 +30,7 @@ class Listing(NamedTuple):
 
 _RIDGE = Listing("ridge.shortcut:Ridge", doubled_by=200_000)
 _RESIDUALS = Listing("ridge.without_numba:RidgeLeaveOneOut", start_cost=50, single_rows=True)
-_NEIGHBOURS = Listing("neighbours.shortcut:Neighbours", largest_fold=30)
+_NEIGHBOURS = Listing("neighbours.shortcut:Neighbours", largest_fold=400)
 _LASSO = Listing("lasso.shortcut:ElasticNet", doubled_by=200_000)
 _SVM = Listing("svm.shortcut:SupportVectors", 1.2, 10_000, gains_alone=True)
 

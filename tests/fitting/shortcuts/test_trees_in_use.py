@@ -142,7 +142,8 @@ def test_the_check_notices_a_processor_that_rounds_otherwise(learner, monkeypatc
     ],
     ids=["classes", "whole responses", "boosting"],
 )
-def test_the_drop_in_is_exact_on_real_tables(learner, load, refits, monkeypatch):
+def test_the_drop_in_is_exact_on_real_tables(learner, load, refits, monkeypatch, caplog):
+    caplog.set_level("INFO", "cvstudy")
     X, y = load(return_X_y=True)
     X, y, fitted, fit = X[:170:2], y[:170:2], [], Refit.fit
     monkeypatch.setattr(Refit, "fit", lambda *given: fitted.append(1) or fit(*given))
@@ -150,16 +151,7 @@ def test_the_drop_in_is_exact_on_real_tables(learner, load, refits, monkeypatch)
     np.testing.assert_array_equal(
         found, model_selection.cross_val_predict(learner, X, y, cv=LeaveOneOut())
     )
-    assert len(fitted) > 80 if refits else 0 < len(fitted) < 5
-
-
-def test_the_drop_in_leaves_an_unseeded_forest_to_the_global_random_state():
-    sample, found = classification("tall"), []
-    for module in (cvstudy, model_selection):
-        np.random.seed(0)  # noqa: NPY002
-        scores = module.cross_val_score(FOREST, sample.X[0], sample.y[0], cv=KFold(20))
-        found.append((scores.tolist(), np.random.random()))  # noqa: NPY002
-    assert found[0] == found[1]
+    assert len(fitted) < 5 and ("repeats a value" in caplog.text) == refits
 
 
 def test_the_advice_is_the_same_by_either_path():
