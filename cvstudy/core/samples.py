@@ -117,7 +117,10 @@ def copied(table: Any) -> Any:
 
 def take_rows(table: Any, rows: IntArray) -> Any:
     """Return those rows of an array, sparse matrix or DataFrame."""
-    return table.iloc[rows] if hasattr(table, "iloc") else table[rows]
+    if not hasattr(table, "iloc"):
+        return table[rows]
+    # Asked for every row, pandas shares the table's memory, which `copy=False` would overwrite.
+    return table.iloc[rows].copy() if len(rows) == len(table) else table.iloc[rows]
 
 
 def class_positions(labels: Array, classes: Array) -> IntArray:

@@ -52,7 +52,8 @@ def routed(fitter: Fitter, splits: Splits | None = None, also_saved: float = 0) 
                 first = replace(fitter, samples=fitter.samples[:1])
                 route = _covering(first, listing, by_library=not fitter.exact)
             if not isinstance(route, str):
-                route = _disagreement(fitter if splits is None else _small(fitter), route) or route
+                checked = fitter if splits is None else _small(fitter)
+                route = _disagreement(checked, route, gives_up=splits is not None) or route
                 break
         except (MemoryError, ExitError):
             raise
@@ -102,23 +103,28 @@ def _small(fitter: Fitter) -> Fitter:
     return replace(fitter, learner=learner, samples=samples)
 
 
-def _disagreement(fitter: Fitter, shortcut: type[Shortcut] | Stage) -> str | None:
-    """Say how the shortcut differs from refitting on the first sample, if it does."""
+def _disagreement(fitter: Fitter, shortcut: type[Shortcut] | Stage, gives_up: bool) -> str | None:
+    """Say how the shortcut differs from refitting on the first sample, if it does.
+
+    With `gives_up`, handing back every trial fit rules it out too: this sample is all the work.
+    """
     if isinstance(shortcut, Stage):
         distance, last = shortcut.spot_check(replace(fitter, samples=fitter.samples[:1], n_jobs=1))
         if not distance <= STEP_TOLERANCE:
             return f"{FAILED}: its steps were {distance:.1e} from scikit-learn's"
-        return _disagreement(last, shortcut.last) if last else None
+        return _disagreement(last, shortcut.last, gives_up) if last else None
     sample, tolerance = shortcut.spot_check(fitter.learner, fitter.samples[:1])
     output: Output = "labels"
     if sample.n_classes:
         final = steps_of(fitter.learner)[-1]
-        models = candidates_of(final) if type(final) is GridSearchCV else [final]
-        are_given = all(can_supply(model, "probabilities") for model in models)
+        kinds = candidates_of(final) if type(final) is GridSearchCV else [final]
+        are_given = all(can_supply(kind, "probabilities") for kind in kinds)
         output = "probabilities" if are_given else "scores"
     splits = Splits.for_spot_check(sample.n)
     fast = replace(fitter, samples=sample, outputs=frozenset([output]), route=shortcut, n_jobs=1)
-    found = fast.fit(splits).held_out[output]
+    found = (models := fast.fit(splits)).held_out[output]
+    if gives_up and len(models.refitted) == len(splits):
+        return "the shortcut was unsure of every trial fit"
     expected = replace(fast, route="").fit(splits).held_out[output]
     if (np.isnan(found) != np.isnan(expected)).any():
         return f"{FAILED}: it answered where a refit fails"

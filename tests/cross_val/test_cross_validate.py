@@ -28,7 +28,7 @@ from cvstudy.cross_val import held_out
 from cvstudy.fitting.refit import Refit
 
 VALIDATE = "cross_validate"
-X, Y = datasets.make_classification(60, 4, flip_y=0.2, random_state=0)
+X, Y = datasets.make_classification(60, 4, n_redundant=0, flip_y=0.2, random_state=0)
 FOREST = ensemble.RandomForestClassifier(6)
 LOGISTIC = make_pipeline(StandardScaler(), LogisticRegression())
 
@@ -149,6 +149,11 @@ def test_fits_and_splits_draw_from_the_global_state_in_turn(agree, learner, indi
 def test_a_search_draws_once_for_each_of_its_fits(agree):
     search = ms.GridSearchCV(SVC(), {"C": [0.1, 1, 10]}, cv=3)
     agree(VALIDATE, search, X, Y, cv=ms.ShuffleSplit(2))
+
+
+def test_a_shortcut_that_would_refit_everything_is_not_taken(agree, caplog):
+    agree(VALIDATE, LDA(), np.column_stack([X, X.sum(axis=1)]), Y, fast=False)
+    assert "unsure of every trial fit" in caplog.text
 
 
 def test_draws_that_cannot_be_replayed_are_left_to_scikit_learn(agree):

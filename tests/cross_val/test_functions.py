@@ -185,9 +185,11 @@ def test_a_class_missing_from_a_training_set(agree):
 
 def test_tied_neighbours_are_refitted_in_the_splitters_order(agree):
     cv = ms.ShuffleSplit(8, random_state=0)
-    agree(SCORE, KNeighborsClassifier(2), X.round(), THREE, cv=cv)
+    # With a few rows that do not tie, the shortcut is worth taking.
+    tied = np.vstack([X[:4] + 9, X[4:].round()])
+    agree(SCORE, KNeighborsClassifier(2), tied, THREE, cv=cv)
     with parallel_config("threading"):
-        agree(SCORE, KNeighborsClassifier(2), X.round(), THREE, cv=cv, n_jobs=2)
+        agree(SCORE, KNeighborsClassifier(2), tied, THREE, cv=cv, n_jobs=2)
 
 
 @pytest.mark.parametrize("name", [SCORE, PREDICT])
@@ -248,7 +250,8 @@ LOGISTIC = LogisticRegression(max_iter=200)
 def test_known_scores(passed_on, load, learner, cv, expected):
     scores = cvstudy.cross_val_score(learner, *load(return_X_y=True), cv=cv)
     assert scores.mean() == pytest.approx(expected, abs=5e-5)
-    assert not passed_on
+    # On unscaled features, rounding would change the solver's path.
+    assert bool(passed_on) == (learner is LOGISTIC)
 
 
 def test_a_fresh_process_needs_no_numba_for_small_jobs_or_leave_one_out_ridge():
