@@ -11,6 +11,8 @@ from cvstudy.core.samples import Samples, take_rows
 from cvstudy.fitting.refit import steps_of
 
 FEW_TREES = 4
+# So many trees all draw a given row about once in 10¹⁰.
+ALWAYS_OUT_OF_BAG = 50
 # With ten rows a feature, a solver that is picked by the table's shape stays the same.
 FEW_ROWS, ROWS_A_FEATURE, ROWS_A_CLASS = 300, 10, 10
 
@@ -41,8 +43,9 @@ def small_learner(learner: Any) -> Any:
         last.param_grid = [{name: [value] for name, value in end.items()} for end in ends]
         last.estimator = small_learner(last.estimator)
     elif hasattr(last, "n_estimators"):
-        last.n_estimators = min(last.n_estimators, FEW_TREES)
-        # So few trees would leave rows with no out-of-bag prediction, and warn of it.
-        if getattr(last, "oob_score", None) is True and last.bootstrap:
+        # The copy warns of rows with no out-of-bag prediction only if the forest itself might.
+        is_large = last.n_estimators >= ALWAYS_OUT_OF_BAG
+        if is_large and getattr(last, "oob_score", None) is True and last.bootstrap:
             last.oob_score = False
+        last.n_estimators = min(last.n_estimators, FEW_TREES)
     return small

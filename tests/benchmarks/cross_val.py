@@ -92,10 +92,8 @@ def rows(wanted):
         row = {"case": name}
         for when, calls in (("first call", slice(1)), ("warm", slice(1, None))):
             slow, fast = np.median(theirs[calls]), np.median(ours[calls])
-            is_missed = name in WITH_TARGET and slow / fast < TARGET
+            miss = f" (missed {TARGET}×)" if name in WITH_TARGET and slow / fast < TARGET else ""
             row[f"scikit-learn, {when}"] = duration(slow)
             row[f"cvstudy, {when}"] = duration(fast)
-            row[f"speed-up, {when}"] = (
-                f"{figure(slow / fast)}×" + is_missed * f" (missed {TARGET}×)"
-            )
+            row[f"speed-up, {when}"] = f"{figure(slow / fast)}×{miss}"
         yield row

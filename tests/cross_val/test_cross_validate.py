@@ -195,6 +195,9 @@ def test_training_scores_of_leave_one_out(agree):
 
 def test_every_fit_gives_its_warnings(agree):
     agree(VALIDATE, LogisticRegression(penalty="l2"), X, Y, fast=None)
+    for trees in (5, 50):
+        forest = ensemble.RandomForestClassifier(trees, oob_score=True)
+        agree(VALIDATE, forest, X, Y, cv=2, fast=trees == 50)
     agree(VALIDATE, LogisticRegression(max_iter=2), X, Y, fast=False)
     agree(VALIDATE, LDA(), X, np.arange(60) < 3, scoring=["precision", "roc_auc"])
 
