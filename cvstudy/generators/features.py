@@ -1,8 +1,9 @@
 """Correlated Gaussian features, and the coefficients that act on them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -12,6 +13,8 @@ from cvstudy.errors import InputError, require_choice, require_count
 from cvstudy.generators.parameters import count_up_to, numbers_in, require_number
 
 Structure: TypeAlias = Literal["decaying", "equal"]
+# Fewer normal numbers do not repay the call of a kernel.
+MANY_NORMALS = 10_000
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,29 @@ class GaussianFeatures:
 
     def _innovation_sd(self, block: FloatArray) -> FloatArray:
         return np.where(np.arange(block.shape[-1]) == 0, 1.0, np.sqrt(1 - self.correlation**2))
+
+
+def standard_normals(rng: np.random.Generator, *shape: int) -> FloatArray:
+    """Return `rng.standard_normal(shape)`, which is a large part of a fast study's time."""
+    if math.prod(shape) < MANY_NORMALS or (fill := _compiled_normals()) is None:
+        return rng.standard_normal(shape)
+    normals = np.empty(shape)
+    fill(rng, normals.reshape(-1))
+    return normals
+
+
+@cache
+def _compiled_normals() -> Callable[[np.random.Generator, FloatArray], None] | None:
+    """Return the kernel, if numba works here and draws what this version of numpy does."""
+    try:
+        from cvstudy.fitting.kernels.normals import fill_with_normals
+
+        # Enough to take the rare turns of numpy's method too.
+        fill_with_normals(np.random.default_rng(0), found := np.empty(50_000))
+    except Exception:
+        return None
+    is_same = np.array_equal(found, np.random.default_rng(0).standard_normal(len(found)))
+    return fill_with_normals if is_same else None
 
 
 def autoregress(coefficients: FloatArray, shocks: FloatArray) -> FloatArray:

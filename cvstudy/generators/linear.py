@@ -11,7 +11,7 @@ from cvstudy.core.arrays import FloatArray
 from cvstudy.core.samples import Points, Samples
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import BatchGenerator
-from cvstudy.generators.features import GaussianFeatures, Structure, dot, squared_norm
+from cvstudy.generators.features import GaussianFeatures, Structure, dot, squared_norm, standard_normals
 from cvstudy.generators.integrals import (
     REGRESSION,
     crossings,
@@ -76,7 +76,7 @@ class Linear(BatchGenerator):
         self.beta = self.features.coefficients(self.signal, self.informative, self.coefficients)
 
     def draw_batch(self, size: int, n: int, rng: np.random.Generator) -> Samples:
-        return Samples(*self._respond(rng.standard_normal((size, n, self.p)), rng))
+        return Samples(*self._respond(standard_normals(rng, size, n, self.p), rng))
 
     def test_points(self, sample: Samples, size: int, rng: np.random.Generator) -> Points:
         return self._respond(normal_points(size, self.p, rng), rng)
@@ -98,8 +98,10 @@ class Linear(BatchGenerator):
             scale = np.where(rng.random(rows) < self.outliers, self.outlier_scale, 1.0)
             X, sd = X * scale[..., None] if self.outlier_features else X, sd * scale
         X = X + self.mean if self.mean else X
-        df = self.noise_df
-        shocks = rng.standard_t(df, rows) * np.sqrt(1 - 2 / df) if df else rng.standard_normal(rows)
+        if df := self.noise_df:
+            shocks = rng.standard_t(df, rows) * np.sqrt(1 - 2 / df)
+        else:
+            shocks = standard_normals(rng, *rows)
         signal = X @ self.beta + self.intercept
         return Points(
             X,

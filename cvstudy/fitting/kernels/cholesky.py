@@ -1,16 +1,27 @@
-"""Small symmetric systems, solved in place without LAPACK's cost a call, and their conditioning."""
+"""Small symmetric systems, solved in place without LAPACK's cost a call, and their conditioning.
+
+Where an argument is a `LanesArray`, it may hold plain numbers, or eight systems as lanes.
+"""
 
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray
-from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.lanes import Lanes, LanesArray, all_below
 
 
-@kernel
+@inner_kernel
 def factorise(matrix: FloatArray, size: int) -> bool:
+    """Take the `lower_root`, and return whether the block was positive definite."""
+    lower_root(matrix, size)
+    return size == 0 or bool(matrix[size - 1, size - 1] > 0)
+
+
+@inner_kernel
+def lower_root(matrix: LanesArray, size: int) -> None:
     """Overwrite the lower triangle of matrix[:size, :size] with L, where L Lᵀ is that block.
 
-    Return whether the block was positive definite.
+    Unless the block is positive definite, the last entry of L is 0 or NaN.
     """
     # Down a column the sums do not wait for one another, as they would along a row.
     for j in range(size):
@@ -18,17 +29,11 @@ def factorise(matrix: FloatArray, size: int) -> bool:
             rest = matrix[i, j]
             for k in range(j):
                 rest -= matrix[i, k] * matrix[j, k]
-            if j < i:
-                matrix[i, j] = rest / matrix[j, j]
-            elif rest > 0:
-                matrix[i, i] = np.sqrt(rest)
-            else:
-                return False
-    return True
+            matrix[i, j] = rest / matrix[j, j] if j < i else np.sqrt(rest)
 
 
-@kernel
-def solve_lower(factor: FloatArray, vector: FloatArray, size: int) -> None:
+@inner_kernel
+def solve_lower(factor: LanesArray, vector: LanesArray, size: int) -> None:
     """Overwrite v with L⁻¹v."""
     for i in range(size):
         rest = vector[i]
@@ -37,8 +42,8 @@ def solve_lower(factor: FloatArray, vector: FloatArray, size: int) -> None:
         vector[i] = rest / factor[i, i]
 
 
-@kernel
-def solve(factor: FloatArray, vector: FloatArray, size: int) -> None:
+@inner_kernel
+def solve(factor: LanesArray, vector: LanesArray, size: int) -> None:
     """Overwrite v with (L Lᵀ)⁻¹v."""
     solve_lower(factor, vector, size)
     for i in range(size - 1, -1, -1):
@@ -48,32 +53,28 @@ def solve(factor: FloatArray, vector: FloatArray, size: int) -> None:
             vector[k] -= factor[i, k] * solved
 
 
-@kernel
-def invert(matrix: FloatArray, inverse: FloatArray) -> None:
-    """Write the inverse, overwriting the matrix; NaN if it is not positive definite."""
-    size = len(matrix)
-    one = 1.0 if factorise(matrix, size) else np.nan
-    for j in range(size):
-        for k in range(size):
-            inverse[j, k] = one if k == j else 0.0
-        solve(matrix, inverse[j], size)
-
-
 @inner_kernel
 def is_conditioned(
     factor: FloatArray, units: FloatArray, size: int, limit: float, work: FloatArray
 ) -> bool:
     """Say whether trace(S (L Lᵀ)⁻¹ S) < limit, where S = diag(units).
 
-    Then S⁻¹ L Lᵀ S⁻¹ has no eigenvalue under 1 / limit. A bound in O(size²) settles most cases.
+    Then S⁻¹ L Lᵀ S⁻¹ has no eigenvalue under 1 / limit.
     """
-    return (
-        _trace_bound(factor, units, size, work) < limit or _trace(factor, units, size, work) < limit
-    )
+    return bool(inverse_trace(factor, units, size, limit, work) < limit)
 
 
 @inner_kernel
-def _trace_bound(factor: FloatArray, units: FloatArray, size: int, work: FloatArray) -> float:
+def inverse_trace(
+    factor: LanesArray, units: LanesArray, size: int, limit: Lanes, work: LanesArray
+) -> Lanes:
+    """Return that trace; or, as in most cases, a bound in O(size²) that is under the limit."""
+    bound = _trace_bound(factor, units, size, work)
+    return bound if all_below(bound, limit) else _trace(factor, units, size, work)
+
+
+@inner_kernel
+def _trace_bound(factor: LanesArray, units: LanesArray, size: int, work: LanesArray) -> Lanes:
     """Substitute forwards with no cancellation, which bounds each row sum of |L⁻¹S|."""
     bound = 0.0
     for i in range(size):
@@ -81,12 +82,12 @@ def _trace_bound(factor: FloatArray, units: FloatArray, size: int, work: FloatAr
         for k in range(i):
             total += abs(factor[i, k]) * work[k]
         work[i] = total / factor[i, i]
-        bound += work[i] ** 2
+        bound += work[i] * work[i]
     return bound
 
 
 @inner_kernel
-def _trace(factor: FloatArray, units: FloatArray, size: int, work: FloatArray) -> float:
+def _trace(factor: LanesArray, units: LanesArray, size: int, work: LanesArray) -> Lanes:
     """Sum the squares of L⁻¹S, a column at a time."""
     trace = 0.0
     for j in range(size):
@@ -96,5 +97,5 @@ def _trace(factor: FloatArray, units: FloatArray, size: int, work: FloatArray) -
             for k in range(i - j):
                 rest -= row[k] * column[k]
             work[i] = rest / factor[i, i]
-            trace += work[i] ** 2
+            trace += work[i] * work[i]
     return trace

@@ -2,67 +2,89 @@
 
 import numpy as np
 
-from cvstudy.core.arrays import FloatArray
-from cvstudy.fitting.kernels.cholesky import factorise, is_conditioned, solve
-from cvstudy.fitting.kernels.compiled import kernel
+from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.fitting.kernels.compiled import inner_kernel
+from cvstudy.fitting.kernels.lanes import LANES, aligned_zeros
+from cvstudy.fitting.kernels.short_rows import add_lower_product, scale
+from cvstudy.fitting.kernels.stacks import Stack, solve_stack
 from cvstudy.fitting.shortcuts.ridge.system import Systems
 
 # Removed rows are multiplied this many at a time, which keeps them in the processor's cache.
-PANEL = 128
+PANEL = 32
 
 
-@kernel
 def downdate(systems: Systems, grams: FloatArray, penalties: FloatArray) -> None:
     """Solve the pending splits from the table's (B, C, w, w) Gram matrices by class.
 
-    `penalties` is (F, q). A column's unit is its length in the whole sample, so that the guard
-    also sees the digits lost in subtracting.
+    `penalties` is (F, q).
     """
-    first, (outputs, q), width = systems.removals.first, systems.solutions.shape[1:], grams.shape[2]
-    gram, product = np.empty((width, width)), np.empty((width, width))
-    panels, units, work = np.empty((2, PANEL, width)), np.empty(q), np.empty(q)
-    for b in range(len(grams)):
-        for split in range(first[b], first[b + 1]):
-            if not systems.pending[split]:
-                continue
-            _weigh(grams[b], systems.weights[split], gram)
+    outputs, q = systems.solutions.shape[1:]
+    width = -(-(q + outputs) // LANES) * LANES
+    room = Stack.of(q, outputs), aligned_zeros(2, PANEL, width), aligned_zeros(width, width)
+    _downdate(systems, grams, penalties, np.flatnonzero(systems.pending), *room)
+
+
+@inner_kernel
+def _downdate(
+    systems: Systems,
+    grams: FloatArray,
+    penalties: FloatArray,
+    splits: IntArray,
+    stack: Stack,
+    panels: FloatArray,
+    gram: FloatArray,
+) -> None:
+    q, lanes = stack.units.shape
+    for at in range(0, len(splits), lanes):
+        for lane in range(min(lanes, len(splits) - at)):
+            split = splits[at + lane]
+            _weigh(grams[systems.owners[split]], systems.weights[split], gram)
+            # A column's unit is its length in the whole sample, so that the guard also sees the
+            # digits lost in subtracting.
             for j in range(q):
                 gram[j, j] += penalties[split, j]
-                units[j] = np.sqrt(gram[j, j])
-            _subtract_rows(systems, b, split, panels, product, gram)
-            if factorise(gram, q) and is_conditioned(gram, units, q, systems.limits[split], work):
-                systems.pending[split] = False
-                for s in range(outputs):
-                    solve(gram, gram[q + s], q)
-                    for j in range(q):
-                        systems.solutions[split, s, j] = gram[q + s, j]
+                stack.units[j, lane] = np.sqrt(gram[j, j])
+            _subtract_rows(systems, split, panels, gram)
+            _write_system(gram, stack, lane)
+            stack.limits[0, lane] = systems.limits[split]
+        solve_stack(stack, q)
+        for lane in range(min(lanes, len(splits) - at)):
+            split = splits[at + lane]
+            systems.pending[split] = not stack.traces[0, lane] < stack.limits[0, lane]
+            for s in range(len(stack.sides)):
+                for j in range(q):
+                    systems.solutions[split, s, j] = stack.sides[s, j, lane]
 
 
-@kernel
+@inner_kernel
 def _weigh(grams: FloatArray, weights: FloatArray, gram: FloatArray) -> None:
-    total, parts = gram.reshape(-1), grams.reshape(len(grams), -1)
-    for at in range(len(total)):
-        total[at] = weights[0] * parts[0, at]
-    for c in range(1, len(parts)):
-        for at in range(len(total)):
-            total[at] += weights[c] * parts[c, at]
+    gram.fill(0.0)
+    for c in range(len(grams)):
+        for j in range(grams.shape[1]):
+            for k in range(grams.shape[2]):
+                gram[j, k] += weights[c] * grams[c, j, k]
 
 
-@kernel
-def _subtract_rows(
-    systems: Systems, b: int, split: int, panels: FloatArray, product: FloatArray, gram: FloatArray
-) -> None:
+@inner_kernel
+def _subtract_rows(systems: Systems, split: int, panels: FloatArray, gram: FloatArray) -> None:
     _, starts, rows, removals = systems.removals
-    table, width = systems.table, len(gram)
+    b, width = systems.owners[split], systems.table.shape[2]
     for start in range(starts[split], starts[split + 1], PANEL):
         m = min(PANEL, starts[split + 1] - start)
         for i in range(m):
             row = rows[start + i]
             weight = removals[start + i] * systems.weights[split, systems.classes[b, row]]
-            for j in range(width):
-                panels[0, i, j] = table[b, row, j]
-                panels[1, i, j] = table[b, row, j] * weight
-        np.dot(panels[0, :m].T, panels[1, :m], product)
-        for j in range(width):
-            for k in range(width):
-                gram[j, k] -= product[j, k]
+            scale(systems.table[b, row], 1.0, panels[0, i])
+            scale(systems.table[b, row], -weight, panels[1, i])
+        add_lower_product(panels[0, :m], panels[1, :m], width, gram)
+
+
+@inner_kernel
+def _write_system(gram: FloatArray, stack: Stack, lane: int) -> None:
+    q = len(stack.matrices)
+    for j in range(q):
+        for k in range(j + 1):
+            stack.matrices[j, k, lane] = gram[j, k]
+    for s in range(len(stack.sides)):
+        for k in range(q):
+            stack.sides[s, k, lane] = gram[q + s, k]

@@ -93,9 +93,8 @@ class Ridge(Shortcut):
                 weights = class_weights(self.class_weight, self.problem, counts)
         solutions = np.empty((len(splits), self.targets.shape[2], self.p + 1))
         limits = np.empty(len(splits))
-        return Systems(
-            self.table, self._classes, weights, Removals.of(splits), limits, solutions, possible
-        )
+        training = Removals.of(splits), splits.sample
+        return Systems(self.table, self._classes, weights, *training, limits, solutions, possible)
 
     def _solve_tall(self, systems: Systems, splits: Splits, scales: FloatArray | None) -> None:
         by_svd = getattr(self.estimator, "solver", "svd") == "svd"
@@ -111,11 +110,11 @@ class Ridge(Shortcut):
             squares = (self.squares[splits.sample] + penalties[:, :-1]) / variances
             offsets = self.offsets[splits.sample] / variances
             systems.limits[:] = tall_limits(squares, offsets, self.alpha, by_svd)
-        # About where a downdate, whose products run in BLAS, overtakes an update.
+        # About where a downdate overtakes an update.
         most_rows = min(self.p + 1, 8 + self.p // 3)
         is_fixed = not self.class_weight and (scales is None or self.alpha == 0)
         if is_fixed and splits.removed.sizes.min() <= most_rows:
-            update(systems, self._tall_fit, most_rows)
+            update(systems, self._tall_fit, splits.removed.sizes, most_rows)
         if systems.pending.any():
             by_split = penalties.repeat(splits.per_sample, axis=0) if scales is None else penalties
             downdate(systems, self._grams, by_split)
@@ -139,7 +138,7 @@ class Ridge(Shortcut):
         # The whole sample's fit repays only several splits.
         is_shared = splits.per_sample.max() > 1
         if is_shared and not self.class_weight and scales is None and self.n <= self.p:
-            update(systems, self._wide_fit, self.n // 2)
+            update(systems, self._wide_fit, splits.removed.sizes, self.n // 2)
         if systems.pending.any():
             scales = np.ones((len(splits), self.p)) if scales is None else scales
             solve_rows(systems, scales, self.alpha, self.centred)

@@ -11,6 +11,7 @@ import numpy as np
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
 from cvstudy.fitting.kernels.compiled import kernel
 from cvstudy.fitting.kernels.moments import Removals, column_means
+from cvstudy.fitting.kernels.short_rows import scale, short_dot
 
 
 class Systems(NamedTuple):
@@ -20,6 +21,8 @@ class Systems(NamedTuple):
     classes: IntArray
     weights: FloatArray
     removals: Removals
+    # (F,) the sample that each split belongs to.
+    owners: IntArray
     # (F,) the largest amplification of rounding errors that a split's answer may carry.
     limits: FloatArray
     # (F, S, q) the answers; and (F,) which splits still need one, which a solver clears.
@@ -64,9 +67,8 @@ def uncentred(
         for split in range(first[b], first[b + 1]):
             one = np.nan if pending[split] else 1.0
             for s in range(outputs):
-                shift = 0.0
-                for j in range(q - 1):
-                    slope = coef[split, s, j] = one * solutions[split, s, j]
-                    shift += slope * origins[b, j]
+                slopes = solutions[split, s, : q - 1]
+                scale(slopes, one, coef[split, s])
+                shift = one * short_dot(slopes, origins[b])
                 intercept[split, s] = origins[b, q + s] + solutions[split, s, q - 1] - shift
     return coef, intercept

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.fitting.kernels.cholesky import factorise, invert, is_conditioned, solve
-from cvstudy.fitting.kernels.compiled import inner_kernel, kernel
+from cvstudy.fitting.kernels.compiled import inlined_kernel, inner_kernel
+from cvstudy.fitting.kernels.short_rows import less_rows, short_dot
+from cvstudy.fitting.kernels.stacks import Stack, inverses, solve_stack
 from cvstudy.fitting.shortcuts.ridge.system import Systems
 
 
@@ -31,7 +32,7 @@ def tall_fit(table: FloatArray, gram: FloatArray, penalties: FloatArray) -> Full
     system = gram[:, :q, :q].copy()
     diagonal = _diagonals(system)
     diagonal += penalties
-    squares, inverse = diagonal.copy(), _inverses(system)
+    squares, inverse = diagonal.copy(), inverses(system)
     solution = gram[:, q:, :q] @ inverse
     residuals = table[:, :, q:] - table[:, :, :q] @ solution.mT
     amplification = (squares * _diagonals(inverse)).sum(axis=1)
@@ -47,7 +48,7 @@ def wide_fit(table: FloatArray, p: int, alpha: float, centre: bool) -> FullFit:
     diagonal += alpha
     unit = diagonal.mean(axis=1)[:, None, None]
     # Centred rows leave the direction of 1 empty. Fill it to invert, and then take it out.
-    inverse = _inverses(system + centre * unit / n)
+    inverse = inverses(system + centre * unit / n)
     maker = inverse - centre / (n * (alpha + unit))
     influence = maker @ table[:, :, : p + 1]
     influence[:, :, p] = centre / n
@@ -55,92 +56,89 @@ def wide_fit(table: FloatArray, p: int, alpha: float, centre: bool) -> FullFit:
     return FullFit(Y.mT @ influence, unit * (maker @ Y), influence, unit * maker, amplification)
 
 
-def update(systems: Systems, full: FullFit, most_rows: int) -> None:
+def update(systems: Systems, full: FullFit, sizes: IntArray, most_rows: int) -> None:
     """Solve the pending splits that only leave rows out, and at most `most_rows` of them."""
-    _update(
-        systems, full, np.empty((most_rows, most_rows)), np.ones(most_rows), np.empty(most_rows)
-    )
+    for m in range(sizes.min(), min(sizes.max(), most_rows) + 1):
+        if m == 1:
+            _update_single_rows(systems, full)
+        elif len(splits := np.flatnonzero(systems.pending & (sizes == m))):
+            _update(systems, full, splits, m, Stack.of(most_rows, systems.solutions.shape[1]))
 
 
 @inner_kernel
-def _update(
-    systems: Systems, full: FullFit, block: FloatArray, ones: FloatArray, work: FloatArray
-) -> None:
+def _update_single_rows(systems: Systems, full: FullFit) -> None:
+    """One row needs no factorisation, and leave-one-out is most of a sweep's splits."""
     first, starts, rows, removals = systems.removals
     for b in range(len(first) - 1):
         table, influence, maker = systems.table[b], full.influence[b], full.residual_maker[b]
+        solution, residuals = full.solution[b], full.residuals[b]
         for split in range(first[b], first[b + 1]):
-            start, m = starts[split], starts[split + 1] - starts[split]
-            limit = systems.limits[split] / full.amplification[b]
-            is_small = m <= len(block) and _all_one(removals, start, m)
-            if not (systems.pending[split] and is_small and limit > 1):
+            at, limit = starts[split], systems.limits[split] / full.amplification[b]
+            if not (systems.pending[split] and starts[split + 1] == at + 1 and removals[at] == 1):
                 continue
-            left_out, solution = rows[start : start + m], systems.solutions[split]
-            _fill_block(table, influence, maker, left_out, block)
-            # One row needs no factorisation, and leave-one-out is most of a sweep's splits.
-            if m == 1:
-                is_safe = block[0, 0] * limit > 1
-            else:
-                is_safe = factorise(block, m) and is_conditioned(block, ones, m, limit, work)
-            systems.pending[split] = not is_safe
-            for s in range(len(solution) if is_safe else 0):
-                for i in range(m):
-                    work[i] = full.residuals[b, left_out[i], s]
-                if m == 1:
-                    work[0] /= block[0, 0]
-                else:
-                    solve(block, work, m)
-                _move(full.solution[b, s], influence, left_out, work, solution[s])
+            row = rows[at]
+            kept = _residual_weight(table, influence, maker, row, row)
+            systems.pending[split] = not (limit > 1 and kept * limit > 1)
+            for s in range(len(solution)):
+                moved = systems.solutions[split, s]
+                less_rows(solution[s], influence, (row,), (residuals[row, s] / kept,), moved)
 
 
 @inner_kernel
-def _move(
-    start: FloatArray, influence: FloatArray, rows: IntArray, residuals: FloatArray, end: FloatArray
-) -> None:
-    """Write θ - V_Rᵀ t."""
-    for j in range(len(end)):
-        end[j] = start[j]
-    for i in range(len(rows)):
-        row, residual = influence[rows[i]], residuals[i]
-        for j in range(len(end)):
-            end[j] -= residual * row[j]
+def _update(systems: Systems, full: FullFit, splits: IntArray, m: int, stack: Stack) -> None:
+    """Solve these splits, each of which changes m rows, a stack at a time."""
+    _, starts, rows, removals = systems.removals
+    lanes = stack.limits.shape[1]
+    for at in range(0, len(splits), lanes):
+        for lane in range(min(lanes, len(splits) - at)):
+            split = splits[at + lane]
+            b, left_out = systems.owners[split], rows[starts[split] : starts[split + 1]]
+            _write_block(systems.table[b], full, b, left_out, stack, lane)
+            limit = systems.limits[split] / full.amplification[b]
+            is_possible = limit > 1 and _all_one(removals, starts[split], m)
+            stack.limits[0, lane] = limit if is_possible else 0.0
+        solve_stack(stack, m)
+        for lane in range(min(lanes, len(splits) - at)):
+            split = splits[at + lane]
+            b, left_out = systems.owners[split], rows[starts[split] : starts[split + 1]]
+            systems.pending[split] = not stack.traces[0, lane] < stack.limits[0, lane]
+            for s in range(len(stack.sides)):
+                residuals, solution = stack.sides[s, :, lane], systems.solutions[split, s]
+                less_rows(full.solution[b, s], full.influence[b], left_out, residuals, solution)
 
 
-@inner_kernel
+@inlined_kernel
 def _all_one(removals: FloatArray, start: int, m: int) -> bool:
-    ones = 0
-    for at in range(start, start + m):
-        ones += removals[at] == 1
-    return ones == m
+    for at in range(start, start + m):  # noqa: SIM110
+        if removals[at] != 1:
+            return False
+    return True
 
 
-@inner_kernel
-def _fill_block(
-    table: FloatArray, influence: FloatArray, maker: FloatArray, rows: IntArray, block: FloatArray
+@inlined_kernel
+def _write_block(
+    table: FloatArray, full: FullFit, b: int, rows: IntArray, stack: Stack, lane: int
 ) -> None:
-    """Write the lower triangle of (I - H)_RR."""
+    """Write the lower triangle of (I - H)_RR, and e_R."""
+    influence, maker = full.influence[b], full.residual_maker[b]
     for i in range(len(rows)):
         row = rows[i]
         for k in range(i + 1):
-            other = rows[k]
-            if len(maker):
-                block[i, k] = maker[row, other]
-            else:
-                hat = 0.0
-                for j in range(influence.shape[1]):
-                    hat += influence[row, j] * table[other, j]
-                block[i, k] = (i == k) - hat
+            stack.matrices[i, k, lane] = _residual_weight(table, influence, maker, row, rows[k])
+        for s in range(len(stack.sides)):
+            stack.sides[s, i, lane] = full.residuals[b, row, s]
+
+
+@inlined_kernel
+def _residual_weight(
+    table: FloatArray, influence: FloatArray, maker: FloatArray, row: int, other: int
+) -> float:
+    """Return one entry of I - H."""
+    if len(maker):
+        return float(maker[row, other])
+    return (row == other) - short_dot(influence[row], table[other])
 
 
 def _diagonals(matrices: FloatArray) -> FloatArray:
     """Return a writable view."""
     return np.asarray(np.einsum("bii->bi", matrices))
-
-
-@kernel
-def _inverses(matrices: FloatArray) -> FloatArray:
-    """Invert each matrix, overwriting it; NaN where it is not positive definite."""
-    inverses = np.empty(matrices.shape)
-    for b in range(len(matrices)):
-        invert(matrices[b], inverses[b])
-    return inverses

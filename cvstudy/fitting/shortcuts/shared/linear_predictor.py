@@ -7,6 +7,7 @@ import numpy as np
 from cvstudy.core.arrays import FloatArray, IntArray, Predictions
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.kernels.compiled import kernel
+from cvstudy.fitting.kernels.short_rows import short_dot
 from cvstudy.fitting.linear import LinearForm, from_scores
 from cvstudy.fitting.shortcut import Predictor, Problem
 
@@ -53,9 +54,7 @@ def _held_out_scores(
     for sample in range(len(X)):
         for split in range(first[sample], first[sample + 1]):
             for column in range(coef.shape[1]):
+                slopes, shift = coef[split, column], intercept[split, column]
                 for at in range(starts[split], starts[split + 1]):
-                    row, total = rows[at], 0.0
-                    for j in range(X.shape[2]):
-                        total += X[sample, row, j] * coef[split, column, j]
-                    scores[at, column] = total + intercept[split, column]
+                    scores[at, column] = short_dot(slopes, X[sample, rows[at]]) + shift
     return scores
