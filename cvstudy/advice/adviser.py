@@ -1,6 +1,5 @@
 """Recommend a scheme for one data set."""
 
-import sys
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -21,6 +20,7 @@ from cvstudy.advice.result import Advice
 from cvstudy.advice.rule import choose, usual_choice
 from cvstudy.advice.screening import Screening, screen
 from cvstudy.advice.structure import Choice, Structure, structure_of, with_every_class
+from cvstudy.core.compiling import CompileNotice, is_watched
 from cvstudy.core.randomness import Stream, seeded
 from cvstudy.core.samples import Block, Samples
 from cvstudy.engine import arguments
@@ -74,9 +74,11 @@ def advise(
         structure = with_every_class(samples, steps, effort.ks)
     else:
         structure = structure_of(samples, steps)
-    trial = _trial(learner, samples, scorer, seed)
+    compiling = CompileNotice(progress)
+    with compiling.here():
+        trial = _trial(learner, samples, scorer, seed)
     planned = sum(k for k, _ in steps_for(structure, effort))
-    with _bar(planned, progress) as bar, np.errstate(all="ignore"):
+    with _bar(planned, progress) as bar, compiling.here(), np.errstate(all="ignore"):
         spent = Budget(budget, bar)
         evidence = _sound(gather(trial, structure, effort, spent.run), spent, effort)
         usual = usual_choice(structure, effort)
@@ -132,7 +134,7 @@ def _check_settings(seed: int, budget: float) -> None:
 
 
 def _bar(fits: int, wanted: bool) -> Any:
-    is_seen = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    is_seen = is_watched()
     timing: dict[str, Any] = {"delay": 2, "mininterval": 0, "miniters": 0}
     return tqdm(total=fits, bar_format=BAR, leave=False, disable=not (wanted and is_seen), **timing)
 

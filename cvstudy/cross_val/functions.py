@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn import get_config, model_selection
 
+from cvstudy.core.compiling import CompileNotice
 from cvstudy.cross_val.call import Call, Declined
 
 
@@ -31,7 +32,7 @@ def cross_val_score(
     call = Call(estimator, X, y, groups, cv, n_jobs)
     options = {"n_jobs": n_jobs, "verbose": verbose, "params": params, "pre_dispatch": pre_dispatch}
     is_valid = isinstance(error_score, Real) or str(error_score) == "raise"
-    with suppress(Declined):
+    with suppress(Declined), CompileNotice().here():
         if is_valid and _are_plain(**options) and call.has_many_splits():
             from cvstudy.cross_val.scoring import fold_scores
 
@@ -67,7 +68,7 @@ def cross_val_predict(
     """
     call = Call(estimator, X, y, groups, cv, n_jobs)
     options = {"n_jobs": n_jobs, "verbose": verbose, "params": params, "pre_dispatch": pre_dispatch}
-    with suppress(Declined):
+    with suppress(Declined), CompileNotice().here():
         if _are_plain(**options) and call.has_many_splits():
             from cvstudy.cross_val.held_out import row_predictions
 

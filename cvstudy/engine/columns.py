@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cvstudy.core.arrays import Array, segment_means, segment_sums
+from cvstudy.core.arrays import Array, ratio, segment_sums
 from cvstudy.generators.truth import Risk
 from cvstudy.records.schema import OK
 from cvstudy.schemes.base import Outcome
@@ -17,10 +17,10 @@ def scheme_columns(outcome: Outcome, truth_failures: Mapping[int, str]) -> dict[
     own = all_splits[0]
     rows = [segment_sums(splits.train_sizes, splits.first) for splits in all_splits]
     return {
-        "fits": np.sum([splits.per_sample for splits in all_splits], axis=0),
+        "fits": sum((splits.per_sample for splits in all_splits[1:]), own.per_sample),
         "folds": own.per_sample,
-        "train_size": segment_means(own.train_sizes, own.first),
-        "rows_fitted": np.sum(rows, axis=0).astype(np.int64),
+        "train_size": ratio(rows[0], own.per_sample),
+        "rows_fitted": sum(rows[1:], rows[0]).astype(np.int64),
         "status": _statuses(outcome, truth_failures),
         **_warnings(outcome),
     }
@@ -31,20 +31,21 @@ def metric_columns(
 ) -> dict[str, Array]:
     """Add one metric's columns. A row that is not "ok" has no estimate."""
     status, estimate = shared["status"], outcome.estimates[metric]
-    fitted = status == OK
-    for values, cause in ((truth.value, "undefined truth"), (estimate, "undefined score")):
-        if (undefined := fitted & ~np.isfinite(values)).any():
-            status = np.where(undefined, cause, status)
-    estimate = np.where(status == OK, estimate, np.nan)
     columns = _fold_columns(outcome.folds.get(metric), len(status))
+    fitted = status == OK
+    if not (fitted & np.isfinite(estimate) & np.isfinite(truth.value)).all():
+        for values, cause in ((truth.value, "undefined truth"), (estimate, "undefined score")):
+            status = np.where(fitted & ~np.isfinite(values), cause, status)
+        estimate = np.where(status == OK, estimate, np.nan)
+        columns = {
+            name: np.where(fitted, values, 0 if values.dtype.kind == "i" else np.nan)
+            for name, values in columns.items()
+        }
     return {
         **shared,
-        **{
-            name: np.where(fitted, v, 0 if v.dtype.kind == "i" else np.nan)
-            for name, v in columns.items()
-        },
+        **columns,
         "status": status,
-        "estimate": estimate,
+        "estimate": np.array(estimate, dtype=np.float64),
         "truth": truth.value,
         "truth_se": truth.se,
         "gap": estimate - truth.value,
@@ -61,9 +62,8 @@ def _fold_columns(folds: Scores | None, size: int) -> dict[str, Array]:
         return columns
     splits, scorer = folds.splits, folds.scorer
     columns["fold_sd"] = folds.fold_sd
-    columns["undefined_folds"] = segment_sums(np.isnan(folds.by_fold), splits.first).astype(
-        np.int64
-    )
+    if (undefined := np.isnan(folds.by_fold)).any():
+        columns["undefined_folds"] = segment_sums(undefined, splits.first).astype(np.int64)
     if scorer.per_row and not scorer.fold_mean and splits.is_partition and splits.repeats == 1:
         columns["mean_sq_loss"] = (folds.losses**2).reshape(size, -1).mean(axis=1)
         weights = (splits.test.sizes / splits.n) ** 2
@@ -97,5 +97,6 @@ def _warnings(outcome: Outcome) -> dict[str, Array]:
 
 def _texts(by_sample: Mapping[int, str], size: int, default: str) -> Array:
     texts = np.array([default], dtype=object).repeat(size)
-    texts[list(by_sample)] = list(by_sample.values())
+    if by_sample:
+        texts[list(by_sample)] = list(by_sample.values())
     return texts

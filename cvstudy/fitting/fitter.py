@@ -223,6 +223,8 @@ class Models:
 
     def _refit_tests(self, predictions: Predictions, places: IntArray) -> None:
         """Refit the splits that hold these places among the test rows."""
+        if not len(places):
+            return
         test = self.splits.test
         splits = np.unique(np.searchsorted(test.starts, places, side="right") - 1).tolist()
         for split in self._shared_out(splits):

@@ -124,7 +124,9 @@ class GaussianFeatures:
 
 def standard_normals(rng: np.random.Generator, *shape: int) -> FloatArray:
     """Return `rng.standard_normal(shape)`, which is a large part of a fast study's time."""
-    if math.prod(shape) < MANY_NORMALS or (fill := _compiled_normals()) is None:
+    # Checking a design draws one sample at a time, and should not wait for numba.
+    is_batch = shape[0] > 1 and math.prod(shape) >= MANY_NORMALS
+    if not is_batch or (fill := _compiled_normals()) is None:
         return rng.standard_normal(shape)
     normals = np.empty(shape)
     fill(rng, normals.reshape(-1))

@@ -21,6 +21,7 @@ from cvstudy.generators.features import (
     dot,
     informative_count,
     squared_norm,
+    standard_normals,
 )
 from cvstudy.generators.parameters import (
     count_up_to,
@@ -101,7 +102,7 @@ class GaussianClasses(BatchGenerator):
             y = rng.permuted(np.tile(np.repeat(classes, self._counts(n)), (size, 1)), axis=1)
         else:
             y = self._classes_at(rng.random((size, n)))
-        return Samples(self._features_of(y, rng.standard_normal((size, n, self.p))), y, classes)
+        return Samples(self._features_of(y, standard_normals(rng, size, n, self.p)), y, classes)
 
     def test_points(self, sample: Samples, size: int, rng: np.random.Generator) -> Points:
         if paired := integrals.is_stratified(self.p):

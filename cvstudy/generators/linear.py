@@ -11,7 +11,13 @@ from cvstudy.core.arrays import FloatArray
 from cvstudy.core.samples import Points, Samples
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import BatchGenerator
-from cvstudy.generators.features import GaussianFeatures, Structure, dot, squared_norm, standard_normals
+from cvstudy.generators.features import (
+    GaussianFeatures,
+    Structure,
+    dot,
+    squared_norm,
+    standard_normals,
+)
 from cvstudy.generators.integrals import (
     REGRESSION,
     crossings,

@@ -15,7 +15,13 @@ from cvstudy.errors import InputError
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators import integrals
 from cvstudy.generators.base import BatchGenerator, binary_response
-from cvstudy.generators.features import GaussianFeatures, Structure, dot, squared_norm
+from cvstudy.generators.features import (
+    GaussianFeatures,
+    Structure,
+    dot,
+    squared_norm,
+    standard_normals,
+)
 from cvstudy.generators.integrals import (
     crossings,
     is_stratified,
@@ -75,7 +81,7 @@ class Logistic(BatchGenerator):
         self.constant = self.intercept if self.prevalence is None else self._solved(self.prevalence)
 
     def draw_batch(self, size: int, n: int, rng: np.random.Generator) -> Samples:
-        X, y = self._label(rng.standard_normal((size, n, self.p)), rng)
+        X, y = self._label(standard_normals(rng, size, n, self.p), rng)
         return Samples(X, y, np.arange(2))
 
     def test_points(self, sample: Samples, size: int, rng: np.random.Generator) -> Points:

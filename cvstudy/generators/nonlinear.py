@@ -12,7 +12,7 @@ from cvstudy.core.arrays import FloatArray, Task
 from cvstudy.core.samples import Points, Samples
 from cvstudy.errors import InputError, require_choice
 from cvstudy.generators.base import BatchGenerator, binary_response, normal_response
-from cvstudy.generators.features import GaussianFeatures, Structure
+from cvstudy.generators.features import GaussianFeatures, Structure, standard_normals
 from cvstudy.generators.integrals import is_stratified, normal_points, sampling_method
 from cvstudy.generators.logistic import shift_for
 from cvstudy.generators.parameters import count_up_to, feature_count, require_number
@@ -82,7 +82,7 @@ class Nonlinear(BatchGenerator):
         self.constant = shift - log_odds.mean()
 
     def draw_batch(self, size: int, n: int, rng: np.random.Generator) -> Samples:
-        X, y = self._label(rng.standard_normal((size, n, self.p)), rng)
+        X, y = self._label(standard_normals(rng, size, n, self.p), rng)
         return Samples(X, y, np.arange(2) if self.task == "classification" else None)
 
     def test_points(self, sample: Samples, size: int, rng: np.random.Generator) -> Points:

@@ -20,6 +20,8 @@ Row = dict[str, Any]
 
 # Two computations of a row agree within these, which allow for another machine's rounding.
 RELATIVE, ABSOLUTE, CHECKSUM_TOLERANCE = 1e-6, 1e-12, 1e-9
+# Slicing out a run of rows takes about as long as copying this many.
+LONG_RUN = 200
 
 
 @dataclass(frozen=True)
@@ -121,8 +123,17 @@ def as_frame(table: pa.Table, order: Mapping[str, Sequence[Any]]) -> pd.DataFram
         for name, values in order.items()
         if name in table.column_names
     ]
-    frame = table.take(np.lexsort([table["replicate"].to_numpy(), *reversed(ranks)])).to_pandas()
-    return frame.astype({"k": "Int64"}).drop(columns="checksum", errors="ignore")
+    shown = table.select([name for name in table.column_names if name != "checksum"])
+    frame = _in_order(shown, np.lexsort([table["replicate"].to_numpy(), *reversed(ranks)]))
+    return frame.to_pandas().astype({"k": "Int64"})
+
+
+def _in_order(table: pa.Table, rows: Array) -> pa.Table:
+    """Rows mostly come in long runs, which can be put in order without being copied."""
+    starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
+    if len(starts) * LONG_RUN >= len(rows):
+        return table.take(rows)
+    return pa.concat_tables(map(table.slice, rows[starts], np.diff(starts, append=len(rows))))
 
 
 def first_difference(before: Sequence[Row], now: Sequence[Row]) -> str | None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cvstudy.core.compiling import CompileNotice
 from cvstudy.core.splits import RowSets, Splits
 from cvstudy.engine.design import Design
 from cvstudy.engine.running.schedule import GROWTH
@@ -24,7 +25,7 @@ FLOAT_BYTES, KEY_BYTES = 8, 5
 
 
 def plan(design: Design, shortcuts: bool) -> pd.DataFrame:
-    with one_thread(), np.errstate(all="ignore"):
+    with one_thread(), np.errstate(all="ignore"), CompileNotice().here():
         return pd.DataFrame([_row(one, design.replicates) for one in design.prepared(shortcuts)])
 
 

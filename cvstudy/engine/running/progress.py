@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cvstudy.core.compiling import CompileNotice, is_terminal, is_watched
 from cvstudy.engine.running.schedule import FIRST_REPLICATES, Schedule
 from cvstudy.engine.scenario import Scenario
 from cvstudy.errors import StudyWarning
@@ -32,14 +33,14 @@ class Progress:
         self._alerts: set[str] = set()
         # Whether the end is decided as the run goes, so that the time left is a lower bound.
         self.is_open_ended = False
-        is_terminal = sys.stderr is not None and sys.stderr.isatty()
-        if wanted and (is_terminal or "ipykernel" in sys.modules):
+        self.compiling = CompileNotice(wanted)
+        if wanted and is_watched():
             # Without ipywidgets, tqdm warns and draws its bar as text.
             with warnings.catch_warnings(action="ignore"):
                 from tqdm.auto import tqdm
             # tqdm would draw nothing on a terminal that gives its size as zero.
             columns, lines = shutil.get_terminal_size()
-            size: dict[str, Any] = {"ncols": columns - 1, "nrows": lines} if is_terminal else {}
+            size: dict[str, Any] = {"ncols": columns - 1, "nrows": lines} if is_terminal() else {}
             prefix = f"{title} " if title else ""
             self._bar = tqdm(total=1.0, desc=prefix, bar_format=BAR, miniters=0, **size)
 

@@ -9,6 +9,7 @@ import traceback
 from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import invalidate_caches
+from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, TypeAlias
 
@@ -16,6 +17,7 @@ import cloudpickle
 import psutil
 from sklearn import config_context, get_config
 
+from cvstudy.core.compiling import signalling
 from cvstudy.engine.running.own_code import is_own_module
 from cvstudy.engine.scenario import Scenario
 from cvstudy.engine.simulate import simulate
@@ -48,7 +50,9 @@ def pack(scenario: Scenario) -> bytes:
             ) from None
 
 
-def run_packed(packed: bytes, span: Span, run: str, driver: tuple[str, int]) -> Answer:
+def run_packed(
+    packed: bytes, span: Span, run: str, driver: tuple[str, int], signal: Path | None = None
+) -> Answer:
     """Run a job on a worker. An error comes back as text, since not every one can be pickled."""
     try:
         if _runs != [run]:
@@ -57,7 +61,7 @@ def run_packed(packed: bytes, span: Span, run: str, driver: tuple[str, int]) -> 
             if driver != this_process():
                 _forget_own_modules()
         scenario, config = _unpack(packed)
-        with config_context(**config):
+        with config_context(**config), signalling(signal):
             return simulate(scenario, span)
     except Exception:
         return span, traceback.format_exc()

@@ -71,7 +71,7 @@ def run(
     store = Store() if records is None else FolderStore(records)
     names = {} if records is None else design.fingerprints()
     stale.refuse_changed_names(records, store.manifest, names)
-    with Progress(options.progress, title) as progress:
+    with Progress(options.progress, title) as progress, progress.compiling.here():
         with one_thread(), isolated(0), np.errstate(all="ignore"):
             scenarios = design.prepared(options.shortcuts)
             stale.refuse_changed_numbers(store, design, names, scenarios)

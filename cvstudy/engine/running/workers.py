@@ -58,13 +58,15 @@ class Workers:
         self._pack = lru_cache(maxsize=4)(pack)
         self._run = uuid4().hex
         self._received: Counter[object] = Counter()
+        self._signal: Path | None = None
 
     def complete(self) -> None:
         if not (schedule := self._schedule):
             return
         if type(self._backend).__name__ == "DaskDistributedBackend":
-            for answer in cluster.answers(self._backend, schedule, self._next):
-                self._accept(answer)
+            with self._progress.compiling.on_workers() as self._signal:
+                for answer in cluster.answers(self._backend, schedule, self._next):
+                    self._accept(answer)
             return
         # Threads could only take turns, and a fit on one would catch the warnings of the others.
         uses_threads = getattr(self._backend, "uses_threads", False)
@@ -76,7 +78,8 @@ class Workers:
         schedule.workers = workers
         while schedule:
             try:
-                self._wave(workers)
+                with self._progress.compiling.on_workers() as self._signal:
+                    self._wave(workers)
             except BrokenExecutor:
                 self._progress.note("A worker died.")
             schedule.lost()
@@ -121,7 +124,7 @@ class Workers:
             return None
         packed = self._pack(self._schedule.scenarios[job.scenario])
         self._schedule.allow_for_sending(job.scenario, len(packed))
-        return job, (packed, job, self._run, this_process())
+        return job, (packed, job, self._run, this_process(), self._signal)
 
     def _run_here(self, job: Span) -> Batch:
         return simulate(self._schedule.scenarios[job.scenario], job)

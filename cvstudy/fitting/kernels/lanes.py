@@ -67,7 +67,9 @@ def _define_arithmetic(function: Any, instruction: str) -> None:
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         given = zip(values, signature.args, strict=True)
-        return getattr(builder, instruction)(*(context.cast(builder, *one, _LANES) for one in given))
+        return getattr(builder, instruction)(
+            *(context.cast(builder, *one, _LANES) for one in given)
+        )
 
     type_callable(function)(lambda _: result)
     for kinds in ((_LanesType, _LanesType), (_LanesType, types.Float), (types.Float, _LanesType)):
@@ -145,6 +147,19 @@ def _store(_: Any, vector: Any, at: Any, lanes: Any) -> Any:
     return types.void(vector, types.int64, _LANES), build
 
 
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Ask for the cache line of a C-ordered array's number `at`, which need not exist."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[ir.IntType(32)] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch")
+        # To be read, to be kept in every cache, and as data.
+        builder.call(function, [address, *map(ir.IntType(32), (0, 3, 1))])
+
+    return types.void(array, types.int64), build
+
+
 def _last(_: Any, lanes: Any, count: Any) -> Any:
     """Return the lanes with all but the last `count` set to 0."""
 
@@ -184,6 +199,7 @@ as_lanes: Callable[[FloatArray], LanesArray] = intrinsic(_as_lanes)
 only_lane: Callable[[FloatArray], FloatArray] = intrinsic(_only_lane)
 load: Callable[[FloatArray, int], Lanes] = intrinsic(_load)
 store: Callable[[FloatArray, int, Lanes], None] = intrinsic(_store)
+prefetch: Callable[[FloatArray, int], None] = intrinsic(_prefetch)
 last: Callable[[Lanes, int], Lanes] = intrinsic(_last)
 total: Callable[[Lanes], float] = intrinsic(_total)
 all_below: Callable[[Lanes, Lanes], bool] = intrinsic(_all_below)

@@ -5,9 +5,24 @@ A row's last eight numbers overlap those before, which spares it a slow loop ove
 
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.fitting.kernels.compiled import inlined_kernel, inner_kernel
-from cvstudy.fitting.kernels.lanes import LANES, Lanes, last, load, store, total
+from cvstudy.fitting.kernels.lanes import LANES, Lanes, last, load, prefetch, store, total
 
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
+# A row is asked for from memory this many rows before it is used.
+AHEAD = 32
+
+
+@inlined_kernel
+def fetch_ahead(tables: FloatArray, b: int, rows: IntArray, at: int, end: int) -> None:
+    """Start loading a later one of `rows`, which belong to tables[b] up to `end`.
+
+    The processor cannot foresee shuffled rows, and would spend most of its time waiting for them.
+    """
+    _, n, width = tables.shape
+    later = min(at + AHEAD, len(rows) - 1)
+    start = ((b + (later >= end)) * n + rows[later]) * width
+    for j in range(0, width + LANES - 1, LANES):
+        prefetch(tables, start + j)
 
 
 @inlined_kernel
@@ -41,7 +56,11 @@ def scale(row: FloatArray, factor: float, out: FloatArray) -> None:
 
 @inlined_kernel
 def less_rows(
-    start: FloatArray, matrix: FloatArray, rows: IntArray | tuple[int], weights: FloatArray | tuple[float], out: FloatArray
+    start: FloatArray,
+    matrix: FloatArray,
+    rows: IntArray | tuple[int],
+    weights: FloatArray | tuple[float],
+    out: FloatArray,
 ) -> None:
     """Write start - Σ weights[i] matrix[rows[i]]."""
     end = len(out) - LANES

@@ -5,7 +5,7 @@ import numpy as np
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.fitting.kernels.compiled import inner_kernel
 from cvstudy.fitting.kernels.lanes import LANES, aligned_zeros
-from cvstudy.fitting.kernels.short_rows import add_lower_product, scale
+from cvstudy.fitting.kernels.short_rows import add_lower_product, fetch_ahead, scale
 from cvstudy.fitting.kernels.stacks import Stack, solve_stack
 from cvstudy.fitting.shortcuts.ridge.system import Systems
 
@@ -67,11 +67,12 @@ def _weigh(grams: FloatArray, weights: FloatArray, gram: FloatArray) -> None:
 
 @inner_kernel
 def _subtract_rows(systems: Systems, split: int, panels: FloatArray, gram: FloatArray) -> None:
-    _, starts, rows, removals = systems.removals
+    first, starts, rows, removals = systems.removals
     b, width = systems.owners[split], systems.table.shape[2]
     for start in range(starts[split], starts[split + 1], PANEL):
         m = min(PANEL, starts[split + 1] - start)
         for i in range(m):
+            fetch_ahead(systems.table, b, rows, start + i, starts[first[b + 1]])
             row = rows[start + i]
             weight = removals[start + i] * systems.weights[split, systems.classes[b, row]]
             scale(systems.table[b, row], 1.0, panels[0, i])

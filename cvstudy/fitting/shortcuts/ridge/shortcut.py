@@ -1,5 +1,6 @@
 """Least squares, ridge and the ridge classifier. Each split takes the cheapest solver that fits."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +20,8 @@ from cvstudy.fitting.shortcuts.ridge.limits import (
     tall_limits,
     wide_limits,
 )
-from cvstudy.fitting.shortcuts.ridge.system import Systems, centred_table, uncentred
+from cvstudy.fitting.shortcuts.ridge.predictor import CentredPredictor
+from cvstudy.fitting.shortcuts.ridge.system import Systems, centred_table
 from cvstudy.fitting.shortcuts.ridge.update import FullFit, tall_fit, update, wide_fit
 from cvstudy.fitting.shortcuts.shared.linear_predictor import LinearPredictor
 from cvstudy.fitting.shortcuts.shared.totals import (
@@ -58,6 +60,7 @@ class Ridge(Shortcut):
         super().__init__(estimator, problem)
         self.alpha = float(getattr(estimator, "alpha", 0))
         self.is_least_squares = type(estimator) is LinearRegression
+        self.by_svd = getattr(estimator, "solver", "svd") == "svd"
         self.class_weight = getattr(estimator, "class_weight", None)
         self.centred = bool(estimator.fit_intercept or problem.centre)
         _, self.n, self.p = problem.X.shape
@@ -76,13 +79,17 @@ class Ridge(Shortcut):
                 self._solve_wide(systems._replace(pending=wide), splits, scales)
             if tall.any():
                 self._solve_tall(systems._replace(pending=tall), splits, scales)
-        unsolved = ~systems.pending | wide | tall
-        coef, intercept = uncentred(systems.solutions, unsolved, self.origins, splits.first)
+        intercept = self.origins[:, self.p + 1 :].repeat(splits.per_sample, axis=0)
+        intercept[~systems.pending | wide | tall] = np.nan
         if self.centred and not self.estimator.fit_intercept:
             # Centred features give the same slopes as an intercept, but a prediction of mean 0.
             for s in range(intercept.shape[1]):
                 intercept[:, s] -= training_means(self.targets[:, :, s], splits)
-        return LinearPredictor(self.problem, splits, LinearForm(coef, intercept))
+        on_table, form = (
+            replace(self.problem, X=self.table),
+            LinearForm(systems.solutions, intercept),
+        )
+        return CentredPredictor(LinearPredictor(on_table, splits, form), self.origins)
 
     def _systems(self, splits: Splits) -> Systems:
         weights, possible = np.ones((len(splits), 1)), splits.train_sizes > 1
@@ -97,19 +104,16 @@ class Ridge(Shortcut):
         return Systems(self.table, self._classes, weights, *training, limits, solutions, possible)
 
     def _solve_tall(self, systems: Systems, splits: Splits, scales: FloatArray | None) -> None:
-        by_svd = getattr(self.estimator, "solver", "svd") == "svd"
         if scales is None:
             penalties = self._penalties
-            squares = self.squares + penalties[:, :-1]
-            limits = tall_limits(squares, self.offsets, self.alpha, by_svd)
-            systems.limits[:] = limits.repeat(splits.per_sample)
+            systems.limits[:] = self._unscaled_limits.repeat(splits.per_sample)
         else:
             variances, penalties = scales**2, self._penalties[splits.sample]
             if self.alpha:
                 penalties[:, :-1] *= variances
             squares = (self.squares[splits.sample] + penalties[:, :-1]) / variances
             offsets = self.offsets[splits.sample] / variances
-            systems.limits[:] = tall_limits(squares, offsets, self.alpha, by_svd)
+            systems.limits[:] = tall_limits(squares, offsets, self.alpha, self.by_svd)
         # About where a downdate overtakes an update.
         most_rows = min(self.p + 1, 8 + self.p // 3)
         is_fixed = not self.class_weight and (scales is None or self.alpha == 0)
@@ -174,6 +178,11 @@ class Ridge(Shortcut):
             penalties[:, :-1] = (self.squares == 0) * self.squares.max(axis=1, keepdims=True)
         penalties[:, -1] = not self.centred
         return penalties
+
+    @cached_property
+    def _unscaled_limits(self) -> FloatArray:
+        squares = self.squares + self._penalties[:, :-1]
+        return tall_limits(squares, self.offsets, self.alpha, self.by_svd)
 
     @cached_property
     def _tall_fit(self) -> FullFit:

@@ -11,7 +11,6 @@ import numpy as np
 from cvstudy.core.arrays import BoolArray, FloatArray, IntArray
 from cvstudy.fitting.kernels.compiled import kernel
 from cvstudy.fitting.kernels.moments import Removals, column_means
-from cvstudy.fitting.kernels.short_rows import scale, short_dot
 
 
 class Systems(NamedTuple):
@@ -54,21 +53,3 @@ def centred_table(
                 table[b, i, j] -= origins[b, j]
                 squares[b, j] += table[b, i, j] ** 2
     return table, origins, squares
-
-
-@kernel
-def uncentred(
-    solutions: FloatArray, pending: BoolArray, origins: FloatArray, first: IntArray
-) -> tuple[FloatArray, FloatArray]:
-    """Return the coefficients and intercepts on the raw columns; NaN for a pending split."""
-    count, outputs, q = solutions.shape
-    coef, intercept = np.empty((count, outputs, q - 1)), np.empty((count, outputs))
-    for b in range(len(origins)):
-        for split in range(first[b], first[b + 1]):
-            one = np.nan if pending[split] else 1.0
-            for s in range(outputs):
-                slopes = solutions[split, s, : q - 1]
-                scale(slopes, one, coef[split, s])
-                shift = one * short_dot(slopes, origins[b])
-                intercept[split, s] = origins[b, q + s] + solutions[split, s, q - 1] - shift
-    return coef, intercept

@@ -10,7 +10,7 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.fitting.kernels.compiled import inlined_kernel, inner_kernel
-from cvstudy.fitting.kernels.short_rows import less_rows, short_dot
+from cvstudy.fitting.kernels.short_rows import fetch_ahead, less_rows, short_dot
 from cvstudy.fitting.kernels.stacks import Stack, inverses, solve_stack
 from cvstudy.fitting.shortcuts.ridge.system import Systems
 
@@ -62,7 +62,7 @@ def update(systems: Systems, full: FullFit, sizes: IntArray, most_rows: int) -> 
         if m == 1:
             _update_single_rows(systems, full)
         elif len(splits := np.flatnonzero(systems.pending & (sizes == m))):
-            _update(systems, full, splits, m, Stack.of(most_rows, systems.solutions.shape[1]))
+            _update(systems, full, splits, m, Stack.of(max(m, 1), systems.solutions.shape[1]))
 
 
 @inner_kernel
@@ -87,12 +87,15 @@ def _update_single_rows(systems: Systems, full: FullFit) -> None:
 @inner_kernel
 def _update(systems: Systems, full: FullFit, splits: IntArray, m: int, stack: Stack) -> None:
     """Solve these splits, each of which changes m rows, a stack at a time."""
-    _, starts, rows, removals = systems.removals
+    first, starts, rows, removals = systems.removals
     lanes = stack.limits.shape[1]
     for at in range(0, len(splits), lanes):
         for lane in range(min(lanes, len(splits) - at)):
             split = splits[at + lane]
             b, left_out = systems.owners[split], rows[starts[split] : starts[split + 1]]
+            for place in range(starts[split], starts[split + 1]):
+                fetch_ahead(systems.table, b, rows, place, starts[first[b + 1]])
+                fetch_ahead(full.influence, b, rows, place, starts[first[b + 1]])
             _write_block(systems.table[b], full, b, left_out, stack, lane)
             limit = systems.limits[split] / full.amplification[b]
             is_possible = limit > 1 and _all_one(removals, starts[split], m)

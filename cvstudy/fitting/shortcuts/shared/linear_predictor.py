@@ -7,7 +7,7 @@ import numpy as np
 from cvstudy.core.arrays import FloatArray, IntArray, Predictions
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.kernels.compiled import kernel
-from cvstudy.fitting.kernels.short_rows import short_dot
+from cvstudy.fitting.kernels.short_rows import fetch_ahead, short_dot
 from cvstudy.fitting.linear import LinearForm, from_scores
 from cvstudy.fitting.shortcut import Predictor, Problem
 
@@ -52,9 +52,11 @@ def _held_out_scores(
 ) -> FloatArray:
     scores = np.empty((len(rows), coef.shape[1]))
     for sample in range(len(X)):
+        end = starts[first[sample + 1]]
         for split in range(first[sample], first[sample + 1]):
             for column in range(coef.shape[1]):
                 slopes, shift = coef[split, column], intercept[split, column]
                 for at in range(starts[split], starts[split + 1]):
+                    fetch_ahead(X, sample, rows, at, end)
                     scores[at, column] = short_dot(slopes, X[sample, rows[at]]) + shift
     return scores
