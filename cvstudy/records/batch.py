@@ -106,9 +106,10 @@ class Rows:
         keys = [dict(cell) for cell in self._cells]
         parts = [part for of_cell in self._cells.values() for part in of_cell]
         sizes = [sum(len(p["replicate"]) for p in of_cell) for of_cell in self._cells.values()]
-        cell = np.repeat(np.arange(len(keys)), sizes)
         columns = [
-            pa.array([key[name] for key in keys], kind).take(cell)
+            pa.concat_arrays(
+                list(map(pa.repeat, pa.array([key[name] for key in keys], kind), sizes))
+            )
             if name in keys[0]
             else pa.array(np.concatenate([part[name] for part in parts]), kind)
             for name, kind in zip(self._schema.names, self._schema.types, strict=True)

@@ -15,12 +15,12 @@ import numpy as np
 from sklearn.dummy import DummyRegressor
 import cvstudy
 from cvstudy.generators import Friedman
-logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(name)s %(levelname)s %(message)s")
+logging.basicConfig(level=logging.INFO, stream=sys.stdout)
 DRIVER, kinds = os.getpid(), [np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32]
 
 def compile_one():
     from cvstudy.fitting.kernels.products import padded
-    padded.compile((__import__("numba").from_dtype(kinds[0]),))
+    padded(kinds[0](1))
 
 class Compiling(DummyRegressor):
     def fit(self, X, y):
@@ -61,7 +61,7 @@ is_due = lambda: os.getpid() != DRIVER
 case("workers", lambda: study(Compiling()).run(2))
 case("quiet workers", lambda: study(Compiling()).run(2, progress=False))
 """
-LOGGED = f"cvstudy INFO {MESSAGE}\n"
+LOGGED = f"INFO:cvstudy:{MESSAGE}\n"
 
 
 def run(program, cache, **options):
