@@ -14,6 +14,7 @@ from sklearn import get_config
 from sklearn.utils import check_random_state
 
 from cvstudy.core.black_box import rewound_on_error
+from cvstudy.core.compiling import CompileNotice
 from cvstudy.errors import cause_of
 from cvstudy.fitting.costs import listings, repays, unlisted
 
@@ -49,7 +50,11 @@ class Call:
     def tried(self, name: str) -> Iterator[None]:
         """Try the shortcut. If that fails, log why and leave no draw or warning behind."""
         try:
-            with rewound_on_error(), warnings.catch_warnings(record=True) as caught:
+            with (
+                CompileNotice().here(),
+                rewound_on_error(),
+                warnings.catch_warnings(record=True) as caught,
+            ):
                 yield
         except Exception as error:
             reason = str(error) if isinstance(error, Declined) else cause_of(error)

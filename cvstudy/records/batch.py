@@ -20,6 +20,8 @@ Row = dict[str, Any]
 
 # Two computations of a row agree within these, which allow for another machine's rounding.
 RELATIVE, ABSOLUTE, CHECKSUM_TOLERANCE = 1e-6, 1e-12, 1e-9
+# Slicing out a run of rows takes about as long as copying this many.
+LONG_RUN = 200
 
 
 @dataclass(frozen=True)
@@ -104,9 +106,10 @@ class Rows:
         keys = [dict(cell) for cell in self._cells]
         parts = [part for of_cell in self._cells.values() for part in of_cell]
         sizes = [sum(len(p["replicate"]) for p in of_cell) for of_cell in self._cells.values()]
-        cell = np.repeat(np.arange(len(keys)), sizes)
         columns = [
-            pa.array([key[name] for key in keys], kind).take(cell)
+            pa.concat_arrays(
+                list(map(pa.repeat, pa.array([key[name] for key in keys], kind), sizes))
+            )
             if name in keys[0]
             else pa.array(np.concatenate([part[name] for part in parts]), kind)
             for name, kind in zip(self._schema.names, self._schema.types, strict=True)
@@ -121,8 +124,17 @@ def as_frame(table: pa.Table, order: Mapping[str, Sequence[Any]]) -> pd.DataFram
         for name, values in order.items()
         if name in table.column_names
     ]
-    frame = table.take(np.lexsort([table["replicate"].to_numpy(), *reversed(ranks)])).to_pandas()
-    return frame.astype({"k": "Int64"}).drop(columns="checksum", errors="ignore")
+    shown = table.select([name for name in table.column_names if name != "checksum"])
+    frame = _in_order(shown, np.lexsort([table["replicate"].to_numpy(), *reversed(ranks)]))
+    return frame.to_pandas().astype({"k": "Int64"})
+
+
+def _in_order(table: pa.Table, rows: Array) -> pa.Table:
+    """Rows mostly come in long runs, which can be put in order without being copied."""
+    starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
+    if len(starts) * LONG_RUN >= len(rows):
+        return table.take(rows)
+    return pa.concat_tables(map(table.slice, rows[starts], np.diff(starts, append=len(rows))))
 
 
 def first_difference(before: Sequence[Row], now: Sequence[Row]) -> str | None:

@@ -20,6 +20,8 @@ class Systems(NamedTuple):
     classes: IntArray
     weights: FloatArray
     removals: Removals
+    # (F,) the sample that each split belongs to.
+    owners: IntArray
     # (F,) the largest amplification of rounding errors that a split's answer may carry.
     limits: FloatArray
     # (F, S, q) the answers; and (F,) which splits still need one, which a solver clears.
@@ -51,22 +53,3 @@ def centred_table(
                 table[b, i, j] -= origins[b, j]
                 squares[b, j] += table[b, i, j] ** 2
     return table, origins, squares
-
-
-@kernel
-def uncentred(
-    solutions: FloatArray, pending: BoolArray, origins: FloatArray, first: IntArray
-) -> tuple[FloatArray, FloatArray]:
-    """Return the coefficients and intercepts on the raw columns; NaN for a pending split."""
-    count, outputs, q = solutions.shape
-    coef, intercept = np.empty((count, outputs, q - 1)), np.empty((count, outputs))
-    for b in range(len(origins)):
-        for split in range(first[b], first[b + 1]):
-            one = np.nan if pending[split] else 1.0
-            for s in range(outputs):
-                shift = 0.0
-                for j in range(q - 1):
-                    slope = coef[split, s, j] = one * solutions[split, s, j]
-                    shift += slope * origins[b, j]
-                intercept[split, s] = origins[b, q + s] + solutions[split, s, q - 1] - shift
-    return coef, intercept
