@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
+from typing import Any
 
 
 class InputError(ValueError):
@@ -33,15 +34,25 @@ def cause_of(problem: BaseException) -> str:
     return f"{type(problem).__name__}: {' '.join(str(problem).split())}"[:300]
 
 
-def require_count(name: str, value: object, least: int) -> int:
-    """Return `value` as an int, or refuse it if it is no whole number of at least `least`."""
+def require_count(name: str, value: object, least: int, most: int | None = None) -> int:
+    """Return `value` as an int, or refuse it if it is no whole number from `least` to `most`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name}={value!r} is not allowed; use a whole number, {least} or more.")
+    if most is not None and int(value) > most:
+        raise InputError(f"{name}={int(value):,} is too large; use {most:,} or less.")
     return int(value)
+
+
+def require_flag(name: str, value: Any) -> bool:
+    """Return Python's or numpy's True or False as a bool. The text "False" would count as true."""
+    is_numpys = getattr(value, "dtype", None) == "bool" and getattr(value, "ndim", None) == 0
+    if not (isinstance(value, bool) or is_numpys):
+        raise InputError(f"{name}={value!r} is not allowed; use True or False.")
+    return bool(value)
 
 
 def require_choice(what: str, value: object, known: Iterable[object]) -> None:
     """Refuse a value that is not among the known ones, and list those."""
     choices = list(known)
-    if value not in choices:
+    if getattr(value, "ndim", 0) or value not in choices:
         raise InputError(f"Unknown {what} {value!r}; use one of {', '.join(map(repr, choices))}.")

@@ -3,19 +3,20 @@
 import copy
 import os
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from cvstudy.core.limits import MAX_REPLICATES
 from cvstudy.engine import arguments
 from cvstudy.engine.design import Design
 from cvstudy.engine.replicate import Replicate
 from cvstudy.engine.running.plan import plan
 from cvstudy.engine.running.precision import Precision, largest_relative_error
 from cvstudy.engine.running.run import Options, check_names, check_size, run
-from cvstudy.errors import InputError, require_count
+from cvstudy.errors import InputError, require_count, require_flag
 from cvstudy.records.recording import Recording
 from cvstudy.records.store import claimed, study_folders
 from cvstudy.results import Results
@@ -33,7 +34,7 @@ class Study(Design):
 
     def run(
         self,
-        n_jobs: int = -1,
+        n_jobs: int | None = -1,
         out: str | os.PathLike[str] | None = None,
         shortcuts: bool = True,
         precision: float | None = None,
@@ -50,7 +51,7 @@ class Study(Design):
         """
         options = _options(n_jobs, shortcuts, precision, progress)
         check_size(self, options, saved=out is not None)
-        with nullcontext() if out is None else claimed(out, fresh) as records:
+        with _folder(out, fresh) as records:
             return self._run(options, records)
 
     def plan(self, shortcuts: bool = True) -> pd.DataFrame:
@@ -59,12 +60,12 @@ class Study(Design):
         `refitted` is the share of the fits that scikit-learn made in a short trial.
         """
         check_size(self, Options(), saved=True)
-        return plan(self, shortcuts)
+        return plan(self, require_flag("shortcuts", shortcuts))
 
     def with_replicates(self, replicates: int) -> "Study":
         """Return this study with another number of replicates; the first ones stay the same."""
         other = copy.copy(self)
-        other.replicates = require_count("replicates", replicates, 2)
+        other.replicates = require_count("replicates", replicates, 2, MAX_REPLICATES)
         return other
 
     def sample(self, generator: str, n: int, replicate: int) -> Replicate:
@@ -86,7 +87,7 @@ class Study(Design):
 
 def run_studies(
     studies: Mapping[str, Study],
-    n_jobs: int = -1,
+    n_jobs: int | None = -1,
     out: str | os.PathLike[str] | None = None,
     shortcuts: bool = True,
     precision: float | None = None,
@@ -99,7 +100,7 @@ def run_studies(
     options = _options(n_jobs, shortcuts, precision, progress)
     for study in named.values():
         check_size(study, options, saved=out is not None)
-    with nullcontext() if out is None else claimed(out, fresh) as records:
+    with _folder(out, fresh) as records:
         folders = {} if records is None else study_folders(records, list(named))
         for name, folder in folders.items():
             check_names(named[name], folder)
@@ -116,9 +117,17 @@ def named_studies(given: Any) -> dict[str, Study]:
     return studies
 
 
-def _options(n_jobs: int, shortcuts: bool, precision: float | None, progress: bool) -> Options:
+def _folder(out: Any, fresh: bool) -> AbstractContextManager[Path | None]:
+    fresh = require_flag("fresh", fresh)
+    return nullcontext() if out is None else claimed(out, fresh)
+
+
+def _options(
+    n_jobs: int | None, shortcuts: bool, precision: float | None, progress: bool
+) -> Options:
     rule = None if precision is None else Precision(precision, _largest_relative_error)
-    return Options(n_jobs, bool(shortcuts), rule, bool(progress))
+    shortcuts, progress = require_flag("shortcuts", shortcuts), require_flag("progress", progress)
+    return Options(n_jobs, shortcuts, rule, progress)
 
 
 def _largest_relative_error(recording: Recording) -> float:

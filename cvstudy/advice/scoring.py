@@ -13,7 +13,8 @@ from cvstudy.core.samples import Samples
 from cvstudy.errors import InputError
 from cvstudy.metrics import FoldMean, Metric, MetricSpec, Scorer
 from cvstudy.metrics.means import MeansScorer, f1_by_class
-from cvstudy.metrics.resolve import metric_name
+from cvstudy.metrics.resolve import is_named, metric_name
+from cvstudy.metrics.scoring import Scoring, scoring_of
 
 
 def labels_of(samples: Samples) -> list[Any]:
@@ -85,7 +86,8 @@ def _loosely(label: Any) -> float | str:
 
 def _function_of(metric: MetricSpec | None) -> Any:
     inner = metric.metric if isinstance(metric, FoldMean) else metric
-    return inner.function if isinstance(inner, Metric) else inner
+    inner = inner.function if isinstance(inner, Metric) else inner
+    return inner if is_named(inner) else scoring_of(inner) or inner
 
 
 def _parameters(function: Any) -> list[str]:
@@ -100,6 +102,8 @@ def _aimed(metric: Any, label: Any, is_first: bool) -> Any:
     if isinstance(metric, FoldMean):
         return FoldMean(_aimed(metric.metric, label, is_first))
     function: Callable[..., Any] = _function_of(metric)
+    if isinstance(function, Scoring):
+        return function.aimed_at(label)
     if "pos_label" not in (parameters := _parameters(function)):
         return metric
     own = metric if isinstance(metric, Metric) else Metric(function)

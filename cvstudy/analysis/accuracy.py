@@ -81,7 +81,7 @@ def variance(cells: Cells) -> Statistic:
 def mse(cells: Cells, target: str) -> Statistic:
     """Return the mean squared distance from a truth; negative if its noise outweighs the gaps."""
     if target == "conditional":
-        squared_gap = cells.segments.mean(cells["gap"] ** 2 - cells["truth_se"] ** 2)
+        squared_gap = cells.less_truth_noise(cells["gap"] ** 2)
         return cells.second_moment(squared_gap, "estimate", "truth")
     offset = bias(cells)
     return offset * offset + variance(cells)

@@ -9,7 +9,7 @@ from cvstudy.analysis.statistics import Statistic, with_errors
 from cvstudy.core.arrays import FloatArray
 from cvstudy.errors import InputError, require_count
 
-USUAL_FITS = 60
+USUAL_FITS, MAX_FITS = 60, 1_000_000_000
 
 
 def mse_repeated(cells: Cells, repeats: FloatArray | float) -> Statistic:
@@ -23,8 +23,8 @@ def mse_repeated(cells: Cells, repeats: FloatArray | float) -> Statistic:
     averaged = np.where(np.isnan(mean), 1, segments.each(cells.setting("partitions")))
     gap = np.where(np.isnan(mean), cells["estimate"], mean) - cells["truth"]
     weight = segments.each(np.broadcast_to(1 / repeats, len(cells))) - 1 / averaged
-    squares = gap**2 - cells["truth_se"] ** 2 + weight * cells["partition_var"]
-    return cells.second_moment(segments.mean(squares), "estimate", "truth")
+    squares = gap**2 + weight * cells["partition_var"]
+    return cells.second_moment(cells.less_truth_noise(squares), "estimate", "truth")
 
 
 def repeating(cells: Cells) -> pd.DataFrame:
@@ -42,7 +42,7 @@ def repeating(cells: Cells) -> pd.DataFrame:
 
 def at_budget(parts: pd.DataFrame, fits: int) -> pd.DataFrame:
     """Return the rows of `repeating` that so many fits can pay for, with their repeats and RMSE."""
-    require_count("fits", fits, 2)
+    require_count("fits", fits, 2, MAX_FITS)
     if (rows := parts[parts["fits"] <= fits]).empty:
         raise InputError(
             f"No scheme can run in fits={fits}; the cheapest needs {parts['fits'].min():.0f}."

@@ -128,6 +128,17 @@ class Cells:
     def heavy_tail(self) -> BoolArray:
         return self.moments("estimate", "truth") < ORDINARY
 
+    @property
+    def truth_noise(self) -> FloatArray:
+        """Each truth's standard error; where none was recorded, its cell's root mean square."""
+        recorded = self["truth_se"]
+        typical = self.segments.each(np.sqrt(self.segments.mean(recorded**2).value))
+        return np.where(np.isnan(recorded), typical, recorded)
+
+    def less_truth_noise(self, squares: FloatArray) -> Statistic:
+        """Average squared gaps, and take off the variance of the sampled truths."""
+        return self.segments.mean(squares) - self.segments.mean(self["truth_se"] ** 2)
+
     def as_losses(self, values: FloatArray) -> FloatArray:
         """Turn a metric's values so that larger is worse.
 

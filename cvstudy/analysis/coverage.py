@@ -69,7 +69,7 @@ def _misses(
     records: Cells, lower: FloatArray, upper: FloatArray
 ) -> dict[str, tuple[Statistic, Statistic]]:
     """Return, by target, how often it lies below the lower end and above the upper one."""
-    segments, noise = records.segments, records["truth_se"]
+    segments, noise = records.segments, records.truth_noise
     usable = ~truth_too_noisy(records)
 
     def around(truth: FloatArray) -> tuple[Statistic, Statistic]:

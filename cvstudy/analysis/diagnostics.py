@@ -107,7 +107,7 @@ def _on_parts(cells: Cells) -> Iterator[_Note]:
 def _on_selection(cells: Cells) -> Iterator[_Note]:
     choice = numbered(cells.table, cells.keys_without("learner"))
     has_rivals = np.bincount(choice)[choice] > 1
-    yield "selection", has_rivals & (cells.segments.sum(cells["truth_se"]) > 0), NOISY_TRUTH
+    yield "selection", has_rivals & (cells.segments.sum(cells.truth_noise) > 0), NOISY_TRUTH
     yield "selection", has_rivals & (cells.segments.sizes == 0), LEFT_OUT
 
 

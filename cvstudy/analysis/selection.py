@@ -88,7 +88,7 @@ def _judge_picks(cells: Cells, choice: IntArray, leads: FloatArray) -> pd.DataFr
     estimate, truth = (cells.as_losses(cells[name])[order] for name in ("estimate", "truth"))
     picked = _ties(estimate, samples.each(samples.min(estimate)))
     least = samples.each(samples.min(truth))
-    truly_best, regret, noise = _ties(truth, least), truth - least, cells["truth_se"][order]
+    truly_best, regret, noise = _ties(truth, least), truth - least, cells.truth_noise[order]
     best_noise = samples.each(samples.min(np.where(truly_best, noise, np.nan)))
     close = ~truly_best & (regret < RESOLVED * np.hypot(noise, best_noise))
 

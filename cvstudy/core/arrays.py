@@ -1,5 +1,6 @@
 """Array types, and sums over consecutive segments of an array."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,6 +16,11 @@ Output: TypeAlias = Literal["labels", "scores", "probabilities"]
 # Labels are responses, or positions in the sorted classes, as floats. Scores are one number a
 # row for two classes and one a class otherwise. Probabilities are one a class. NaN is "no answer".
 Predictions: TypeAlias = dict[Output, FloatArray]
+
+
+def joined(parts: Sequence[Predictions]) -> Predictions:
+    """Lay predictions end to end along their first axis."""
+    return {output: np.concatenate([part[output] for part in parts]) for output in parts[0]}
 
 
 def starts_of(sizes: Array) -> IntArray:

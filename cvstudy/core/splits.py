@@ -105,6 +105,9 @@ class Splits:
     # By sample. One that could not be split holds placeholder splits.
     failures: Mapping[int, str] = field(default_factory=dict)
     warnings: Mapping[int, str] = field(default_factory=dict)
+    # (F, 2). If given, a split trains on the rows start:stop, and `removed` is empty: listing what
+    # each step of a long series leaves out would take memory in n². See `written_out`.
+    windows: IntArray | None = None
 
     @classmethod
     def holding_out(
@@ -147,6 +150,26 @@ class Splits:
         return replace(splits, is_partition=splits._tests_each_row_once())
 
     @classmethod
+    def of_windows(cls, n: int, pairs: Iterable[IndexPair]) -> "Splits":
+        """Build one sample's splits, each of which trains on consecutive rows."""
+        ends, tests = zip(*(((rows[0], rows[-1] + 1), test) for rows, test in pairs), strict=True)
+        nothing = RowSets(np.empty(0, np.int64), np.zeros(len(tests) + 1, np.int64))
+        first = np.array([0, len(tests)])
+        return cls(n, first, RowSets.of(tests), nothing, np.empty(0), windows=np.array(ends))
+
+    def written_out(self, part: range | None = None) -> "Splits":
+        """List the rows that windows leave out: of all splits, or of some, as one sample's."""
+        if self.windows is None:
+            return self
+        chosen = np.arange(len(self)) if part is None else np.arange(part.start, part.stop)
+        start, stop = self.windows[chosen].T
+        rows = np.arange(self.n)
+        outside = [side for a, b in zip(start, stop, strict=True) for side in (rows[:a], rows[b:])]
+        removed = RowSets(np.concatenate(outside), starts_of(self.n - stop + start))
+        first = self.first if part is None else np.array([0, len(part)])
+        return Splits(self.n, first, self.test.only(chosen), removed, np.ones(len(removed.rows)))
+
+    @classmethod
     def whole(cls, size: int, n: int) -> "Splits":
         """Train on each whole sample, and test on it too."""
         everything = np.ones((size, 1, n), dtype=bool)
@@ -160,6 +183,7 @@ class Splits:
     @classmethod
     def joined(cls, parts: Sequence["Splits"]) -> "Splits":
         """Lay the parts' samples end to end, each sample's splits as one run."""
+        parts = [part.written_out() for part in parts]
         first = starts_of(np.array([len(part) for part in parts]))
         samples = starts_of(np.array([len(part.per_sample) for part in parts])).tolist()
 
@@ -197,6 +221,7 @@ class Splits:
             test if self.removed is self.test else self.removed.only(splits),
             self.removals[self.removed.places(splits)],
             ordered_train=ordered and (lambda split: ordered(splits[split])),
+            windows=None if self.windows is None else self.windows[splits],
         )
 
     def tiled(self, times: int) -> "Splits":
@@ -211,6 +236,7 @@ class Splits:
             ordered_train=ordered and (lambda split: ordered(split % len(self))),
             failures=dict.fromkeys(range(times), self.failures[0]) if self.failures else {},
             warnings=dict.fromkeys(range(times), self.warnings[0]) if self.warnings else {},
+            windows=None if self.windows is None else np.tile(self.windows, (times, 1)),
         )
 
     def __len__(self) -> int:
@@ -241,23 +267,35 @@ class Splits:
 
     @cached_property
     def train_sizes(self) -> FloatArray:
+        if self.windows is not None:
+            return np.diff(self.windows).ravel().astype(np.float64)
         if self.removed is self.test:
             return (self.n - self.test.sizes).astype(np.float64)
         return self.n - segment_sums(self.removals, self.removed.starts)
 
     def counts(self, split: int) -> IntArray:
         """Return how often each row is in one split's training set."""
+        if self.windows is not None:
+            return np.bincount(self.train(split), minlength=self.n)
         counts = np.ones(self.n, dtype=np.int64)
         counts[self.removed[split]] = 1 - self.removals[self.removed.span(split)]
         return counts
 
     def all_counts(self) -> FloatArray:
         """Return `counts` for every split, as (F, n)."""
+        if self.windows is not None:
+            return self.written_out().all_counts()
         counts = np.ones((len(self), self.n))
         counts[np.arange(len(self)).repeat(self.removed.sizes), self.removed.rows] -= self.removals
         return counts
 
+    @cached_property
+    def _rows(self) -> IntArray:
+        return np.arange(self.n)
+
     def train(self, split: int) -> IntArray:
+        if self.windows is not None:
+            return self._rows[slice(*self.windows[split])]
         if self.ordered_train is not None and (rows := self.ordered_train(split)) is not None:
             return rows
         return np.repeat(np.arange(self.n), self.counts(split))

@@ -2,19 +2,23 @@
 
 import copy
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping, Sized
+from itertools import islice
 from numbers import Real
 from typing import Any
 
+import numpy as np
 from sklearn import clone
 
+from cvstudy.core.limits import MAX_ENTRIES, MAX_SAMPLE_VALUES, MAX_TESTED_LEARNERS
 from cvstudy.errors import InputError, require_choice, require_count
 from cvstudy.generators import Generator
 from cvstudy.intervals import INTERVALS, Interval
 from cvstudy.intervals.between_learners import TESTS
 from cvstudy.intervals.function import FunctionInterval
 from cvstudy.metrics import MetricSpec, metric_name
-from cvstudy.metrics.resolve import function_name
+from cvstudy.metrics.scoring import function_name
 from cvstudy.schemes.base import Scheme
 from cvstudy.schemes.cross_validation import as_scheme
 from cvstudy.schemes.function import Method
@@ -56,7 +60,7 @@ def schemes(given: Any) -> dict[str, Scheme]:
 
 
 def sizes(given: Any) -> tuple[int, ...]:
-    found = [require_count("n", n, 2) for n in _listed(given)]
+    found = [require_count("n", n, 2, MAX_SAMPLE_VALUES) for n in _listed("n", given)]
     return tuple(_distinct("n", found, "n=[50, 200]"))
 
 
@@ -68,7 +72,7 @@ def metrics(given: Any, generators: Mapping[str, Generator]) -> dict[str, Metric
         for spec in named.values():
             metric_name(spec)
         return named
-    specs = _listed(given)
+    specs = _listed("metrics", given)
     names = _distinct("metrics", [metric_name(spec) for spec in specs], 'metrics=["mse"]')
     return dict(zip(names, specs, strict=True))
 
@@ -85,6 +89,11 @@ def tests(given: Any, learners: Mapping[str, Any]) -> dict[str, Method]:
             f"Test {next(iter(named))!r} compares two learners, and the study has only "
             f"{next(iter(learners))!r}; add another."
         )
+    if named and len(learners) > MAX_TESTED_LEARNERS:
+        raise InputError(
+            f"tests compare every pair of the {len(learners):,} learners, and the limit is "
+            f"{MAX_TESTED_LEARNERS} learners; use fewer, or leave tests out."
+        )
     return {name: Method(function, "test") for name, function in named.items()}
 
 
@@ -98,7 +107,9 @@ def _methods(kind: str, given: Any, built_in: Mapping[str, Any]) -> dict[str, An
         return built_in[one] if isinstance(one, str) else one
 
     if not isinstance(given, Mapping):
-        listed = [(one, resolved(one)) for one in _listed(() if given is None else given)]
+        listed = [
+            (one, resolved(one)) for one in _listed(f"{kind}s", () if given is None else given)
+        ]
         names = [
             k if isinstance(k, str) else getattr(v, "name", function_name(v)) for k, v in listed
         ]
@@ -132,15 +143,25 @@ def _brief(given: Any) -> str:
     return textwrap.shorten(repr(given), 80, placeholder=" ...")
 
 
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+def _listed(argument: str, given: Any) -> list[Any]:
+    if not np.iterable(given) or isinstance(given, str | bytes):
+        return [given]
+    _check_length(argument, listed := list(islice(given, MAX_ENTRIES + 1)))
+    return listed
+
+
+def _check_length(argument: str, given: Sized) -> None:
+    if len(given) > MAX_ENTRIES:
+        raise InputError(
+            f"{argument} has over {MAX_ENTRIES:,} entries, which is the limit; use fewer."
+        )
 
 
 def _distinct(argument: str, values: list[Any], example: str) -> list[Any]:
     if not values:
         raise InputError(f"{argument} is empty; give at least one, as in {example}.")
-    for value in values:
-        if values.count(value) > 1:
+    for value, count in Counter(values).items():
+        if count > 1:
             raise InputError(f"{argument} lists {value!r} twice; give each once, by its own name.")
     return values
 
@@ -151,6 +172,7 @@ def by_name(argument: str, given: Any, example: str) -> dict[str, Any]:
             f"{argument}={_brief(given)} is not allowed; pass a dict with at least one name, "
             f"such as {argument}={example}."
         )
+    _check_length(argument, given)
     for name in given:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"{argument} has the name {name!r}; use text that is not blank.")

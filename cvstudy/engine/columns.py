@@ -9,6 +9,7 @@ from cvstudy.generators.truth import Risk
 from cvstudy.records.schema import OK
 from cvstudy.schemes.base import Outcome
 from cvstudy.schemes.scores import Scores
+from cvstudy.schemes.slow_scores import SlowScores
 
 
 def scheme_columns(outcome: Outcome, truth_failures: Mapping[int, str]) -> dict[str, Array]:
@@ -58,6 +59,9 @@ def _fold_columns(folds: Scores | None, size: int) -> dict[str, Array]:
     )
     columns["undefined_folds"] = np.zeros(size, dtype=np.int64)
     if folds is None:
+        return columns
+    if isinstance(folds, SlowScores):
+        columns["fold_sd"], columns["undefined_folds"] = folds.spread()
         return columns
     splits, scorer = folds.splits, folds.scorer
     columns["fold_sd"] = folds.fold_sd

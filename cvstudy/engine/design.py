@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 
+from cvstudy.core import limits
 from cvstudy.core.black_box import isolated
 from cvstudy.core.samples import Samples
 from cvstudy.engine import arguments
@@ -17,7 +18,7 @@ from cvstudy.engine.grids import check_feature_count, factor_rows
 from cvstudy.engine.scenario import TRIAL_REPLICATES, Scenario, Settings
 from cvstudy.engine.simulate import simulate
 from cvstudy.engine.source import Source
-from cvstudy.errors import InputError, require_count
+from cvstudy.errors import InputError, require_count, require_flag
 from cvstudy.fitting.refit import can_supply
 from cvstudy.generators.base import BatchGenerator, Generator
 from cvstudy.generators.truth import test_points
@@ -67,12 +68,12 @@ class Design:
             {"generator": generators, "learner": learners, "scheme": schemes}
         )
         self.metrics = arguments.metrics(metrics, self.generators)
-        self.replicates = require_count("replicates", replicates, 2)
+        self.replicates = require_count("replicates", replicates, 2, limits.MAX_REPLICATES)
         self.settings = Settings(
             require_count("seed", seed, 0),
-            require_count("test_points", test_points, 20),
-            bool(fold_truth),
-            require_count("partitions", partitions, 1),
+            require_count("test_points", test_points, 20, limits.MAX_TEST_POINTS),
+            require_flag("fold_truth", fold_truth),
+            require_count("partitions", partitions, 1, limits.MAX_PARTITIONS),
             arguments.intervals(intervals),
             arguments.share("level", level, 0.95),
             arguments.tests(tests, self.learners),
@@ -148,6 +149,12 @@ class Design:
 @isolated(0)
 def _scenarios_of(design: Design) -> list[Scenario]:
     """Cross the design's parts and check that each combination makes sense."""
+    count = len(design.generators) * len(design.sizes) * len(design.learners)
+    if count > limits.MAX_SCENARIOS:
+        raise InputError(
+            f"The generators, sizes and learners make {count:,} scenarios, and the limit is "
+            f"{limits.MAX_SCENARIOS:,}; use fewer, or split the study into several."
+        )
     scenarios: list[Scenario] = []
     for name, generator in design.generators.items():
         for n in design.sizes:
@@ -200,6 +207,11 @@ def _first_sample(source: Source) -> Samples:
         raise InputError(
             f"Generator {source.name!r} has one class, and classification needs two or more; "
             "list them all in classes=[...]."
+        )
+    if first.n_classes > limits.MAX_LABELS:
+        raise InputError(
+            f"Generator {source.name!r} has {first.n_classes:,} classes, and the limit is "
+            f"{limits.MAX_LABELS:,}; merge rare classes, or use task='regression'."
         )
     if not isinstance(source.generator, BatchGenerator) and all(
         _are_equal(first, source.replicate(other).samples) for other in range(1, TRIAL_REPLICATES)
@@ -257,3 +269,8 @@ def _check_scenario(scenario: Scenario, sample: Samples) -> None:
     for name, scheme in scenario.schemes.items():
         if obstacle := scheme.obstacle(scenario.learner, sample, scenario.scorers):
             raise InputError(f"Scheme {name!r} {obstacle}.")
+        for label, interval in scenario.settings.intervals.items():
+            if (obstacle := interval.obstacle(scheme, sample)) and interval.applies_to(
+                scheme, sample, scenario.scorers
+            ):
+                raise InputError(f"Interval {label!r} on scheme {name!r} {obstacle}.")

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.describe import describe
+from cvstudy.core.limits import MAX_ENTRIES
 from cvstudy.engine.fingerprint import fingerprint, spec
 from cvstudy.errors import InputError, cause_of, require_choice, require_count
 from cvstudy.records.batch import Row
 from cvstudy.records.factors import RESERVED, Level
 
-MAX_ENTRIES = 10_000
 # Random values are cut to this, so that they are the same on every machine and in a saved table.
 DIGITS = 6
 LONGEST_TEXT = 60

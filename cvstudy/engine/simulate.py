@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,12 @@ from threadpoolctl import ThreadpoolController
 
 from cvstudy.core.arrays import Array, FloatArray
 from cvstudy.core.black_box import global_random_state, is_trusted, isolated
-from cvstudy.core.samples import Block, Samples
+from cvstudy.core.samples import Block, Points, Samples
 from cvstudy.engine.columns import metric_columns, scheme_columns
 from cvstudy.engine.scenario import Scenario
 from cvstudy.engine.source import checksums
 from cvstudy.fitting.fitter import Models
-from cvstudy.generators.truth import Risk, risks
+from cvstudy.generators.truth import Risk, exact_risk, risks
 from cvstudy.intervals.base import unless_failed
 from cvstudy.intervals.function import answers
 from cvstudy.records.batch import Batch, Row, Rows, Span
@@ -31,6 +32,8 @@ from cvstudy.schemes.function import FunctionScheme
 # A block is cut into slices whose largest set of splits holds about this many numbers.
 SLICE_VALUES = 5_000_000
 REFIT_SLICE = 16
+# The fold models' truths share a slice's test points, of which about this many are then held.
+SLICE_POINTS = 2**15
 
 
 # Warnings are caught, and BLAS threads set, for a whole process: so one span at a time in each.
@@ -89,6 +92,7 @@ class _Simulation:
         self.intervals = {(cell.scheme, cell.interval) for cell in span.cells if cell.interval}
         self.tests = {(cell.scheme, cell.rival, cell.test) for cell in span.cells if cell.test}
         self._size = 0
+        self._points: dict[int, Points] | None = None
         self.rows, self.refits = {name: Rows(schema) for name, schema in SCHEMAS.items()}, 0
         self._pending: list[tuple[str, dict[str, Any], dict[str, Array]]] = []
 
@@ -98,6 +102,9 @@ class _Simulation:
             fits = max(self._fits_at_once(name, block.samples[:1]) for name in self.schemes)
             values = sum(one.trial(block[:1]).fitter.values_a_fit for one in learners)
             self._size = max(1, SLICE_VALUES // (fits * values))
+            if self.settings.fold_truth and self._is_truth_sampled(self.scenario.trial(block[:1])):
+                points = self.settings.test_points * max(1, block.samples.p // 20)
+                self._size, self._points = min(self._size, max(1, SLICE_POINTS // points)), {}
         paths = {one.path for one in learners}
         size = min(self._size, REFIT_SLICE) if "refit" in paths else self._size
         takes_batches = all(
@@ -112,6 +119,14 @@ class _Simulation:
             return iter([block])
         return (block[at : at + size] for at in range(0, len(block), size))
 
+    @isolated(0)
+    def _is_truth_sampled(self, trial: Trial) -> bool:
+        """A table's test points are no work to draw, and may be too many to hold."""
+        generator, full = self.scenario.source.generator, trial.fitter.full
+        return not generator.is_table and any(
+            exact_risk(generator, full, trial.block.samples, one) is None for one in trial.scorers
+        )
+
     def _fits_at_once(self, name: str, sample: Samples) -> int:
         """A function's fits were counted by trying it."""
         scheme = self.schemes[name]
@@ -121,6 +136,7 @@ class _Simulation:
     def record(self, trial: Trial) -> None:
         """Add a slice's rows. Metrics share predictions, unless that would spread a failure."""
         self._pending.clear()
+        self._points = None if self._points is None else {}
         block = trial.block
         with isolated(int(block.stream.child("global").seeds(block.replicates[:1])[0])):
             untouched = global_random_state()
@@ -184,7 +200,7 @@ class _Simulation:
 
     def _risks(self, trial: Trial, models: Models, with_se: bool = True) -> dict[str, Risk]:
         generator, size = self.scenario.source.generator, self.settings.test_points
-        return risks(generator, models, trial.block, trial.scorers, size, with_se)
+        return risks(generator, models, trial.block, trial.scorers, size, with_se, self._points)
 
     def _fold_truths(self, trial: Trial, outcome: Outcome) -> dict[str, FloatArray]:
         models = outcome.models[0]
@@ -201,13 +217,13 @@ class _Simulation:
             return {}
         blocks = (trial.block.redrawn("partition", at) for at in range(1, self.settings.partitions))
         others = (scheme.evaluate(_own_trial(scheme, replace(trial, block=b))) for b in blocks)
-        outcomes = [outcome, *(others if scheme.is_random else [outcome])]
+        found = [
+            {name: unless_failed(values, *one.models) for name, values in one.estimates.items()}
+            for one in chain([outcome], others if scheme.is_random else [outcome])
+        ]
         moments = {}
         for name, first in outcome.estimates.items():
-            shifts = np.stack(
-                [unless_failed(one.estimates[name] - first, *one.models) for one in outcomes],
-                axis=1,
-            )
+            shifts = np.stack([one[name] - first for one in found], axis=1)
             moments[name] = [first + shifts.mean(axis=1), shifts.var(axis=1, ddof=1)]
         return moments
 

@@ -16,14 +16,13 @@ from cvstudy.core.randomness import Stream, seed_beside
 from cvstudy.core.samples import Block, Samples, take_rows
 from cvstudy.errors import InputError
 from cvstudy.generators.base import BatchGenerator, Generator
-from cvstudy.generators.collect import collect, require_same_columns
+from cvstudy.generators.collect import collect, require_same_columns, require_sample_fits
 
 T = TypeVar("T")
 
 # A block holds about this many feature values, which keeps it in the processor's cache.
 BLOCK_VALUES = 2**18
 LARGEST_BLOCK = 256
-MAX_SAMPLE_VALUES = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,13 +72,8 @@ class Source:
     def _no_rows(self) -> Any:
         """The columns of the first sample, which every other must have too."""
         self.generator.check_size(self.n)
-        p = getattr(self.generator, "p", None)
-        p = p if isinstance(p, int) else 1
-        if self.n * p > MAX_SAMPLE_VALUES:
-            raise InputError(
-                f"Generator {self.name!r} at n={self.n:,} holds {self.n * p:,} values a sample, "
-                f"and the limit is {MAX_SAMPLE_VALUES:,}; use fewer rows or features."
-            )
+        with self._named():
+            require_sample_fits(self.generator, self.n)
         return take_rows(self._one_by_one(range(1)).X[0], np.arange(0))
 
     def _one_by_one(self, replicates: range) -> Samples:

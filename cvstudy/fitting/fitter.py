@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, Predictions
+from cvstudy.core.arrays import Array, FloatArray, IntArray, Output, Predictions, joined
 from cvstudy.core.black_box import Attempt, attempt
 from cvstudy.core.samples import Samples, take_rows
 from cvstudy.core.splits import Splits
 from cvstudy.errors import cause_of
+from cvstudy.fitting.in_parts import InParts
 from cvstudy.fitting.linear import LinearForm, is_linear, linear_form
 from cvstudy.fitting.refit import Refit, steps_of
 from cvstudy.fitting.shortcut import Predictor, Problem, Route, Shortcut, Stage, blank
@@ -65,7 +66,10 @@ class Fitter:
 
     @property
     def values_a_fit(self) -> int:
-        return self.shortcut.values_a_fit if self.shortcut else self.samples.n + self.samples.p
+        n, p = self.samples.n, self.samples.p
+        # With more than two classes, a prediction has a number for each.
+        by_class = n * max(0, self.samples.n_classes - 2)
+        return by_class + (self.shortcut.values_a_fit if self.shortcut else n + p)
 
     def only(self, sample: int) -> "Fitter":
         """Return the fitter of one of the samples."""
@@ -112,7 +116,12 @@ class Models:
 
     @cached_property
     def _fast(self) -> Predictor | None:
-        return None if self.fitter.shortcut is None else self.fitter.shortcut.fit(self.splits)
+        fitter = self.fitter
+        if fitter.shortcut is None:
+            return None
+        if self.splits.windows is None:
+            return fitter.shortcut.fit(self.splits)
+        return InParts(lambda sample: cast(Shortcut, fitter.only(sample).shortcut), self.splits)
 
     def warned(self) -> Iterator[tuple[int, str]]:
         """Yield the sample and the first message of each splitting, then each fit, that warned."""
@@ -157,8 +166,7 @@ class Models:
 
     def predict(self, sample: int, X: Any) -> Predictions:
         """Return the (models, len(X), ...) predictions of one sample's models."""
-        parts = [predictions for _, predictions in self.predict_in_parts(sample, X)]
-        return {out: np.concatenate([part[out] for part in parts]) for out in parts[0]}
+        return joined([predictions for _, predictions in self.predict_in_parts(sample, X)])
 
     def predict_in_parts(self, sample: int, X: Any) -> Iterator[tuple[slice, Predictions]]:
         """Yield runs of one sample's splits with their predictions, in bounded memory."""

@@ -1,6 +1,8 @@
 """Check what a user's `draw` returned, and stack it into a batch."""
 
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,12 +10,34 @@ import pandas as pd
 from scipy import sparse
 
 from cvstudy.core.arrays import Array
+from cvstudy.core.black_box import isolated
+from cvstudy.core.limits import MAX_SAMPLE_VALUES, MAX_TEST_VALUES, require_room
 from cvstudy.core.samples import Samples, class_positions, copied
 from cvstudy.errors import InputError
 from cvstudy.generators.parameters import brief
 
 # The share by which a draw of test points may miss the number asked for.
 ROUNDING = 0.25
+# A draw of this many rows shows how wide a larger one would be.
+FEW_ROWS = 60
+FEWER = "use fewer rows or features"
+
+
+def require_sample_fits(generator: Any, n: int) -> None:
+    """Refuse a sample that is too large, before it is drawn."""
+    p = getattr(generator, "p", None)
+    if not isinstance(p, int):
+        p = values_a_row(generator.draw) if n > FEW_ROWS else 1
+    require_room(f"A sample of n={n:,} rows", n * p, MAX_SAMPLE_VALUES, FEWER)
+
+
+def values_a_row(draw: Callable[..., Any]) -> float:
+    """Count the values in a row of a small draw; of a sparse one, those that it stores."""
+    # A draw may refuse so few rows. If it is faulty, the real one will say how.
+    with isolated(0), warnings.catch_warnings(action="ignore"), suppress(Exception):
+        X = draw(FEW_ROWS, np.random.default_rng(0))[0]
+        return max(1.0, np.size(X) / FEW_ROWS)
+    return 1.0
 
 
 def draw_about(generator: Any, n: int, rng: np.random.Generator) -> Samples:
@@ -74,15 +98,17 @@ def checked_draw(drawn: Any, n: int, roughly: bool = False) -> tuple[Any, ...]:
         raise InputError(
             f"draw returned a {type(drawn).__name__}; it must return `X, y` or `X, y, groups`."
         )
-    X: Any = copied(drawn[0]) if hasattr(drawn[0], "shape") else np.array(drawn[0])
+    X: Any = drawn[0] if hasattr(drawn[0], "shape") else np.array(drawn[0])
     slack = ROUNDING * n if roughly else 0
     if len(X.shape) != 2 or abs(X.shape[0] - n) > slack or X.shape[1] == 0:
         raise InputError(
             f"draw({n}, rng) returned X of shape {X.shape}; it must be ({n}, features). "
             "For one feature, use X.reshape(-1, 1)."
         )
-    X = X.tocsr() if sparse.issparse(X) else X
-    columns = [np.array(column) for column in drawn[1:]]
+    most = MAX_TEST_VALUES if roughly else MAX_SAMPLE_VALUES
+    require_room(f"The X from draw({n}, rng)", getattr(X, "size", 0), most, FEWER)
+    X = X.tocsr(copy=True) if sparse.issparse(X) else copied(X)
+    columns = [np.asarray(column) for column in drawn[1:]]
     for name, column in zip(("y", "groups"), columns, strict=False):
         if column.shape != X.shape[:1]:
             raise InputError(
@@ -90,7 +116,7 @@ def checked_draw(drawn: Any, n: int, roughly: bool = False) -> tuple[Any, ...]:
                 f"{X.shape[:1]}. Return one value for each row."
             )
         _require_finite(name, column, "return a value for every row")
-    return X, *columns
+    return X, *map(np.array, columns)
 
 
 def _require_finite(name: str, values: Array, remedy: str) -> None:

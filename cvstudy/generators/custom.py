@@ -8,9 +8,10 @@ import numpy as np
 
 from cvstudy.core.arrays import Array, Task
 from cvstudy.core.black_box import isolated
+from cvstudy.core.limits import MAX_SAMPLE_VALUES
 from cvstudy.errors import InputError, require_choice
 from cvstudy.generators.base import Generator
-from cvstudy.generators.collect import checked_draw
+from cvstudy.generators.collect import FEW_ROWS, checked_draw, values_a_row
 from cvstudy.generators.parameters import brief
 
 # One trial draw shows whether rows come in groups; finding the labels takes a larger one.
@@ -44,6 +45,7 @@ class Custom(Generator):
         _require_two_arguments(draw)
         find_classes = task == "classification" and classes is None
         rows = ROWS_TO_FIND_CLASSES if find_classes else TRIAL_ROWS
+        rows = min(rows, max(FEW_ROWS, int(MAX_SAMPLE_VALUES / values_a_row(draw))))
         self.function, self.task, self.classes = draw, task, classes
         try:
             with isolated(0):

@@ -9,7 +9,7 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray
 from cvstudy.errors import InputError, require_choice, require_count
-from cvstudy.generators.parameters import count_up_to, numbers_in, require_number
+from cvstudy.generators.parameters import numbers_in, require_number
 
 Structure: TypeAlias = Literal["decaying", "equal"]
 
@@ -128,7 +128,7 @@ def autoregress(coefficients: FloatArray, shocks: FloatArray) -> FloatArray:
 
 
 def informative_count(informative: int | None, p: int) -> int:
-    return p if informative is None else count_up_to("informative", informative, 1, p)
+    return p if informative is None else require_count("informative", informative, 1, p)
 
 
 def dot(left: FloatArray, right: FloatArray) -> FloatArray:

@@ -10,8 +10,9 @@ from scipy.linalg import helmert
 from scipy.special import ndtr
 
 from cvstudy.core.arrays import FloatArray, IntArray
+from cvstudy.core.limits import MAX_SAMPLE_VALUES, require_room
 from cvstudy.core.samples import Points, Samples
-from cvstudy.errors import InputError
+from cvstudy.errors import InputError, require_count, require_flag
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators import integrals
 from cvstudy.generators.base import BatchGenerator
@@ -22,13 +23,7 @@ from cvstudy.generators.features import (
     informative_count,
     squared_norm,
 )
-from cvstudy.generators.parameters import (
-    count_up_to,
-    feature_count,
-    numbers_in,
-    require_flag,
-    require_number,
-)
+from cvstudy.generators.parameters import feature_count, numbers_in, require_number
 from cvstudy.metrics import Scorer
 
 MAX_CLASSES = 100
@@ -77,6 +72,8 @@ class GaussianClasses(BatchGenerator):
             )
         self.probabilities = _class_probabilities(self.prior, self.n_classes)
         self.classes, self.iid = list(range(len(self.probabilities))), not self.fixed_counts
+        means = len(self.probabilities) * self.p
+        require_room("The table of class means", means, MAX_SAMPLE_VALUES, "lower p or n_classes")
         # The class means before the features are correlated.
         self.centres = np.zeros((len(self.probabilities), self.p))
         used = informative_count(self.informative, self.p)
@@ -222,7 +219,7 @@ def _class_probabilities(prior: Any, n_classes: int | None) -> FloatArray:
     if len(probabilities) == 1:
         probabilities = np.array([1 - probabilities[0], probabilities[0]])
     if n_classes is not None:
-        count = count_up_to("n_classes", n_classes, 2, MAX_CLASSES)
+        count = require_count("n_classes", n_classes, 2, MAX_CLASSES)
         if np.ndim(prior) == 0 and prior == 0.5:
             return np.full(count, 1 / count)
         if len(probabilities) != count:

@@ -9,6 +9,7 @@ from scipy.special import gammainccinv, gammaincinv, softmax
 
 from cvstudy.core.arrays import FloatArray
 from cvstudy.core.samples import Points, Samples
+from cvstudy.errors import require_flag
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import BatchGenerator
 from cvstudy.generators.features import GaussianFeatures, Structure, dot, squared_norm
@@ -22,7 +23,7 @@ from cvstudy.generators.integrals import (
     of_linear,
     sampling_method,
 )
-from cvstudy.generators.parameters import feature_count, require_flag, require_number
+from cvstudy.generators.parameters import feature_count, require_number
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.means import folded_normal_mean
 

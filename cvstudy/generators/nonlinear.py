@@ -10,12 +10,12 @@ from scipy.stats.qmc import Sobol
 
 from cvstudy.core.arrays import FloatArray, Task
 from cvstudy.core.samples import Points, Samples
-from cvstudy.errors import InputError, require_choice
+from cvstudy.errors import InputError, require_choice, require_count
 from cvstudy.generators.base import BatchGenerator, binary_response, normal_response
 from cvstudy.generators.features import GaussianFeatures, Structure
 from cvstudy.generators.integrals import is_stratified, normal_points, sampling_method
 from cvstudy.generators.logistic import shift_for
-from cvstudy.generators.parameters import count_up_to, feature_count, require_number
+from cvstudy.generators.parameters import feature_count, require_number
 
 # Half of a standard normal lies further from 0 than this.
 QUARTILE = float(ndtri(0.75))
@@ -65,7 +65,7 @@ class Nonlinear(BatchGenerator):
             )
         require_number("nonlinearity", self.nonlinearity, 0, 1)
         least = 1 if self.shape == "thresholds" else 2
-        used = count_up_to("informative", self.informative, least, min(self.p, MAX_INFORMATIVE))
+        used = require_count("informative", self.informative, least, min(self.p, MAX_INFORMATIVE))
         self.features = GaussianFeatures(self.p, self.correlation, self.structure, self.block_size)
         parts = self._parts(replace(self.features, p=used).correlate(_even_normals(used)))
         if (sds := parts.std(axis=1)).min() < 1e-6:

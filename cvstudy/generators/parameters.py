@@ -9,7 +9,7 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray
 from cvstudy.errors import InputError, require_count
-from cvstudy.metrics.resolve import function_name
+from cvstudy.metrics.scoring import function_name
 
 # Squares and fourth powers of anything larger would overflow in the analyses.
 LARGEST = 1e30
@@ -23,20 +23,8 @@ def require_number(name: str, value: object, low: float = -LARGEST, high: float 
         raise InputError(f"{name}={value!r} is not allowed; use a number from {low:g} to {high:g}.")
 
 
-def require_flag(name: str, value: object) -> None:
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name}={value!r} is not allowed; use True or False.")
-
-
-def count_up_to(name: str, value: object, least: int, most: int) -> int:
-    count = require_count(name, value, least)
-    if count > most:
-        raise InputError(f"{name}={count:,} is too large; use {most:,} or less.")
-    return count
-
-
 def feature_count(p: object, least: int = 1) -> int:
-    return count_up_to("p", p, least, MAX_FEATURES)
+    return require_count("p", p, least, MAX_FEATURES)
 
 
 def numbers_in(name: str, values: Any) -> FloatArray:

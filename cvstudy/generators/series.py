@@ -14,12 +14,12 @@ from scipy.linalg import solve_discrete_lyapunov
 
 from cvstudy.core.arrays import FloatArray
 from cvstudy.core.samples import Points, Samples
-from cvstudy.errors import InputError
+from cvstudy.errors import InputError, require_count, require_flag
 from cvstudy.fitting.fitter import Models
 from cvstudy.generators.base import BatchGenerator, normal_response
 from cvstudy.generators.features import autoregress, dot
 from cvstudy.generators.integrals import REGRESSION, from_mse, of_linear
-from cvstudy.generators.parameters import count_up_to, numbers_in, require_flag, require_number
+from cvstudy.generators.parameters import numbers_in, require_number
 from cvstudy.metrics import Scorer
 from cvstudy.metrics.means import folded_normal_mean
 
@@ -43,7 +43,7 @@ class Series(BatchGenerator):
     def _check_shared(self) -> None:
         require_number("noise", self.noise, 0)
         require_flag("time", self.time)
-        self.horizon = count_up_to("horizon", self.horizon, 1, MAX_HORIZON)
+        self.horizon = require_count("horizon", self.horizon, 1, MAX_HORIZON)
 
     def _with_time(self, X: FloatArray, times: FloatArray) -> FloatArray:
         """Append the time as the last feature, if it is one."""
@@ -56,7 +56,7 @@ class _Recursion(Series):
 
     def _set_up(self, phi: FloatArray, lags: int, stationary: bool) -> None:
         self._check_shared()
-        self._lags = count_up_to("lags", lags, 0, MAX_LAGS)
+        self._lags = require_count("lags", lags, 0, MAX_LAGS)
         self.p = self._lags + int(self.time)
         if self.p == 0:
             raise InputError("lags=0 with time=False leaves no features; use a lag, or time=True.")
@@ -177,7 +177,7 @@ class Autoregressive(_Recursion):
 
     def __post_init__(self) -> None:
         phi = numbers_in("coefficients", self.coefficients)
-        count_up_to("the number of coefficients", len(phi), 1, MAX_LAGS)
+        require_count("the number of coefficients", len(phi), 1, MAX_LAGS)
         if np.abs(np.roots([1, *-phi])).max() > 1 - 1e-7:
             raise InputError(
                 f"coefficients={self.coefficients!r} give a series that is not stationary; "

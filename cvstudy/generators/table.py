@@ -10,9 +10,8 @@ from scipy import sparse
 from cvstudy.core.arrays import Array, FloatArray, IntArray, Task
 from cvstudy.core.samples import Points, Samples, is_plain, take_rows
 from cvstudy.core.splits import RowSets
-from cvstudy.errors import InputError, require_choice
+from cvstudy.errors import InputError, require_choice, require_flag
 from cvstudy.generators.base import BatchGenerator
-from cvstudy.generators.parameters import require_flag
 
 # A sample may take at most one row in this many.
 ROWS_PER_DRAWN_ROW = 5

@@ -8,6 +8,7 @@ import numpy as np
 
 from cvstudy.core.arrays import FloatArray, Output
 from cvstudy.core.black_box import is_trusted, isolated
+from cvstudy.core.limits import MAX_TEST_VALUES, require_room
 from cvstudy.core.randomness import seed_beside
 from cvstudy.core.samples import Block, Points, Samples
 from cvstudy.errors import InputError
@@ -31,6 +32,9 @@ def test_points(generator: Generator, block: Block, sample: int, size: int) -> P
     """Draw one replicate's test points: the same for every learner, and for no other replicate."""
     rng = block.stream.child("test", block.replicates[sample]).rng()
     own = block.samples[sample : sample + 1]
+    if not (generator.is_table or generator.tests_every_point):
+        values = size * max(np.size(own.X[0]) / own.n, own.n_classes)
+        require_room(f"A set of test_points={size:,}", values, MAX_TEST_VALUES, "use fewer")
     if not generator.is_black_box:
         return generator.test_points(own, size, rng)
     with isolated(seed_beside(rng)):
@@ -61,8 +65,12 @@ def risks(
     scorers: Sequence[Scorer],
     test_size: int,
     with_se: bool = True,
+    drawn: dict[int, Points] | None = None,
 ) -> dict[str, Risk]:
-    """Return every metric's risk, predicting each sample's test points at most once."""
+    """Return every metric's risk, predicting each sample's test points at most once.
+
+    Calls that share a dict as `drawn` also draw those points once.
+    """
     found, sampled, is_exact = {}, [], generator.tests_every_point
     for scorer in scorers:
         exact = exact_risk(generator, models, block.samples, scorer)
@@ -72,11 +80,14 @@ def risks(
             found[scorer.name] = Risk(np.empty(len(models)), errors, is_exact)
         else:
             found[scorer.name] = _exact(generator, exact, len(models))
+    in_detail = {scorer.name: scorer.in_detail(block.replicates) for scorer in sampled}
     for sample in range(len(block) if sampled else 0):
-        points = test_points(generator, block, sample, test_size)
+        kept = {} if drawn is None else drawn
+        if (points := kept.get(sample)) is None:
+            points = kept[sample] = test_points(generator, block, sample, test_size)
         for part, scorer, predicted in models.predict_for(sampled, sample, points.X, points.y):
             risk = found[scorer.name]
-            if with_se and not is_exact:
+            if with_se and not is_exact and in_detail[scorer.name][sample]:
                 risk.value[part], risk.se[part] = scorer.risk(points, predicted)
             else:
                 risk.value[part] = scorer.risk_value(points, predicted)

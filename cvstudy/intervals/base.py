@@ -58,6 +58,10 @@ class Interval(ABC):
     def applies_to(self, scheme: Scheme, sample: Samples, scorers: Sequence[Scorer]) -> bool:
         return scheme.gives_folds and scheme.count_fits(sample) > 1
 
+    def obstacle(self, scheme: Scheme, sample: Samples) -> str | None:
+        """Say why it is too large for a scheme that it applies to, and what to do instead."""
+        return None
+
     def count_fits(self, scheme: Scheme, sample: Samples) -> int:
         """Return the fits needed for each sample, beyond the scheme's own."""
         return 0

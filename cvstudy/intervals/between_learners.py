@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr, fdtrc, stdtr
 
-from cvstudy.core.arrays import FloatArray
+from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.schemes.function import Data, Unavailable
 
 # Fold scores this close, in ratio, are those of one model computed in two ways.
@@ -41,7 +41,7 @@ def five_by_two_f(a: Data, b: Data) -> float:
 
 def mcnemar(a: Data, b: Data) -> float:
     """The exact binomial test on the rows that just one learner labels rightly."""
-    if a.metric not in ("error", "accuracy") or not _tests_no_row_twice(a.splits):
+    if a.metric not in ("error", "accuracy") or not _tests_no_row_twice(a.test_rows):
         raise Unavailable
     differences = np.concatenate(a.losses) - np.concatenate(b.losses)
     wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
@@ -63,14 +63,14 @@ def _two_sided(difference: Any, variance: Any, freedom: int) -> float:
 def _five_pairs(a: Data, b: Data) -> tuple[FloatArray, Any]:
     if len(a.fold_scores) != 10 or not (a.test_sizes.reshape(5, 2).sum(axis=1) == a.n).all():
         raise Unavailable
-    if not all(_tests_no_row_twice(a.splits[at : at + 2]) for at in range(0, 10, 2)):
+    if not all(_tests_no_row_twice(a.test_rows[at : at + 2]) for at in range(0, 10, 2)):
         raise Unavailable
     differences = _differences(a, b).reshape(5, 2)
     return differences, differences.var(axis=1, ddof=1).mean()
 
 
-def _tests_no_row_twice(splits: list[Any]) -> bool:
-    return bool(np.bincount(np.concatenate([test for _, test in splits])).max() == 1)
+def _tests_no_row_twice(tests: list[IntArray]) -> bool:
+    return bool(np.bincount(np.concatenate(tests)).max() == 1)
 
 
 TESTS: dict[str, Callable[[Data, Data], float]] = {

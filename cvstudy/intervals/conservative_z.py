@@ -1,7 +1,7 @@
 """Nadeau and Bengio's conservative Z interval."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,13 +9,16 @@ from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit
 
 from cvstudy.core.arrays import IntArray
 from cvstudy.core.black_box import is_trusted
+from cvstudy.core.limits import MAX_PARTITIONS
 from cvstudy.core.samples import Block, Samples, take_rows
 from cvstudy.errors import require_count
 from cvstudy.intervals.base import Ends, Interval, unless_failed
 from cvstudy.metrics import Scorer
-from cvstudy.schemes.array_splits import shuffles, split_sizes
+from cvstudy.schemes.array_splits import split_sizes
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.cross_validation import CrossValidation
+
+ROWS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -31,25 +34,21 @@ class ConservativeZ(Interval):
     name = "conservative_z"
 
     def __post_init__(self) -> None:
-        require_count("halvings", self.halvings, 1)
+        require_count("halvings", self.halvings, 1, MAX_PARTITIONS)
 
     def ends(self, trial: Trial, scheme: Scheme, outcome: Outcome, level: float) -> dict[str, Ends]:
         block, half = trial.block, trial.block.samples.n // 2
-        stream = block.stream.child("halvings", self.halvings)
-        orders = shuffles(
-            lambda c: stream.uniforms(block.replicates, c), self.halvings, block.samples.n
-        )
         on_halves = _for_halves(scheme, block.samples.n)
         assert on_halves is not None
         squares = {metric: np.zeros(len(block)) for metric in outcome.estimates}
         fits = np.zeros(len(block), dtype=np.int64)
-        for halving in range(self.halvings):
+        for halving, orders in enumerate(self._orders(block)):
             first, second = (
                 on_halves.evaluate(
                     _on_rows(
                         trial,
                         block.redrawn("half", halving, at),
-                        orders[:, halving, at : at + half],
+                        orders[:, at : at + half],
                     )
                 )
                 for at in (0, half)
@@ -64,6 +63,16 @@ class ConservativeZ(Interval):
             ends = Ends.around(centre, np.sqrt(total / (2 * self.halvings)), level)
             found[metric] = replace(ends, fits=fits)
         return found
+
+    def _orders(self, block: Block) -> Iterator[IntArray]:
+        """Yield each halving's (B, n) order of the rows. A replicate's halvings lie end to end."""
+        n, stream = block.samples.n, block.stream.child("halvings", self.halvings)
+        step = max(1, ROWS_AT_ONCE // (len(block) * n))
+        for start in range(0, self.halvings, step):
+            stop = min(start + step, self.halvings)
+            firsts = (replicate * int(self.halvings) for replicate in block.replicates)
+            keys = [stream.uniforms(range(first + start, first + stop), n) for first in firsts]
+            yield from np.argsort(np.stack(keys, axis=1))
 
     def applies_to(self, scheme: Scheme, sample: Samples, scorers: Sequence[Scorer]) -> bool:
         half = sample.n // 2

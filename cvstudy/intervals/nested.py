@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 from sklearn.model_selection import KFold, RepeatedKFold
 
 from cvstudy.core.arrays import FloatArray, IntArray, ratio, segment_variances, starts_of
+from cvstudy.core.limits import MAX_PARTITIONS, MAX_SPLITS, most_split_rows
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import RowSets, Splits
 from cvstudy.errors import require_count
@@ -34,20 +34,21 @@ class Nested(Interval):
     name = "nested"
 
     def __post_init__(self) -> None:
-        require_count("partitions", self.partitions, 1)
+        require_count("partitions", self.partitions, 1, MAX_PARTITIONS)
 
     def ends(self, trial: Trial, scheme: Scheme, outcome: Outcome, level: float) -> dict[str, Ends]:
         block, n = trial.block, trial.block.samples.n
         k = scheme.k(n) or 0
         metrics = [metric for metric, scores in outcome.folds.items() if scores.scorer.per_row]
         parts: dict[str, list[FloatArray]] = {metric: [] for metric in metrics}
+        pairs = _Pairs.of(n, k)
         for partition in range(self.partitions if metrics else 0):
             stream = block.stream.child("nested", k, partition)
             orders = shuffles(lambda c: stream.uniforms(block.replicates, c), 1, n)  # noqa: B023
             outer = trial.scores(trial.fitter.fit(partitions(orders, k)))
-            inner = trial.scores(trial.fitter.fit(_without_pairs(orders[:, 0], k)))
+            inner = trial.scores(trial.fitter.fit(pairs.left_out(orders[:, 0])))
             for metric in metrics:
-                parts[metric].append(_one_partition(outer[metric], inner[metric], k))
+                parts[metric].append(_one_partition(outer[metric], inner[metric], pairs, k))
         return {metric: _ends(np.stack(parts[metric], axis=-1), n, k, level) for metric in metrics}
 
     def applies_to(self, scheme: Scheme, sample: Samples, scorers: Sequence[Scorer]) -> bool:
@@ -55,38 +56,50 @@ class Nested(Interval):
         is_plain = type(scheme) is CrossValidation and type(scheme.cv) in (KFold, RepeatedKFold)
         return is_plain and 3 <= k <= sample.n // 2 and any(scorer.per_row for scorer in scorers)
 
+    def obstacle(self, scheme: Scheme, sample: Samples) -> str | None:
+        n, k = sample.n, scheme.k(sample.n) or 0
+        most = min(int(np.sqrt(2 * MAX_SPLITS)), most_split_rows(sample.n_classes) // n + 1)
+        if k <= most:
+            return None
+        return (
+            f"leaves out every pair of {k:,} folds, and the limit at n={n:,} is {most:,} folds; "
+            "use fewer"
+        )
+
     def count_fits(self, scheme: Scheme, sample: Samples) -> int:
         k = scheme.k(sample.n) or 0
         return self.partitions * k * (k + 1) // 2
 
 
-def _pair_layout(n: int, k: int) -> tuple[IntArray, IntArray, IntArray]:
-    """For each pair of folds: its places in the order, each place's other fold, and its size."""
-    sizes = fold_sizes(n, k)
-    pairs = np.array(list(combinations(range(k), 2)))
-    lengths = sizes[pairs.ravel()]
-    starts = starts_of(lengths)
-    places = np.arange(starts[-1]) + np.repeat(
-        starts_of(sizes)[pairs.ravel()] - starts[:-1], lengths
-    )
-    return places, np.repeat(pairs[:, ::-1].ravel(), lengths), sizes[pairs].sum(axis=1)
+@dataclass(frozen=True, eq=False)
+class _Pairs:
+    """Every pair of folds, in which each is an inner test fold while the other is the outer."""
+
+    # Their rows' places in a partition's order, and each pair's number of rows.
+    places: IntArray
+    sizes: IntArray
+    # Sorts those rows by their outer fold.
+    by_outer: IntArray
+
+    @classmethod
+    def of(cls, n: int, k: int) -> "_Pairs":
+        sizes, pairs = fold_sizes(n, k), np.column_stack(np.triu_indices(k, 1))
+        places = RowSets(np.arange(n), starts_of(sizes)).places(pairs.ravel())
+        outer = np.repeat(pairs[:, ::-1].ravel(), sizes[pairs.ravel()])
+        return cls(places, sizes[pairs].sum(axis=1), np.argsort(outer, kind="stable"))
+
+    def left_out(self, orders: IntArray) -> Splits:
+        starts = starts_of(np.tile(self.sizes, len(orders)))
+        test = RowSets(orders.take(self.places, axis=1).ravel(), starts)
+        return Splits.holding_out(orders.shape[1], test, len(self.sizes))
 
 
-def _without_pairs(orders: IntArray, k: int) -> Splits:
-    """Leave out two folds at a time: each is an inner test fold while the other is the outer."""
-    size, n = orders.shape
-    places, _, sizes = _pair_layout(n, k)
-    test = RowSets(orders[:, places].ravel(), starts_of(np.tile(sizes, size)))
-    return Splits.holding_out(n, test, len(sizes))
-
-
-def _one_partition(outer: Scores, inner: Scores, k: int) -> FloatArray:
+def _one_partition(outer: Scores, inner: Scores, pairs: _Pairs, k: int) -> FloatArray:
     """Return, for each sample: the mean of a − b, the inner losses' mean and variance, and CV."""
     n, size = outer.splits.n, len(outer.splits.per_sample)
-    outer_fold = _pair_layout(n, k)[1]
     losses = inner.losses.reshape(size, -1)
     by_outer = np.add.reduceat(
-        losses.take(np.argsort(outer_fold, kind="stable"), axis=1),
+        losses.take(pairs.by_outer, axis=1),
         starts_of(n - fold_sizes(n, k))[:-1],
         axis=1,
     ) / (n - fold_sizes(n, k))

@@ -18,7 +18,7 @@ class AucScorer(Scorer):
         areas = []
         for label, scores in self._contrasts(predicted):
             positive = (y == label).astype(np.float64)
-            wins = segment_sums(positive * _weight_below(scores, 1 - positive, starts), starts)
+            wins = segment_sums(positive * weight_below(scores, 1 - positive, starts), starts)
             positives = segment_sums(positive, starts)
             areas.append(ratio(wins, positives * (np.diff(starts) - positives)))
         return np.asarray(sum(areas) / len(areas))
@@ -44,7 +44,7 @@ class AucScorer(Scorer):
 def _area(scores: FloatArray, positive: FloatArray, stratified: bool) -> tuple[float, FloatArray]:
     """Return the AUC of points with these probabilities of being positive, and their influence."""
     negative = 1 - positive
-    beats, beaten_by = _weight_below(
+    beats, beaten_by = weight_below(
         scores, np.stack([negative, positive]), np.array([0, len(scores)])
     )
     # A point is never paired with itself, unless it stands for its share of a stratum.
@@ -58,8 +58,10 @@ def _area(scores: FloatArray, positive: FloatArray, stratified: bool) -> tuple[f
     return float(area), (as_positive + as_negative) / pairs
 
 
-def _weight_below(scores: FloatArray, weights: FloatArray, starts: IntArray) -> FloatArray:
-    """Return, for each row, its segment's weight at lower scores, with ties counting half."""
+def weight_below(
+    scores: FloatArray, weights: FloatArray, starts: IntArray, ties: bool = True
+) -> FloatArray:
+    """Return, for each row, its segment's weight at lower scores; `ties` count half, or not."""
     sizes = np.diff(starts)
     segment = np.repeat(np.arange(len(sizes)), sizes)
     order = np.argsort(scores)
@@ -68,11 +70,12 @@ def _weight_below(scores: FloatArray, weights: FloatArray, starts: IntArray) -> 
     ranked = scores[order]
     is_new = np.ones(len(order), dtype=bool)
     is_new[1:] = (ranked[1:] != ranked[:-1]) | (segment[1:] != segment[:-1])
-    ties = np.append(np.flatnonzero(is_new), len(order))
-    tie = starts_of(is_new)[1:] - 1
+    runs = np.append(np.flatnonzero(is_new), len(order))
+    run = np.empty_like(order)
+    run[order] = starts_of(is_new)[1:] - 1
     before = np.zeros((*weights.shape[:-1], len(order) + 1))
-    np.cumsum(weights[..., order], axis=-1, out=before[..., 1:])
-    below = np.empty_like(weights)
-    middle = (before[..., ties[tie]] + before[..., ties[tie + 1]]) / 2
-    below[..., order] = middle - before[..., starts[segment]]
-    return below
+    np.cumsum(weights.take(order, axis=-1), axis=-1, out=before[..., 1:])
+    middle = (
+        before.take(runs[:-1], axis=-1) + before.take(runs[1:] if ties else runs[:-1], axis=-1)
+    ) / 2
+    return np.asarray(middle.take(run, axis=-1) - before.take(starts[segment], axis=-1))

@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias
 
-from sklearn.metrics import get_scorer, get_scorer_names
-
 from cvstudy.core.samples import Samples
-from cvstudy.errors import InputError, require_choice
+from cvstudy.errors import InputError
 from cvstudy.metrics import means
 from cvstudy.metrics.auc import AucScorer
 from cvstudy.metrics.calibration import CalibrationScorer
 from cvstudy.metrics.means import MeansScorer
 from cvstudy.metrics.negated import Negated
 from cvstudy.metrics.scorer import Scorer
+from cvstudy.metrics.scoring import function_name, scoring_of
 from cvstudy.metrics.user import Metric, user_scorer
 
 # scikit-learn's scorers that equal a named metric, up to its sign, wherever that is defined.
@@ -109,14 +108,16 @@ def named_scorer(name: str, n_classes: int) -> Scorer:
 
 
 def _require_known(name: str) -> None:
-    if name in NAMES or name in ALIASES:
-        return
-    if name in get_scorer_names():
+    if not is_named(name):
         raise InputError(
-            f"Metric {name!r} is not built in. In scikit-learn it is {get_scorer(name)!r}; pass "
-            "that function of sklearn.metrics itself, with functools.partial for its keywords."
+            f"Unknown metric {name!r}; use one of {', '.join(map(repr, NAMES))}, or one of "
+            "sklearn.metrics.get_scorer_names()."
         )
-    require_choice("metric", name, dict.fromkeys([*NAMES, *ALIASES]))
+
+
+def is_named(spec: Any) -> bool:
+    """Say whether this is the name of a built-in metric."""
+    return isinstance(spec, str) and (spec in NAMES or spec in ALIASES)
 
 
 def scorer_called(scoring: Any, n_classes: int) -> Scorer | None:
@@ -140,13 +141,10 @@ class FoldMean:
 MetricSpec: TypeAlias = str | Metric | FoldMean | Callable[[Any, Any], Any]
 
 
-def function_name(function: Callable[..., Any]) -> str:
-    """Return the name of a function, a partial or a callable object."""
-    return str(getattr(getattr(function, "func", function), "__name__", type(function).__name__))
-
-
 def metric_name(spec: MetricSpec) -> str:
     """Return the metric's name in the records."""
+    if scoring := scoring_of(spec):
+        return scoring.name
     if isinstance(spec, str):
         _require_known(spec)
         return spec
@@ -167,7 +165,13 @@ def scorer_for(spec: MetricSpec, samples: Samples, name: str | None = None) -> S
     name = name or metric_name(spec)
     if isinstance(spec, FoldMean):
         return replace(scorer_for(spec.metric, samples, name), fold_mean=True)
-    if isinstance(spec, str):
+    if isinstance(spec, str) and (is_named(spec) or not scoring_of(spec)):
         return replace(named_scorer(spec, samples.n_classes), name=name)
-    metric = spec if isinstance(spec, Metric) else Metric(spec)
+    given: Any = spec.function if isinstance(spec, Metric) else spec
+    scoring = scoring_of(given)
+    function = scoring.for_classes(samples.classes) if scoring else given
+    metric = replace(spec, function=function) if isinstance(spec, Metric) else Metric(function)
+    if scoring:
+        higher = None if metric.ideal is not None else metric.greater_is_better is not False
+        metric = replace(metric, needs=scoring.needs, greater_is_better=higher)
     return user_scorer(metric, name, samples.y[0], samples.classes)

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cvstudy.core.arrays import Array, FloatArray, IntArray, Output
+from cvstudy.core.arrays import Array, BoolArray, FloatArray, IntArray, Output
 from cvstudy.core.samples import Points
+
+# A slow metric gets its fold scores and its truth's error in the first replicates, and then seldom.
+FIRST_IN_DETAIL, DETAIL_STEP = 10, 100
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -25,6 +28,13 @@ class Scorer(ABC):
     fold_mean: bool = False
     # Whether it may depend on the order of the scores, and so on how rounding breaks their ties.
     ranks: bool = False
+    # Whether each set of rows takes a call of someone else's function.
+    is_slow: bool = False
+
+    def in_detail(self, replicates: range) -> BoolArray:
+        """Say which replicates record the truth's standard error and the spread of the folds."""
+        numbers = np.arange(replicates.start, replicates.stop)
+        return (numbers < FIRST_IN_DETAIL) | (numbers % DETAIL_STEP == 0) | (not self.is_slow)
 
     @abstractmethod
     def score(self, y: Array, predicted: FloatArray, starts: IntArray) -> FloatArray:

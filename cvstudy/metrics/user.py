@@ -2,9 +2,9 @@
 
 import inspect
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise, product
 from numbers import Real
 from typing import Any, get_args
 
@@ -13,14 +13,24 @@ from sklearn import config_context
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import log_loss
 
-from cvstudy.core.arrays import Array, FloatArray, IntArray, Output
+from cvstudy.core.arrays import (
+    Array,
+    FloatArray,
+    IntArray,
+    Output,
+    segment_sums,
+    sizes_of,
+    starts_of,
+)
 from cvstudy.core.black_box import isolated
 from cvstudy.core.samples import Points
-from cvstudy.errors import InputError, cause_of, require_choice
+from cvstudy.errors import InputError, cause_of, require_choice, require_flag
 from cvstudy.metrics.means import MeansScorer
 from cvstudy.metrics.scorer import Scorer, jackknife_error, unit_numbers
+from cvstudy.metrics.twins import Twin, twin_of
 
 JACKKNIFE_BLOCKS = 20
+VALUES_AT_ONCE = 2**14
 # How a function says that it has no value for these rows.
 UNDEFINED = (ValueError, ArithmeticError, UndefinedMetricWarning)
 
@@ -45,7 +55,12 @@ class Metric:
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise InputError(f"{self.function!r} is not a function; pass one of (y, predicted).")
-        require_choice("kind of prediction", self.needs, (*get_args(Output), None))
+        if not (self.name is None or isinstance(self.name, str)):
+            raise InputError(f"name={self.name!r} is not allowed; use text.")
+        require_choice("kind of prediction for needs:", self.needs, (*get_args(Output), None))
+        require_flag("bounded", self.bounded)
+        if self.greater_is_better is not None:
+            require_flag("greater_is_better", self.greater_is_better)
         if (ideal := self.ideal) is None:
             return
         if isinstance(ideal, bool) or not isinstance(ideal, Real) or not np.isfinite(float(ideal)):
@@ -119,9 +134,12 @@ class FunctionScorer(Scorer):
 
     def risk(self, points: Points, predicted: FloatArray) -> tuple[FloatArray, FloatArray]:
         block = unit_numbers(points) % JACKKNIFE_BLOCKS
-        kept = [block != left_out for left_out in range(block.max() + 1)]
-        leave_outs = self._on_each((points.y[k], one[k]) for one in predicted for k in kept)
-        errors = jackknife_error(leave_outs.reshape(len(predicted), -1))
+        kept = (
+            (points.y.compress(rows), one.compress(rows, axis=0))
+            for one in predicted
+            for rows in (block != left_out for left_out in range(block.max() + 1))
+        )
+        errors = jackknife_error(self._on_each(kept).reshape(len(predicted), -1))
         return self.risk_value(points, predicted), errors
 
     def risk_value(self, points: Points, predicted: FloatArray) -> FloatArray:
@@ -146,6 +164,39 @@ class FunctionScorer(Scorer):
         return value if np.isfinite(value) else np.nan
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TwinScorer(FunctionScorer):
+    """One of scikit-learn's functions, which its twin computes for many sets at once."""
+
+    twin: Twin
+
+    def score(self, y: Array, predicted: FloatArray, starts: IntArray) -> FloatArray:
+        is_missing = sizes_of(starts) == 0
+        if (gaps := np.isnan(predicted)).any():
+            is_missing |= segment_sums(gaps.reshape(len(y), -1).any(axis=1), starts) > 0
+            predicted = np.where(gaps, 0.0, predicted)
+        if is_missing.all():
+            return np.full(len(is_missing), np.nan)
+        with np.errstate(all="ignore"):
+            values = self.twin(y, predicted, starts)
+        return np.where(is_missing | ~np.isfinite(values), np.nan, values)
+
+    def _on_each(self, sets: Iterable[tuple[Array, FloatArray]]) -> FloatArray:
+        return np.concatenate([self.score(*joined) for joined in _in_batches(sets)])
+
+
+def _in_batches(
+    sets: Iterable[tuple[Array, FloatArray]],
+) -> Iterator[tuple[Array, FloatArray, IntArray]]:
+    """Lay sets of about one size end to end, as many at a time as stay in the cache."""
+    remaining = iter(sets)
+    for first in remaining:
+        more = islice(remaining, VALUES_AT_ONCE // max(1, first[1].size))
+        ys, predictions = zip(first, *more, strict=True)
+        starts = starts_of(np.array([len(y) for y in ys]))
+        yield np.concatenate(ys), np.concatenate(predictions), starts
+
+
 def user_scorer(metric: Metric, name: str, y: Array, classes: Array | None) -> Scorer:
     """Bind a user's metric, trying it on `y`, one sample's responses, to learn its kind."""
     call = _Call(metric.function, _needs(metric, name, is_regression=classes is None), classes)
@@ -157,13 +208,43 @@ def user_scorer(metric: Metric, name: str, y: Array, classes: Array | None) -> S
         "name": name,
         "kind": None,
         "needs": call.needs,
-        "bounded": metric.bounded,
-        "greater_is_better": greater_is_better,
+        "bounded": bool(metric.bounded),
+        "greater_is_better": bool(greater_is_better),
         "ideal": None if metric.ideal is None else float(metric.ideal),
     }
     if on_good.shape:
         return MeansScorer(terms=call.terms, per_row=True, **traits)
-    return FunctionScorer(call=call, ranks=call.needs != "labels", **traits)
+    traits |= {"call": call, "ranks": call.needs != "labels"}
+    slow = FunctionScorer(is_slow=True, **traits)
+    if twin := twin_of(metric.function, call.needs, classes):
+        fast = TwinScorer(twin=twin, **traits)
+        if _agree(fast, slow, _awkward_sets(call)):
+            return fast
+    return slow
+
+
+def _agree(fast: Scorer, slow: Scorer, sets: list[tuple[Array, FloatArray]]) -> bool:
+    """Odd labels or keywords, or another version of scikit-learn, could part a twin from it."""
+    try:
+        return all(
+            np.allclose(fast.score(*rows), slow.score(*rows), 1e-10, 1e-12, equal_nan=True)
+            for rows in _in_batches(sets)
+        )
+    except (TypeError, ValueError):
+        return False
+
+
+def _awkward_sets(call: _Call) -> list[tuple[Array, FloatArray]]:
+    """Return ordinary rows, and rows whose responses or predictions are all alike."""
+    if call.classes is None:
+        values = [np.array([0.5, 2, 1, 4]), np.array([1.5, 1, 3, 0]), np.ones(4)]
+        return [*product(values, values), (np.ones(1), np.zeros(1))]
+    count = len(call.classes)
+    mixed = np.concatenate([np.arange(count), np.arange(count), [0, 0, count - 1]])
+    first, last = np.zeros_like(mixed), np.full_like(mixed, count - 1)
+    pairs = [(mixed, np.sort(mixed)), (mixed, first), (first, mixed), (last, first)]
+    pairs += [(first, first), (last, last)]
+    return [(y, _confident(labels, call)) for y, labels in pairs]
 
 
 def _needs(metric: Metric, name: str, is_regression: bool) -> Output:
@@ -192,7 +273,7 @@ def _arguments(function: Callable[..., Any], name: str) -> list[str]:
     except TypeError as error:
         raise InputError(
             f"Metric {name!r} cannot be called as function(y_true, predicted) ({error}); pass "
-            "such a function, like sklearn.metrics.f1_score, and not a scorer of estimators."
+            "such a function, or a scorer from sklearn.metrics.make_scorer."
         ) from None
 
 
@@ -211,7 +292,7 @@ def _trial(call: _Call, name: str, y: Array) -> tuple[FloatArray, FloatArray]:
         y = np.tile(np.arange(len(call.classes)), 5)
         wrong, is_odd_one = np.roll(y, 1), np.arange(len(y)) < len(call.classes)
         labels = [(y, wrong), (np.where(is_odd_one, wrong, y), np.where(is_odd_one, y, wrong))]
-        pairs = [(_confident(a, call.needs), _confident(b, call.needs)) for a, b in labels]
+        pairs = [(_confident(a, call), _confident(b, call)) for a, b in labels]
     found, error = [], None
     with isolated(0), np.errstate(all="ignore"):
         for good, bad in pairs:
@@ -264,14 +345,14 @@ def _direction(name: str, on_good: FloatArray, on_bad: FloatArray) -> bool:
     return good > bad
 
 
-def _confident(labels: IntArray, needs: Output) -> FloatArray:
+def _confident(labels: IntArray, call: _Call) -> FloatArray:
     """Return predictions of the needed kind that favour these labels."""
-    if needs == "labels":
+    if call.needs == "labels" or call.classes is None:
         return labels.astype(np.float64)
-    n_classes = labels.max() + 1
+    n_classes = len(call.classes)
     probabilities: FloatArray = 0.9 * np.eye(n_classes)[labels] + 0.1 / n_classes
     return (
         probabilities[:, 1] - probabilities[:, 0]
-        if needs == "scores" and n_classes == 2
+        if call.needs == "scores" and n_classes == 2
         else probabilities
     )

@@ -11,6 +11,7 @@ from cvstudy.core.splits import Splits
 from cvstudy.fitting.fitter import Fitter, Models
 from cvstudy.metrics import Scorer
 from cvstudy.schemes.scores import Scores
+from cvstudy.schemes.slow_scores import SlowScores
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,12 @@ class Trial:
     shortcuts: bool = True
 
     def scores(self, models: Models) -> dict[str, Scores]:
-        return {scorer.name: Scores(models, scorer) for scorer in self.scorers}
+        return {
+            one.name: SlowScores(models, one, one.in_detail(self.block.replicates))
+            if one.is_slow and not one.fold_mean
+            else Scores(models, one)
+            for one in self.scorers
+        }
 
     def on(self, block: Block) -> "Trial":
         """Return the same learners' trial on other samples of the same replicates."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.arrays import Array, FloatArray, ratio, segment_means
+from cvstudy.core.limits import MAX_SPLITS, most_split_rows
 from cvstudy.core.samples import Block, Points, Samples
 from cvstudy.core.splits import Splits
 from cvstudy.errors import require_choice, require_count
@@ -16,7 +17,6 @@ from cvstudy.metrics.means import SQUARED, MeansScorer
 from cvstudy.metrics.negated import Negated
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.scores import Scores, on_whole_samples
-from cvstudy.schemes.splitters import MAX_ROWS_LEFT_OUT, MAX_SPLITS
 
 RULES = ("naive", "out-of-bag", ".632", ".632+", "optimism")
 IN_BAG, OUT_OF_BAG = 0.632, 0.368
@@ -71,7 +71,7 @@ class Bootstrap(Scheme):
         return self.draws + (self.rule not in ("naive", "out-of-bag"))
 
     def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
-        most = min(MAX_SPLITS, MAX_ROWS_LEFT_OUT // sample.n)
+        most = min(MAX_SPLITS, most_split_rows(sample.n_classes) // sample.n)
         if self.draws > most:
             return (
                 f"makes {self.draws:,} draws, and the limit at n={sample.n} is {most:,}; use fewer"

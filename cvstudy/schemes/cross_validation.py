@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from sklearn import model_selection as ms
 from cvstudy.core.arrays import IntArray
 from cvstudy.core.black_box import attempt
 from cvstudy.core.describe import describe
+from cvstudy.core.limits import MAX_SPLIT_ROWS, MAX_SPLITS
 from cvstudy.core.randomness import seeded
 from cvstudy.core.samples import Block, Samples
 from cvstudy.core.splits import Split, Splits
@@ -30,6 +32,8 @@ IGNORE_THE_DATA = (
     *(ms.LeaveOneOut, ms.LeaveOneGroupOut, ms.LeavePGroupsOut),
 )
 
+# From this many splits times rows, forward splits keep only the ends of their training sets.
+MANY_FORWARD_ROWS = 5_000_000
 # Making such splits can cost more than a whole block's fits, so the latest are kept.
 FIXED_SPLITS_KEPT = 8
 _fixed_splits: dict[tuple[str, int], Splits] = {}
@@ -81,6 +85,10 @@ class CrossValidation(Scheme):
             )
             if drawn is not None:
                 return drawn
+        if type(cv) is ms.TimeSeriesSplit and cv.n_splits * samples.n > MANY_FORWARD_ROWS:
+            # Too few rows are a failure, which the usual way records.
+            with suppress(ValueError):
+                return Splits.of_windows(samples.n, cv.split(samples.y[0])).tiled(len(block))
         seeds = stream.seeds(block.replicates)
         if self.is_random:
             return self._call(samples, seeds)
@@ -101,6 +109,8 @@ class CrossValidation(Scheme):
         placeholder = [Split.of(samples.n, np.arange(1, samples.n), np.array([0]))] * repeats
         for sample, seed in enumerate(seeds[: len(samples)].tolist()):
             made = attempt(partial(self._split, samples, sample, seed), seed, ValueError)
+            if isinstance(made.error, InputError):
+                raise made.error
             by_sample.append(made.answer or placeholder)
             if made.error:
                 failures[sample] = cause_of(made.error)
@@ -123,7 +133,7 @@ def as_scheme(scheme: Any) -> Scheme:
 def read_splits(made: Any, n: int) -> list[Split]:
     """Read a splitter's output, whether indices or masks, as row numbers from 0 to n - 1."""
     rows = np.arange(n)
-    splits = []
+    splits, listed = [], 0
     for train, test in made:
         if len(train) == 0 or len(test) == 0:
             raise ValueError("the splitter gave an empty training or test set")
@@ -131,6 +141,15 @@ def read_splits(made: Any, n: int) -> list[Split]:
             splits.append(Split.of(n, rows[np.asarray(train)], rows[np.asarray(test)]))
         except IndexError as error:
             raise ValueError(f"the splitter must give row numbers below {n}: {error}") from error
+        last = splits[-1]
+        listed += max(
+            len(last.test), len(last.removed), (last.ordered_train is not None) * len(train)
+        )
+        if len(splits) > MAX_SPLITS or listed > MAX_SPLIT_ROWS:
+            raise InputError(
+                f"A splitter's first {len(splits):,} splits of one sample list {listed:,} rows. "
+                f"The limit is {MAX_SPLITS:,} splits and {MAX_SPLIT_ROWS:,} rows; make fewer."
+            )
     if not splits:
         raise ValueError("the splitter gave no splits")
     return splits

@@ -10,16 +10,16 @@ import numpy as np
 
 from cvstudy.core.arrays import Array, FloatArray, IntArray, starts_of
 from cvstudy.core.black_box import Attempt, attempt
+from cvstudy.core.limits import MAX_SPLIT_ROWS, MAX_SPLITS, most_split_rows
 from cvstudy.core.randomness import Stream
 from cvstudy.core.samples import Block, class_positions, copied
 from cvstudy.core.splits import IndexPair, Splits
 from cvstudy.errors import InputError, cause_of
 from cvstudy.fitting.fitter import Fitter, Models
 from cvstudy.metrics import Scorer
-from cvstudy.metrics.resolve import function_name
+from cvstudy.metrics.scoring import function_name
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.scores import Scores
-from cvstudy.schemes.splitters import MAX_ROWS_LEFT_OUT, MAX_SPLITS
 
 EXAMPLES = {
     "scheme": """def training_error(data):
@@ -126,8 +126,17 @@ class Data:
 
     @cached_property
     def splits(self) -> list[IndexPair]:
-        splits = self._folds.splits
-        return [(splits.train(at).copy(), splits.test[at].copy()) for at in self._own]
+        if (rows := self.train_sizes.sum()) > MAX_SPLIT_ROWS:
+            raise _Misuse(
+                f"asked for `splits`, which hold {rows:,.0f} training rows, and the limit is "
+                f"{MAX_SPLIT_ROWS:,}; read `test_rows` instead, or use a scheme with fewer splits"
+            )
+        trains = [self._folds.splits.train(at).copy() for at in self._own]
+        return list(zip(trains, self.test_rows, strict=True))
+
+    @cached_property
+    def test_rows(self) -> list[IntArray]:
+        return [self._folds.splits.test[at].copy() for at in self._own]
 
     @cached_property
     def fold_scores(self) -> FloatArray:
@@ -170,7 +179,7 @@ class Data:
 
     def _checked(self, training_sets: Iterable[Any]) -> list[IntArray]:
         sets: list[IntArray] = []
-        most = min(MAX_SPLITS, MAX_ROWS_LEFT_OUT // self.n)
+        most = min(MAX_SPLITS, most_split_rows(self._block.samples.n_classes) // self.n)
         for given in training_sets if isinstance(training_sets, Iterable) else [training_sets]:
             rows = np.asarray(given)
             if rows.dtype.kind == "b" and rows.shape == (self.n,):

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from cvstudy.core.arrays import Array, IntArray, starts_of
+from cvstudy.core.limits import MAX_SPLITS
 from cvstudy.core.samples import Block, Samples
 from cvstudy.core.splits import RowSets, Splits
-from cvstudy.errors import InputError, require_count
+from cvstudy.errors import require_count
 from cvstudy.metrics import Scorer
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.scores import Scores
-from cvstudy.schemes.splitters import MAX_SPLITS
 
 
 class LeavePairOut(Scheme):
@@ -24,9 +24,7 @@ class LeavePairOut(Scheme):
     """
 
     def __init__(self, pairs: int | None = None) -> None:
-        self.pairs = None if pairs is None else require_count("pairs", pairs, 1)
-        if (self.pairs or 0) > MAX_SPLITS:
-            raise InputError(f"pairs={pairs:,} is too large; use {MAX_SPLITS:,} or less.")
+        self.pairs = None if pairs is None else require_count("pairs", pairs, 1, MAX_SPLITS)
 
     def evaluate(self, trial: Trial) -> Outcome:
         models = trial.fitter.fit(self.splits(trial.block))

@@ -11,7 +11,7 @@ from cvstudy.core.samples import Block, Samples
 from cvstudy.core.splits import RowSets, Splits
 from cvstudy.metrics import Scorer
 from cvstudy.schemes.cross_validation import CrossValidation
-from cvstudy.schemes.splitters import MAX_ROWS_LEFT_OUT
+from cvstudy.schemes.splitters import too_many_rows
 
 # Training sets are laid out row by row, about this many numbers at a time.
 VALUES_AT_ONCE = 2**18
@@ -24,7 +24,7 @@ class Rebalanced(CrossValidation):
     """
 
     def splits(self, block: Block) -> Splits:
-        plain = super().splits(block)
+        plain = super().splits(block).written_out()
         removed, failures = [], dict(plain.failures)
         for sample, y in enumerate(block.samples.y):
             own = plain.apart(np.array(plain.of_sample(sample)))
@@ -60,14 +60,8 @@ class Rebalanced(CrossValidation):
     def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
         if sample.classes is None:
             return "balances the classes, but the task is regression; use the splitter alone"
-        if obstacle := super().obstacle(learner, sample, scorers):
-            return obstacle
-        if (count := self.count_fits(sample)) * sample.n > MAX_ROWS_LEFT_OUT:
-            return (
-                f"rebalances {count:,} splits of {sample.n:,} rows, and the limit is "
-                f"{MAX_ROWS_LEFT_OUT:,} rows in all; use fewer splits"
-            )
-        return None
+        obstacle = super().obstacle(learner, sample, scorers)
+        return obstacle or too_many_rows(self.count_fits(sample), sample.n, sample)
 
 
 def _class_counts(splits: Splits, y: Array) -> IntArray:

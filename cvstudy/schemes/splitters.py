@@ -10,14 +10,11 @@ import numpy as np
 from sklearn import model_selection as ms
 
 from cvstudy.core.black_box import is_trusted, isolated
+from cvstudy.core.limits import MAX_ENTRIES, MAX_SPLITS, most_split_rows
 from cvstudy.core.randomness import seeded
 from cvstudy.core.samples import Samples, copied
-from cvstudy.errors import InputError, require_count
+from cvstudy.errors import InputError, require_count, require_flag
 from cvstudy.fitting.refit import uses_groups
-
-# The most splits of one sample, and the most rows that they may leave out in all.
-MAX_SPLITS = 200_000
-MAX_ROWS_LEFT_OUT = 50_000_000
 
 K_FOLDS = (ms.KFold, ms.StratifiedKFold, ms.GroupKFold, ms.StratifiedGroupKFold)
 REPEATED = (ms.RepeatedKFold, ms.RepeatedStratifiedKFold)
@@ -25,6 +22,7 @@ STRATIFIED = (
     *(ms.StratifiedKFold, ms.RepeatedStratifiedKFold),
     *(ms.StratifiedGroupKFold, ms.StratifiedShuffleSplit),
 )
+AT_RANDOM = (ms.ShuffleSplit, ms.StratifiedShuffleSplit, ms.GroupShuffleSplit)
 SIZED_BY_N_ALONE = (ms.ShuffleSplit, ms.TimeSeriesSplit, ms.LeavePOut)
 FAMILIES = {
     ms.KFold: "K-fold",
@@ -42,13 +40,16 @@ def k_sweep(ks: Iterable[int | str], stratify: bool = False, repeats: int = 1) -
 
     Leave-one-out has one partition, so it is neither stratified nor repeated.
     """
-    require_count("repeats", repeats, 1)
+    stratify = require_flag("stratify", stratify)
+    repeats = require_count("repeats", repeats, 1, MAX_SPLITS // 2)
     if isinstance(ks, str) or not isinstance(ks, Iterable):
-        raise InputError(f"k_sweep takes a list, not {ks!r}; write k_sweep([{ks!r}]).")
+        raise InputError(f"k_sweep takes a list as ks, not {ks!r}; write k_sweep([{ks!r}]).")
     prefix = ("stratified " if stratify else "") + (f"{repeats}x" if repeats > 1 else "")
     schemes = {}
-    for k in ks:
-        if k == "loo":
+    for count, k in enumerate(ks):
+        if count == MAX_ENTRIES:
+            raise InputError(f"ks has over {MAX_ENTRIES:,} values, which is the limit; use fewer.")
+        if isinstance(k, str) and k == "loo":
             schemes["loo"] = ms.LeaveOneOut()
         elif isinstance(k, Integral) and int(k) >= 2:
             schemes[f"{prefix}{k}-fold"] = _k_fold(int(k), stratify, repeats)
@@ -118,10 +119,16 @@ def obstacle(cv: Any, sample: Samples) -> str | None:
             f"needs {count:,} fits for each sample at n={n}, and the limit is {MAX_SPLITS:,}; "
             "use Monte Carlo splitting, such as ShuffleSplit(200, test_size=...), instead"
         )
-    left_out = count * n if isinstance(cv, ms.ShuffleSplit | ms.StratifiedShuffleSplit) else 0
-    if max(left_out, repeat_count(cv) * n) > MAX_ROWS_LEFT_OUT:
-        return (
-            f"makes {count:,} splits of {n:,} rows, and the limit is {MAX_ROWS_LEFT_OUT:,} rows "
-            "in all; use fewer splits"
-        )
-    return None
+    if isinstance(cv, ms.LeavePOut):
+        return too_many_rows(count, cv.p, sample)
+    return too_many_rows(count if isinstance(cv, AT_RANDOM) else repeat_count(cv), n, sample)
+
+
+def too_many_rows(sets: int, rows: int, sample: Samples) -> str | None:
+    """Say why so many sets of so many rows cannot be held for one sample."""
+    if sets * rows <= (most := most_split_rows(sample.n_classes)):
+        return None
+    return (
+        f"makes {sets:,} sets of {rows:,} rows, and the limit is {most:,} rows in all; "
+        "use fewer splits"
+    )

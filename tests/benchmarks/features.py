@@ -30,6 +30,7 @@ from tests.benchmarks.harness import Case, duration, figure, seconds
 
 # Replicates are added until they take this long.
 ENOUGH_SECONDS = 0.06
+USUAL_REPLICATES = 1000
 TEN_FOLD, LOO = ms.KFold(10, shuffle=True), ms.LeaveOneOut()
 NUMBERS = Case(Ridge(), g.Linear(10), 100, {"scheme": TEN_FOLD})
 CLASSES = replace(NUMBERS, learner=LinearDiscriminantAnalysis(), generator=g.GaussianClasses(10, 2))
@@ -47,6 +48,10 @@ def pinball(y, predicted):
 
 def median_error(y, predicted):
     return np.median(np.abs(y - predicted))
+
+
+def own_matthews(y, predicted):
+    return matthews_corrcoef(y, predicted)
 
 
 def case(generator=None, scheme=TEN_FOLD, learner=None, **settings):
@@ -87,6 +92,8 @@ def metrics():
         for metric in ("f1_macro", "auc", FoldMean("auc"), "log_loss", "brier"):
             yield f"{metric}, {classes} classes", case(generator, metrics=[metric])
     yield "scikit-learn's matthews_corrcoef", case(CLASSES.generator, metrics=[matthews_corrcoef])
+    yield "the same in a function of your own", case(CLASSES.generator, metrics=[own_matthews])
+    yield "scikit-learn's average_precision", case(CLASSES.generator, metrics=["average_precision"])
     yield "median_error, leave-one-out", case(scheme=LOO, metrics=[median_error])
     yield "auc, Logistic", case(g.Logistic(10), metrics=["auc"])
 
@@ -146,7 +153,9 @@ def replicate_seconds(name, n):
     one = replace(cases()[name], n=n)
     scenario = one.study(2).scenarios[0].prepared(shortcuts=True)
     simulate(scenario, scenario.span(range(1)))
-    replicates, taken = 1, seconds(simulate, scenario, scenario.span(range(1)))
+    # A slow metric does more in the first replicates, so it is timed on a study of the usual size.
+    replicates = USUAL_REPLICATES if any(one.is_slow for one in scenario.scorers) else 1
+    taken = seconds(simulate, scenario, scenario.span(range(replicates)))
     while taken < ENOUGH_SECONDS:
         replicates *= min(64, 2 ** int(np.log2(4 * ENOUGH_SECONDS / max(taken, 1e-4))))
         taken = seconds(simulate, scenario, scenario.span(range(replicates)))

@@ -41,7 +41,7 @@ LEAST_ROW_BYTES = 10
 
 @dataclass(frozen=True)
 class Options:
-    n_jobs: int = -1
+    n_jobs: int | None = -1
     shortcuts: bool = True
     precision: Precision | None = None
     progress: bool = True
@@ -103,7 +103,7 @@ class _Run:
         scenarios: Sequence[Scenario],
         store: Store,
         progress: Progress,
-        n_jobs: int,
+        n_jobs: int | None,
     ) -> None:
         self._manifest, self._scenarios = manifest, scenarios
         self._store, self._progress = store, progress

@@ -18,6 +18,7 @@ from uuid import uuid4
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import LokyBackend, get_active_backend
 
+from cvstudy.core.limits import MAX_WORKERS
 from cvstudy.engine.running import cluster
 from cvstudy.engine.running.progress import Progress
 from cvstudy.engine.running.remote import Answer, follow, pack, run_packed
@@ -32,10 +33,12 @@ COLD_START, WARM_START = 2.5, 0.2
 STAY_WARM = 280.0
 
 
-def check_n_jobs(n_jobs: object) -> None:
-    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+def check_n_jobs(n_jobs: Any) -> None:
+    is_whole = isinstance(n_jobs, Integral) and not isinstance(n_jobs, bool)
+    if n_jobs is not None and not (is_whole and 0 < abs(n_jobs) <= MAX_WORKERS):
         raise InputError(
-            f"n_jobs={n_jobs!r} is not allowed; use a number of workers, or -1 for every core."
+            f"n_jobs={n_jobs!r} is not allowed; use a number of workers up to {MAX_WORKERS:,}, or "
+            "-1 for every core."
         )
 
 
@@ -50,11 +53,16 @@ class Workers:
     _warm_until: ClassVar[float] = float("-inf")
 
     def __init__(
-        self, n_jobs: int, schedule: Schedule, receive: Callable[[Batch], None], progress: Progress
+        self,
+        n_jobs: int | None,
+        schedule: Schedule,
+        receive: Callable[[Batch], None],
+        progress: Progress,
     ) -> None:
         self._schedule, self._receive, self._progress = schedule, receive, progress
         self._backend, configured = get_active_backend()
-        self._n_jobs = int(configured or -1) if n_jobs == -1 else int(n_jobs)
+        # As in scikit-learn, None is what joblib is configured for, and otherwise one.
+        self._n_jobs = int(configured or n_jobs or 1) if n_jobs in (-1, None) else int(n_jobs or 1)
         self._pack = lru_cache(maxsize=4)(pack)
         self._run = uuid4().hex
         self._received: Counter[object] = Counter()

@@ -1,17 +1,18 @@
 """Nearest neighbours, from one ordering of each sample's rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from cvstudy.core.arrays import FloatArray, IntArray, Predictions
-from cvstudy.core.splits import Splits
+from cvstudy.core.arrays import FloatArray, IntArray, Predictions, joined, segment_sums, starts_of
+from cvstudy.core.splits import RowSets, Splits
 from cvstudy.fitting.kernels.moments import Removals
 from cvstudy.fitting.shortcut import Predictor, Problem, Shortcut, is_between, uncovered
 from cvstudy.fitting.shortcuts.neighbours.nearest_rows import lifted, nearest_rows, rounding
+from cvstudy.fitting.shortcuts.neighbours.tree_votes import tree_votes
 from cvstudy.fitting.shortcuts.neighbours.votes import Rule, Search, Voters, vote
 from cvstudy.fitting.shortcuts.shared.probabilities import from_probabilities
 from cvstudy.fitting.shortcuts.shared.training_sets import scaler_moments
@@ -31,6 +32,10 @@ LARGEST_SCAN = 2_000_000
 LARGEST_ORDERING = 20_000_000
 # A refit costs about as much as measuring this many differences.
 REFIT_COST = 20_000_000
+# Orderings about test points are kept for the next scheme while they hold this many numbers.
+KEPT_VALUES = 2**21
+# Models that change fewer than this share of the whole sample's votes make only those again.
+FEW_CHANGES = 0.3
 
 
 class Neighbours(Shortcut):
@@ -41,6 +46,7 @@ class Neighbours(Shortcut):
         super().__init__(estimator, problem)
         if estimator.weights != "distance":
             self.score_tie = None
+        self._kept: dict[int, _Asked] = {}
 
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
@@ -88,6 +94,16 @@ class Neighbours(Shortcut):
         searches = [self.search(sample, X, depth) for sample, X in enumerate(self.problem.X)]
         return Search(*map(np.concatenate, zip(*searches, strict=True)))
 
+    def asked(self, sample: int, points: FloatArray, depth: int) -> "_Asked":
+        """Return an ordering about these points: an earlier one, if that is deep enough."""
+        kept = self._kept.pop(sample, None)
+        if kept is None or kept.depth < depth or not np.array_equal(kept.search.points[0], points):
+            kept = _Asked(self.search(sample, points.copy(), depth), depth, self.rule.k)
+        while len(self._kept) * (points.size + 2 * kept.search.rows.size) > KEPT_VALUES:
+            del self._kept[next(iter(self._kept))]
+        self._kept[sample] = kept
+        return kept
+
     def search(self, sample: int, points: FloatArray, depth: int) -> Search:
         X, scales = self.problem.X[sample], self.scales[sample]
         origin = X.mean(axis=0)
@@ -102,12 +118,29 @@ class Neighbours(Shortcut):
         return Search._make(part[None] for part in (X, y, points, *ordering, slack))
 
 
+@dataclass(eq=False)
+class _Asked:
+    """One sample's ordering about some points, which many models are asked about in turn."""
+
+    search: Search
+    depth: int
+    k: int
+    # What the model of the whole sample predicts there, once known.
+    whole: Predictions | None = None
+
+    @cached_property
+    def reach(self) -> RowSets:
+        """For each row, the points that have it among their k nearest."""
+        n, nearest = self.search.X.shape[1], self.search.rows[0, :, : self.k].ravel()
+        # Small integers are radix-sorted.
+        order = np.argsort(nearest.astype(np.min_scalar_type(n)), kind="stable")
+        return RowSets(order // self.k, starts_of(np.bincount(nearest, minlength=n)))
+
+
 @dataclass(frozen=True, eq=False)
 class _NeighbourModels(Predictor):
     shortcut: Neighbours
     splits: Splits
-    # By sample, the last search: many models are asked about the same points a part at a time.
-    _latest: dict[int, Search] = field(default_factory=dict)
 
     def held_out(self) -> Predictions:
         splits, test = self.splits, self.splits.test
@@ -117,15 +150,40 @@ class _NeighbourModels(Predictor):
         if is_alone and splits.n**2 * self.shortcut.problem.X.shape[2] <= LARGEST_SCAN:
             return self._by_scanning()
         if is_alone or (splits.n >= MANY_ROWS and 2 * np.diff(bounds).max() <= splits.n):
-            parts = [self._at_own_tests(sample) for sample in range(len(bounds) - 1)]
-            return {out: np.concatenate([part[out] for part in parts]) for out in parts[0]}
+            return joined([self._at_own_tests(sample) for sample in range(len(bounds) - 1)])
         voters = self._voters(slice(None), test.rows, test.starts[:-1], test.starts[1:])
         return self._vote(self.shortcut.own_rows, voters, Removals.of(self.splits), len(test.rows))
 
     def predict(self, models: slice, X: FloatArray) -> Predictions:
         count = models.stop - models.start
+        rule, asked = self.shortcut.rule, self._asked(models, X)
+        changes = rule.k * self.splits.removed.sizes[models].mean() / self.splits.n
+        if count > 1 and not rule.measured and changes < FEW_CHANGES:
+            whole = asked.whole = asked.whole or self._of_whole_sample(asked.search, models.start)
+            if not any(np.isnan(values).any() for values in whole.values()):
+                return self._by_changes(models, asked, whole)
         begin, end = np.zeros(count, np.int64), np.full(count, len(X))
-        return self._at_points(models, X, begin, end, count, len(X))
+        voters = self._voters(models, np.arange(len(X)), begin, end)
+        return self._vote(asked.search, voters, self._removals(models), count, len(X))
+
+    def _of_whole_sample(self, search: Search, like: int) -> Predictions:
+        count = search.points.shape[1]
+        voters = self._voters(slice(like, like + 1), np.arange(count), *np.array([[0], [count]]))
+        removals = Removals.of(Splits.whole(1, self.splits.n))
+        return self._predictions(self._votes(search, voters, removals, count))
+
+    def _by_changes(self, models: slice, asked: _Asked, whole: Predictions) -> Predictions:
+        """A model votes as the whole sample does, except near the rows that it leaves out."""
+        starts = self.splits.removed.starts[models.start : models.stop + 1]
+        near = asked.reach.only(self.splits.removed.rows[starts[0] : starts[-1]])
+        bounds = near.starts[starts - starts[0]]
+        voters = self._voters(models, near.rows, bounds[:-1], bounds[1:])
+        changed = self._vote(asked.search, voters, self._removals(models), len(near.rows))
+        model = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
+        found = {out: values[None].repeat(len(bounds) - 1, axis=0) for out, values in whole.items()}
+        for output, values in found.items():
+            values[model, near.rows] = changed[output]
+        return found
 
     def _by_scanning(self) -> Predictions:
         """Measure every training row from each test row, by giving the vote an empty ordering."""
@@ -145,25 +203,23 @@ class _NeighbourModels(Predictor):
         starts = self.splits.test.starts[first : last + 1]
         points = self.shortcut.problem.X[sample, self.splits.test.rows[starts[0] : starts[-1]]]
         starts = starts - starts[0]
-        return self._at_points(slice(first, last), points, starts[:-1], starts[1:], len(points))
+        models = slice(first, last)
+        voters = self._voters(models, np.arange(len(points)), starts[:-1], starts[1:])
+        search = self.shortcut.search(sample, points, self._depth_for(sample))
+        return self._vote(search, voters, self._removals(models), len(points))
 
-    def _at_points(
-        self, models: slice, points: FloatArray, begin: IntArray, end: IntArray, *shape: int
-    ) -> Predictions:
-        voters = self._voters(models, np.arange(len(points)), begin, end)
-        removals = Removals.of(self.splits)._replace(first=np.array([models.start, models.stop]))
-        search = self._search(int(self.splits.sample[models.start]), points)
-        return self._vote(search, voters, removals, *shape)
+    def _removals(self, models: slice) -> Removals:
+        return Removals.of(self.splits)._replace(first=np.array([models.start, models.stop]))
 
-    def _search(self, sample: int, points: FloatArray) -> Search:
-        """Order the rows about these points, as deep as this sample's training sets need."""
-        if sample not in self._latest or not np.array_equal(self._latest[sample].points[0], points):
-            own = slice(*self.splits.first[sample : sample + 2])
-            kept = 1 - self.splits.removed.sizes[own].max() / self.splits.n
-            depth = _depth(self.shortcut.rule.k, max(kept, 0.25), self.shortcut.problem.scale)
-            self._latest.clear()
-            self._latest[sample] = self.shortcut.search(sample, points.copy(), depth)
-        return self._latest[sample]
+    def _asked(self, models: slice, points: FloatArray) -> _Asked:
+        sample = int(self.splits.sample[models.start])
+        return self.shortcut.asked(sample, points, self._depth_for(sample))
+
+    def _depth_for(self, sample: int) -> int:
+        """Return how deep an ordering this sample's training sets need."""
+        own = slice(*self.splits.first[sample : sample + 2])
+        kept = 1 - self.splits.removed.sizes[own].max() / self.splits.n
+        return _depth(self.shortcut.rule.k, max(kept, 0.25), self.shortcut.problem.scale)
 
     def _voters(self, models: slice, asked: IntArray, begin: IntArray, end: IntArray) -> Voters:
         return Voters(asked, begin, end, *(part[models] for part in self._geometry))
@@ -184,11 +240,36 @@ class _NeighbourModels(Predictor):
         return metric, stretch.min(axis=1), stretch.max(axis=1), brute
 
     def _vote(self, search: Search, voters: Voters, removals: Removals, *shape: int) -> Predictions:
+        """Vote, and leave the splits that tie to the tree that a refit would search."""
+        votes = self._votes(search, voters, removals, *shape)
+        problem, lines = self.shortcut.problem, votes.reshape(-1, votes.shape[-1])
+        if not (problem.scale or problem.centre) and np.isnan(lines[:, 0]).any():
+            starts = starts_of(voters.end - voters.begin)
+            is_open = segment_sums(np.isnan(lines[:, 0]), starts) > 0
+            for model in np.flatnonzero(is_open & ~voters.brute).tolist():
+                split = removals.first[0] + model
+                sample = np.searchsorted(removals.first, split, side="right") - 1
+                points = voters.asked[voters.begin[model] : voters.end[model]]
+                lines[starts[model] : starts[model + 1]] = tree_votes(
+                    self.shortcut.estimator,
+                    search,
+                    sample,
+                    self.splits.train(split),
+                    points,
+                    problem.n_classes,
+                )
+        return self._predictions(votes)
+
+    def _votes(self, search: Search, voters: Voters, removals: Removals, *shape: int) -> FloatArray:
         problem, rule = self.shortcut.problem, self.shortcut.rule
         if search.rows.shape[2] == 0:
             rule = rule._replace(measured=True, scans=self.splits.n)
         votes = np.full((*shape, max(problem.n_classes, 1)), np.nan)
         vote(search, voters, removals, rule, votes.reshape(-1, votes.shape[-1]))
+        return votes
+
+    def _predictions(self, votes: FloatArray) -> Predictions:
+        problem, rule = self.shortcut.problem, self.shortcut.rule
         if not problem.n_classes:
             return {"labels": votes[..., 0]}
         return from_probabilities(
