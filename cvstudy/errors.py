@@ -1,7 +1,9 @@
 """What cvstudy raises and warns with."""
 
+import os
 from collections.abc import Iterable
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 
@@ -49,6 +51,18 @@ def require_flag(name: str, value: Any) -> bool:
     if not (isinstance(value, bool) or is_numpys):
         raise InputError(f"{name}={value!r} is not allowed; use True or False.")
     return bool(value)
+
+
+def require_text(name: str, value: object) -> None:
+    """Refuse anything but text or None."""
+    if not (value is None or isinstance(value, str)):
+        raise InputError(f"{name}={value!r} is not allowed; use text.")
+
+
+def require_path(name: str, value: object) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"{name}={value!r} is not allowed; give a path, as text or a Path.")
+    return Path(value)
 
 
 def require_choice(what: str, value: object, known: Iterable[object]) -> None:

@@ -15,7 +15,7 @@ from cvstudy.analysis.catalogue import ANALYSES
 from cvstudy.analysis.cells import Cells, cells_of
 from cvstudy.analysis.compare import compare
 from cvstudy.analysis.decompose import decompose
-from cvstudy.errors import InputError
+from cvstudy.errors import InputError, require_path
 from cvstudy.records.recording import Recording
 from cvstudy.report.display import results_html, results_text
 from cvstudy.report.tables import Tables
@@ -138,6 +138,7 @@ class Results:
         """Write the figures, and the report as Markdown and as one HTML file."""
         from cvstudy.report import write_report
 
+        folder = require_path("folder", folder)
         if Path(folder).suffix.lower() in (".html", ".md", ".pdf") and not Path(folder).is_dir():
             raise InputError(
                 f"{str(folder)!r} names a file, and a report is a folder that holds report.html; "
@@ -170,7 +171,7 @@ def load(folder: str | os.PathLike[str]) -> Results:
     """Return the results saved in a folder, without the code that made them."""
     from cvstudy.records.store import load_recording
 
-    return Results(load_recording(folder))
+    return Results(load_recording(require_path("folder", folder)))
 
 
 def _stack(results: Mapping[str, Results]) -> Recording:

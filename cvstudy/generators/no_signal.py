@@ -12,6 +12,7 @@ from cvstudy.errors import InputError, require_choice
 from cvstudy.generators.base import Derived
 from cvstudy.generators.gaussian_classes import GaussianClasses
 from cvstudy.generators.linear import Linear
+from cvstudy.generators.parameters import require_number
 
 
 @dataclass(eq=False, repr=False)
@@ -32,6 +33,7 @@ class NoSignal(Derived):
 
     def __post_init__(self) -> None:
         require_choice("task", self.task, get_args(Task))
+        require_number("noise", self.noise, 0)
         labels = GaussianClasses(
             self.p, 0.0, self.prior, n_classes=self.n_classes, fixed_counts=self.fixed_counts
         )

@@ -30,7 +30,8 @@ def feature_count(p: object, least: int = 1) -> int:
 def numbers_in(name: str, values: Any) -> FloatArray:
     """Return a copy of a flat, non-empty list of finite numbers."""
     try:
-        found = np.array(values, dtype=np.float64, ndmin=1)
+        are_numbers = np.asarray(values).dtype.kind not in "bSU"
+        found = np.array(values if are_numbers else math.nan, dtype=np.float64, ndmin=1)
     except (TypeError, ValueError):
         found = np.array([math.nan])
     if found.ndim != 1 or len(found) == 0 or not (np.abs(found) <= LARGEST).all():

@@ -1,79 +1,103 @@
-"""Tests of whether two learners are equally good. Each returns a two-sided p-value."""
+"""Tests of whether two learners are equally good, on their scores from the same splits."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from scipy.special import bdtr, fdtrc, stdtr
 
-from cvstudy.core.arrays import FloatArray, IntArray
-from cvstudy.schemes.function import Data, Unavailable
+from cvstudy.core.arrays import (
+    Array,
+    BoolArray,
+    FloatArray,
+    IntArray,
+    segment_means,
+    segment_sums,
+    segment_variances,
+)
+from cvstudy.core.splits import Splits
+from cvstudy.schemes.scores import Scores
 
 # Fold scores this close, in ratio, are those of one model computed in two ways.
 ROUNDING = 1e-11
 
+# Each sample's two-sided p-value, and whether its splits and the metric suit the test.
+Tested: TypeAlias = tuple[FloatArray, BoolArray]
 
-def paired_t(a: Data, b: Data, overlap: float = 0.0) -> float:
+
+def paired_t(a: Scores, b: Scores, overlap: FloatArray | float = 0.0) -> Tested:
     """Student's t on the J differences of fold scores, as if they were independent."""
-    differences = _differences(a, b)
-    if (folds := len(differences)) < 2:
-        raise Unavailable
-    variance = differences.var(ddof=1) * (1 / folds + overlap)
-    return _two_sided(differences.mean(), variance, folds - 1)
+    differences, first, folds = _differences(a, b), a.splits.first, a.splits.per_sample
+    variance = segment_variances(differences, first) * (1 / folds + overlap)
+    return _two_sided(segment_means(differences, first), variance, folds - 1), folds > 1
 
 
-def corrected_t(a: Data, b: Data) -> float:
+def corrected_t(a: Scores, b: Scores) -> Tested:
     """Nadeau and Bengio's, in which the variance is s²·(1/J + n_test/n_train)."""
-    return paired_t(a, b, a.test_sizes.mean() / a.train_sizes.mean())
+    return paired_t(a, b, tested_to_trained(a.splits))
 
 
-def five_by_two_t(a: Data, b: Data) -> float:
+def five_by_two_t(a: Scores, b: Scores) -> Tested:
     """Dietterich's: the first difference, over the spread within the five pairs."""
-    differences, variance = _five_pairs(a, b)
-    return _two_sided(differences[0, 0], variance, 5)
+    differences, variance, suits = _five_pairs(a, b)
+    return _two_sided(differences[:, 0, 0], variance, 5), suits
 
 
-def five_by_two_f(a: Data, b: Data) -> float:
+def five_by_two_f(a: Scores, b: Scores) -> Tested:
     """Alpaydin's: the mean squared difference over that spread, as F with 10 and 5 degrees."""
-    differences, variance = _five_pairs(a, b)
-    return float(fdtrc(10, 5, np.mean(differences**2) / variance)) if differences.any() else 1.0
+    differences, variance, suits = _five_pairs(a, b)
+    square = (differences**2).reshape(-1, 10).mean(axis=1)
+    return np.where(square == 0, 1.0, fdtrc(10, 5, square / variance)), suits
 
 
-def mcnemar(a: Data, b: Data) -> float:
+def mcnemar(a: Scores, b: Scores) -> Tested:
     """The exact binomial test on the rows that just one learner labels rightly."""
-    if a.metric not in ("error", "accuracy") or not _tests_no_row_twice(a.test_rows):
-        raise Unavailable
-    differences = np.concatenate(a.losses) - np.concatenate(b.losses)
-    wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
-    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
+    splits = a.splits
+    if a.scorer.kind not in ("error", "accuracy") or len(a.losses) != len(b.losses):
+        return np.ones(len(splits.per_sample)), np.zeros(len(splits.per_sample), dtype=bool)
+    starts = splits.test.starts[splits.first]
+    wins, losses = segment_sums(np.stack([a.losses > b.losses, a.losses < b.losses]), starts)
+    chance = bdtr(np.minimum(wins, losses), (wins + losses).astype(np.int64), 0.5)
+    return np.minimum(1.0, 2 * chance), _times_tested(splits, 0, 1).max(axis=1) == 1
 
 
-def _differences(a: Data, b: Data) -> FloatArray:
+def tested_to_trained(splits: Splits) -> FloatArray:
+    """Return n_test/n_train, from each sample's mean sizes."""
+    tested = segment_means(splits.test.sizes, splits.first)
+    return tested / segment_means(splits.train_sizes, splits.first)
+
+
+def _differences(a: Scores, b: Scores) -> FloatArray:
     """A t statistic has no scale, so it would take mere rounding for evidence."""
-    differences = a.fold_scores - b.fold_scores
-    is_rounding = np.abs(differences).max() < ROUNDING * np.abs(a.fold_scores).max()
-    return np.zeros_like(differences) if is_rounding else differences
+    differences = a.by_fold - b.by_fold
+    gap, size = np.maximum.reduceat(np.abs([differences, a.by_fold]), a.splits.first[:-1], axis=1)
+    return np.where((gap < ROUNDING * size)[a.splits.sample], 0.0, differences)
 
 
-def _two_sided(difference: Any, variance: Any, freedom: int) -> float:
-    t = 0.0 if difference == 0 else abs(difference) / np.sqrt(variance)
-    return float(2 * stdtr(freedom, -t))
+def _two_sided(difference: FloatArray, variance: FloatArray, freedom: Array | int) -> FloatArray:
+    t = np.where(difference == 0, 0.0, np.abs(difference) / np.sqrt(variance))
+    return np.asarray(2 * stdtr(freedom, -t))
 
 
-def _five_pairs(a: Data, b: Data) -> tuple[FloatArray, Any]:
-    if len(a.fold_scores) != 10 or not (a.test_sizes.reshape(5, 2).sum(axis=1) == a.n).all():
-        raise Unavailable
-    if not all(_tests_no_row_twice(a.test_rows[at : at + 2]) for at in range(0, 10, 2)):
-        raise Unavailable
-    differences = _differences(a, b).reshape(5, 2)
-    return differences, differences.var(axis=1, ddof=1).mean()
+def _five_pairs(a: Scores, b: Scores) -> tuple[FloatArray, FloatArray, BoolArray]:
+    """Return (B, 5, 2) differences, their variance, and whether five halvings made them."""
+    splits = a.splits
+    pair = (np.arange(len(splits)) - splits.first[splits.sample]) // 2 % 5
+    suits = (splits.per_sample == 10) & (_times_tested(splits, pair, 5) == 1).all(axis=1)
+    differences = _differences(a, b).take(splits.first[:-1, None] + np.arange(10), mode="clip")
+    differences = differences.reshape(-1, 5, 2)
+    return differences, differences.var(axis=2, ddof=1).mean(axis=1), suits
 
 
-def _tests_no_row_twice(tests: list[IntArray]) -> bool:
-    return bool(np.bincount(np.concatenate(tests)).max() == 1)
+def _times_tested(splits: Splits, run: IntArray | int, runs: int) -> IntArray:
+    """Return (B, runs·n) counts of each row in each run of splits, given each split's run."""
+    width = runs * splits.n
+    offsets = np.repeat(splits.sample * width + run * splits.n, splits.test.sizes)
+    counts = np.bincount(splits.test.rows + offsets, minlength=len(splits.per_sample) * width)
+    return counts.reshape(-1, width)
 
 
-TESTS: dict[str, Callable[[Data, Data], float]] = {
+TESTS: dict[str, Callable[[Scores, Scores], Tested]] = {
     "paired_t": paired_t,
     "corrected_t": corrected_t,
     "5x2_t": five_by_two_t,

@@ -7,6 +7,7 @@ import numpy as np
 from cvstudy.core.arrays import segment_means, segment_variances
 from cvstudy.core.samples import Samples
 from cvstudy.intervals.base import Ends, Interval, unless_failed
+from cvstudy.intervals.between_learners import tested_to_trained
 from cvstudy.metrics import Scorer
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.scores import Scores
@@ -38,9 +39,7 @@ class CorrectedT(FoldT):
     name = "corrected_t"
 
     def _overlap(self, scores: Scores) -> np.ndarray | float:
-        splits = scores.splits
-        tested = segment_means(splits.test.sizes, splits.first)
-        return tested / segment_means(splits.train_sizes, splits.first)
+        return tested_to_trained(scores.splits)
 
 
 class Pointwise(Interval):

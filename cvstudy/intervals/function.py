@@ -9,6 +9,7 @@ import numpy as np
 from cvstudy.core.arrays import FloatArray, IntArray
 from cvstudy.core.samples import Samples
 from cvstudy.intervals.base import Ends, Interval, unless_failed
+from cvstudy.intervals.between_learners import TESTS
 from cvstudy.metrics import Scorer
 from cvstudy.schemes.base import Outcome, Scheme, Trial
 from cvstudy.schemes.function import Data, Fits, Method, Unavailable
@@ -26,6 +27,9 @@ def answers(
     method: Method, learners: Sequence[tuple[Trial, Outcome]], *more: Any
 ) -> Iterator[tuple[str, Answers]]:
     """Call a function for each metric and sample. Where a scheme or a fit failed, it gives NaN."""
+    if method.function in TESTS.values():
+        yield from _built_in_test(method, *(outcome for _, outcome in learners))
+        return
     trial, width = learners[0][0], 2 if method.kind == "interval" else 1
     every = [[Fits(own, at) for own, _ in learners] for at in range(len(trial.block))]
     for scorer in trial.scorers:
@@ -42,6 +46,20 @@ def answers(
         if found:
             counts = np.array([sum(map(len, every[at])) for at in found])
             yield scorer.name, Answers(np.array(list(found)), np.stack([*found.values()]), counts)
+
+
+def _built_in_test(
+    method: Method, first: Outcome, second: Outcome
+) -> Iterator[tuple[str, Answers]]:
+    """These take all the samples at once."""
+    for metric, a in first.folds.items():
+        if np.array_equal(a.splits.first, (b := second.folds[metric]).splits.first):
+            p_values, suits = method.function(a, b)
+            total = first.estimates[metric] + second.estimates[metric]
+            is_sound = np.isfinite(unless_failed(total, *first.models, *second.models))
+            if len(at := np.flatnonzero(suits)):
+                found = np.where(is_sound, p_values, np.nan)[at, None]
+                yield metric, Answers(at, found, np.zeros_like(at))
 
 
 class FunctionInterval(Interval):

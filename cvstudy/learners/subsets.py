@@ -51,7 +51,7 @@ class SubsetRegression(RegressorMixin, BaseEstimator):
 
     def largest_size(self, n: int, p: int) -> int:
         """Return the largest subset considered for n rows and p features, or refuse the job."""
-        if self.size == "bic":
+        if isinstance(self.size, str) and self.size == "bic":
             if self.max_size is None:
                 return p if p <= n - 2 else min(p, (n - 1) // 2)
             return max(0, min(require_count("max_size", self.max_size, 0), p, n - 2))

@@ -137,6 +137,9 @@ class FoldMean:
 
     metric: str | Metric | Callable[[Any, Any], Any]
 
+    def __post_init__(self) -> None:
+        metric_name(self.metric)
+
 
 MetricSpec: TypeAlias = str | Metric | FoldMean | Callable[[Any, Any], Any]
 

@@ -24,7 +24,7 @@ from cvstudy.core.arrays import (
 )
 from cvstudy.core.black_box import isolated
 from cvstudy.core.samples import Points
-from cvstudy.errors import InputError, cause_of, require_choice, require_flag
+from cvstudy.errors import InputError, cause_of, require_choice, require_flag, require_text
 from cvstudy.metrics.means import MeansScorer
 from cvstudy.metrics.scorer import Scorer, jackknife_error, unit_numbers
 from cvstudy.metrics.twins import Twin, twin_of
@@ -55,8 +55,7 @@ class Metric:
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise InputError(f"{self.function!r} is not a function; pass one of (y, predicted).")
-        if not (self.name is None or isinstance(self.name, str)):
-            raise InputError(f"name={self.name!r} is not allowed; use text.")
+        require_text("name", self.name)
         require_choice("kind of prediction for needs:", self.needs, (*get_args(Output), None))
         require_flag("bounded", self.bounded)
         if self.greater_is_better is not None:

@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
-from cvstudy.errors import InputError
+from cvstudy.errors import InputError, require_path, require_text
 from cvstudy.records.outputs import write_files
 from cvstudy.report.display import MISSING, formatted, rounded, value_columns, with_mcse
 from cvstudy.report.tables import csv_text, guarded, guarded_text
@@ -78,7 +78,9 @@ def to_latex(
     With `values`, the table is wide: a line for each combination of `rows`, and grouped headers
     for those of `columns`. A `caption` or a `label` puts it in a `table` environment.
     """
-    if rows or columns or values:
+    require_text("caption", caption)
+    require_text("label", label)
+    if any(np.size(names) for names in (rows, columns, values) if names is not None):
         table = widened(_flat(table), rows, columns, values)
     headers, table = stacked_headers(table)
     table = _flat(table)
@@ -156,5 +158,5 @@ def _math(text: str) -> str:
 
 def _delivered(text: str, path: str | os.PathLike[str] | None) -> str:
     if path is not None:
-        write_files({Path(path): text.encode()})
+        write_files({require_path("path", path): text.encode()})
     return text

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from cvstudy.analysis.cells import keys_of
 from cvstudy.errors import InputError, require_choice
@@ -16,10 +17,11 @@ Columns: TypeAlias = str | Sequence[str]
 def widened(table: pd.DataFrame, rows: Columns, columns: Columns, values: Columns) -> pd.DataFrame:
     """Pivot the values with their errors, keeping the table's order and averaging nothing."""
     down, across, shown = (
-        [one] if isinstance(one, str) else list(one) for one in (rows, columns, values)
+        list(one) if is_list_like(one) else [one] for one in (rows, columns, values)
     )
-    for name in (*down, *across, *shown):
-        require_choice("column", name, table)
+    for argument, names in {"rows": down, "columns": across, "values": shown}.items():
+        for name in names:
+            require_choice(f"column in {argument}:", name, table)
     if not (down and shown) or len({*down, *across, *shown}) < len([*down, *across, *shown]):
         raise InputError(
             "A wide table needs rows and values, and each column in one place; write "

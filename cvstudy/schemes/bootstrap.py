@@ -34,7 +34,7 @@ class Bootstrap(Scheme):
     """
 
     def __init__(self, draws: int = 200, rule: str = ".632+") -> None:
-        self.draws = require_count("draws", draws, 1)
+        self.draws = require_count("draws", draws, 1, MAX_SPLITS)
         require_choice("bootstrap rule", rule, RULES)
         self.rule = rule
 
@@ -71,7 +71,7 @@ class Bootstrap(Scheme):
         return self.draws + (self.rule not in ("naive", "out-of-bag"))
 
     def obstacle(self, learner: Any, sample: Samples, scorers: Sequence[Scorer]) -> str | None:
-        most = min(MAX_SPLITS, most_split_rows(sample.n_classes) // sample.n)
+        most = most_split_rows(sample.n_classes) // sample.n
         if self.draws > most:
             return (
                 f"makes {self.draws:,} draws, and the limit at n={sample.n} is {most:,}; use fewer"

@@ -47,8 +47,8 @@ class CrossValidation(Scheme):
     def __init__(self, cv: Any) -> None:
         if isinstance(cv, type | str) or not callable(getattr(cv, "split", None)):
             raise InputError(
-                f"{cv!r} is not a splitter; pass an object such as KFold(5, shuffle=True), "
-                "a function of `data`, or cvstudy.k_sweep([5, 10])."
+                f"{cv!r} is not a splitter; as a scheme or cv, pass an object such as "
+                "KFold(5, shuffle=True), a function of `data`, or cvstudy.k_sweep([5, 10])."
             )
         self.cv = copy.deepcopy(cv)
         self._identity = describe(cv)

@@ -227,8 +227,6 @@ class Method:
         def call() -> FloatArray:
             return self._numbers(self.function(data, *more))
 
-        if str(getattr(self.function, "__module__", "")).startswith("cvstudy."):
-            return Attempt(call())
         # An unseeded splitter draws from the global state, which must vary just as `rng` does.
         made = attempt(call, int(data._stream.child("global").seeds(range(1))[0]))
         error, is_first = made.error, data._block.replicates[data._at] == 0

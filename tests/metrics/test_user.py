@@ -98,7 +98,7 @@ def test_what_scikit_learn_calls_undefined_is_nan_and_not_zero(function):
     ("metric", "message"),
     [
         (3, "not a metric"),
-        (sk.get_scorer("r2"), "not a scorer"),
+        (lambda estimator, X, y: 0, "make_scorer"),
         (lambda y: 0, "cannot be called"),
         (lambda y, predicted: np.zeros(2), r"shape \(2,\)"),
         (lambda y, predicted: np.mean(y - predicted), "direction is unknown"),

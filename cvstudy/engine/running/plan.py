@@ -12,14 +12,16 @@ from cvstudy.engine.design import Design
 from cvstudy.engine.running.schedule import GROWTH
 from cvstudy.engine.scenario import Scenario
 from cvstudy.engine.simulate import one_thread, simulate
+from cvstudy.fitting.fitter import Fitter
 from cvstudy.records.batch import Batch
 
 # A scenario is timed on ever more replicates until they take this many seconds.
 TRIAL_SECONDS = 0.1
 # Fewer replicates than this mostly time a batch's fixed cost, so their trial may run longer.
 ENOUGH = 32
-# A replicate that would take longer than this is not run: its time is scaled up from one fit's.
+# A replicate that would take longer than this is not run: its time is scaled up from a few fits'.
 LONGEST_REPLICATE = 2.0
+MOST_TIMED = 1024
 FLOAT_BYTES, KEY_BYTES = 8, 5
 
 
@@ -30,10 +32,9 @@ def plan(design: Design, shortcuts: bool) -> pd.DataFrame:
 
 def _row(scenario: Scenario, replicates: int) -> dict[str, Any]:
     fits = scenario.count_fits(scenario.span(range(1)))
-    seconds = fits * _seconds_a_fit(scenario) if scenario.path == "refit" else 0.0
+    seconds, refitted = _from_a_few_fits(scenario)
     # An estimate, a truth, a gap and three figures about the folds.
     size = len(scenario.cells) * (KEY_BYTES + 6.0 * FLOAT_BYTES)
-    refitted = 1.0
     if seconds < LONGEST_REPLICATE:
         batch, tried = _trial(scenario, replicates)
         seconds = batch.seconds / tried
@@ -63,14 +64,36 @@ def _trial(scenario: Scenario, replicates: int) -> tuple[Batch, int]:
     return batch, tried
 
 
-def _seconds_a_fit(scenario: Scenario) -> float:
-    """Time one fit to nine tenths of a sample, with its predictions for the rest."""
-    block = scenario.source.replicate(0)
-    n = block.samples.n
-    splits = Splits.holding_out(n, RowSets.of([np.arange(0, n, 10)]), per_sample=1)
+def _from_a_few_fits(scenario: Scenario) -> tuple[float, float]:
+    """Return a replicate's seconds, and the share of its fits that scikit-learn makes."""
+    fitter, n = scenario.trial(scenario.source.replicate(0)).fitter, scenario.source.n
+    # For a shortcut, this loads the kernels and does the work that its fits share.
+    a_fit, _ = _timed(fitter, 1, 10)
+    fits = scenario.count_fits(scenario.span(range(1)))
+    if scenario.path == "refit":
+        return fits * a_fit, 1.0
+    seconds = refits = 0.0
+    for name, scheme in scenario.schemes.items():
+        wanted, k, count = max(1, scenario.fits[name]), scheme.k(n) or 10, 1
+        taken, refitted = _timed(fitter, count, k)
+        while count < min(wanted, MOST_TIMED) and taken < TRIAL_SECONDS:
+            count = min(wanted, 4 * count)
+            taken, refitted = _timed(fitter, count, k)
+        seconds, refits = seconds + taken * wanted / count, refits + refitted * wanted / count
+    return seconds * fits / max(1, fits - 1), min(1.0, refits / fits)
+
+
+def _timed(fitter: Fitter, count: int, k: int) -> tuple[float, int]:
+    """Time so many fits that each predict one row in K, and count those that were refitted."""
+    n = fitter.samples.n
+    size = max(1, n // k)
+    rows = (np.arange(count)[:, None] + k * np.arange(size)) % n
+    models = fitter.fit(
+        Splits.holding_out(n, RowSets(rows.ravel(), np.arange(count + 1) * size), count)
+    )
     start = time.perf_counter()
-    _ = scenario.trial(block).fitter.fit(splits).held_out
-    return time.perf_counter() - start
+    _ = models.held_out
+    return time.perf_counter() - start, len(models.refitted)
 
 
 def _bytes(table: pa.Table) -> float:

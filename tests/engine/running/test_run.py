@@ -180,7 +180,7 @@ def test_a_study_past_the_limits_is_refused_before_it_starts(tmp_path):
         small(replicates=10**7).run()
     for start in (lambda study: study.run(out=tmp_path / "out"), lambda study: study.plan()):
         with pytest.raises(InputError, match="limit is 100,000,000"):
-            start(small(replicates=10**12))
+            start(small(replicates=10**9))
     assert not (tmp_path / "out").exists()
 
 

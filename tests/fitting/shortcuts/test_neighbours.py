@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from sklearn.base import is_classifier
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -76,9 +79,39 @@ def test_messy_inputs_equal_refitting(samples, k, weights, scale):
     return check_shortcut(scaled(learner) if scale else learner, samples, kinds=FEW)
 
 
-def test_rows_that_tie_with_different_labels_are_refitted():
-    samples = classification("integer features")
-    assert check_shortcut(KNeighborsClassifier(), samples, kinds=["3-fold"]) == 1
+@pytest.mark.parametrize(
+    "learner",
+    [
+        KNeighborsClassifier(algorithm="brute"),
+        KNeighborsClassifier(algorithm="ball_tree"),
+        scaled(KNeighborsClassifier(), with_std=False),
+    ],
+    ids=str,
+)
+def test_ties_that_no_plain_tree_would_break_are_refitted(learner):
+    assert check_shortcut(learner, classification("integer features"), kinds=["3-fold"]) == 1
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        KNeighborsRegressor(1),
+        KNeighborsRegressor(3, leaf_size=4),
+        KNeighborsRegressor(3, weights="distance"),
+        KNeighborsClassifier(3),
+        make_pipeline(SimpleImputer(), KNeighborsRegressor(1)),
+        GridSearchCV(
+            KNeighborsRegressor(), {"n_neighbors": [1, 3]}, cv=ShuffleSplit(3, random_state=0)
+        ),
+    ],
+    ids=str,
+)
+def test_ties_on_a_time_index_fall_as_in_a_refit(learner):
+    rng, times = np.random.default_rng(0), np.arange(90.0).reshape(1, -1, 1)
+    samples = Samples(times, rng.standard_normal((1, 90)))
+    if is_classifier(learner):
+        samples = Samples(times, rng.integers(2, size=(1, 90)), np.arange(2))
+    check_shortcut(learner, samples, taken=type(learner) is not GridSearchCV or None)
 
 
 @pytest.mark.parametrize("unit", [1e-170, 1e170])

@@ -243,7 +243,9 @@ class _NeighbourModels(Predictor):
         """Vote, and leave the splits that tie to the tree that a refit would search."""
         votes = self._votes(search, voters, removals, *shape)
         problem, lines = self.shortcut.problem, votes.reshape(-1, votes.shape[-1])
-        if not (problem.scale or problem.centre) and np.isnan(lines[:, 0]).any():
+        # Steps in front could round otherwise in a refit, and so break the tie another way.
+        has_steps = problem.scale or problem.centre or problem.stateless
+        if not has_steps and np.isnan(lines[:, 0]).any():
             starts = starts_of(voters.end - voters.begin)
             is_open = segment_sums(np.isnan(lines[:, 0]), starts) > 0
             for model in np.flatnonzero(is_open & ~voters.brute).tolist():
