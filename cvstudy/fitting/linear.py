@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit
 from sklearn import linear_model as lm
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -68,8 +68,7 @@ def from_scores(
         if binary:
             labels, lead = scores[..., 0] > 0, np.abs(scores[..., 0])
         else:
-            ranked = np.sort(scores)
-            labels, lead = scores.argmax(axis=-1), ranked[..., -1] - ranked[..., -2]
+            labels, lead = scores.argmax(axis=-1), np.diff(np.sort(scores)[..., -2:])[..., 0]
         is_clear = lead > (-1.0 if tie is None else tie)
         if "labels" in outputs:
             predictions["labels"] = np.where(is_clear, labels, np.nan)
@@ -80,9 +79,17 @@ def from_scores(
         predictions["scores"] = scores[..., 0] if binary else scores
     if "probabilities" in outputs:
         predictions["probabilities"] = (
-            expit(scores * np.array([-1.0, 1.0])) if binary else softmax(scores, axis=-1)
+            expit(scores * np.array([-1.0, 1.0])) if binary else _softmax(scores)
         )
     return predictions
+
+
+def _softmax(scores: FloatArray) -> FloatArray:
+    """scipy's makes two more copies, which with many classes are most of a study's memory."""
+    shares: FloatArray = scores - scores.max(axis=-1, keepdims=True)
+    np.exp(shares, out=shares)
+    shares /= shares.sum(axis=-1, keepdims=True)
+    return shares
 
 
 def is_linear(estimator: Any) -> bool:

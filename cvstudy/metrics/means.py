@@ -176,4 +176,5 @@ def brier(y: Array, probabilities: FloatArray) -> Array:
     n_classes = probabilities.shape[-1]
     if n_classes == 2:
         return squared_error(y, probabilities[..., 1])
-    return np.asarray(((probabilities - np.eye(n_classes)[y]) ** 2).sum(axis=-1)[None])
+    misses = probabilities - (y[:, None] == np.arange(n_classes))
+    return np.asarray(np.square(misses, out=misses).sum(axis=-1)[None])

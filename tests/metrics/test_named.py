@@ -148,7 +148,7 @@ def test_a_study_pools_and_averages_folds_as_scikit_learn_does(n_classes):
         ("roc_auc_ovr", 2, "use 'roc_auc'"),
         ("calibration_slope", 3, "two classes"),
         ("neg_log_loss", 0, "use mse"),
-        ("average_precision", 2, "average_precision_score"),
+        ("average", 2, "get_scorer_names"),
     ],
 )
 def test_a_metric_that_does_not_apply_is_refused_with_those_that_do(name, n_classes, message):

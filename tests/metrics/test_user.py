@@ -136,3 +136,41 @@ def test_a_metric_may_be_undefined_on_perfect_predictions():
 def test_a_loss_that_looks_at_other_rows_is_refused():
     with pytest.raises(InputError, match="depends on the other rows"):
         small_study(metrics=[lambda y, predicted: (y - predicted) ** 2 / y.var()])
+
+
+def test_a_function_of_whole_sets_is_examined_in_few_replicates_and_summarised_from_those():
+    calls = []
+
+    def own(y, predicted):
+        calls.append(len(y))
+        return np.mean(np.abs(y - predicted))
+
+    study = small_study(
+        metrics={"own": own, "twin": sk.mean_absolute_error},
+        replicates=302,
+        test_points=100,
+        intervals=["corrected_t"],
+    )
+    results = study.run(1)
+    slow, twin = (results.records.query(f"metric == '{name}'") for name in ("own", "twin"))
+    examined = [*range(10), 100, 200, 300]
+    for column in ("truth_se", "fold_sd"):
+        assert slow.replicate[slow[column].notna()].tolist() == examined
+        assert slow[column].dropna().tolist() == pytest.approx(twin[column].iloc[examined].tolist())
+    assert calls.count(95) == 20 * len(examined)
+    assert slow.gap.tolist() == pytest.approx(twin.gap.tolist())
+
+    row = results.summary().set_index("metric").loc["own"]
+    assert row.rmse**2 == pytest.approx((slow.gap**2).mean() - (slow.truth_se**2).mean())
+    assert row.fold_sd == pytest.approx(slow.fold_sd.mean())
+    # The truth's noise is allowed for in every replicate, as it is for the twin.
+    misses = results.coverage().query("target == 'conditional'").coverage
+    assert misses.iloc[0] == pytest.approx(misses.iloc[1], abs=0.005)
+
+
+def test_a_function_of_whole_sets_counts_its_undefined_folds():
+    def own(y, predicted):
+        return sk.r2_score(y, predicted)
+
+    records = records_of(small_study(metrics=[own], schemes={"uneven": KFold(20)}))
+    assert records.undefined_folds.tolist() == [17] * 3

@@ -12,6 +12,7 @@ import joblib
 import numpy as np
 import pytest
 from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.tree import ExtraTreeRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -204,6 +205,19 @@ def test_the_plan_counts_fits_and_foresees_the_size_on_disk(tmp_path):
     small(replicates=3000).run(1, tmp_path)
     saved = sum(path.stat().st_size for path in tmp_path.rglob("*.parquet")) / 1e6
     assert 0.5 < plan.loc["ridge", "disk_mb"] / saved < 2
+
+
+def test_the_plan_does_not_run_a_long_replicate_of_a_shortcut():
+    rows = []
+
+    def loss(y, predicted):
+        rows.append(len(y))
+        return (y - predicted) ** 2
+
+    forest, schemes = {"m": RandomForestRegressor(4)}, k_sweep([2], repeats=20_000)
+    study = small(learners=forest, schemes=schemes, n=1000, metrics=[loss])
+    (plan,) = study.plan().itertuples()
+    assert (plan.path, plan.refitted, max(rows)) == ("shortcut", 0, 1000)
 
 
 def test_the_plan_does_not_run_a_long_replicate():

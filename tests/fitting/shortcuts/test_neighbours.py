@@ -3,16 +3,20 @@ import pytest
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.base import is_classifier
-from sklearn.impute import SimpleImputer
+from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from cvstudy import k_sweep
 from cvstudy.core.samples import Samples
 from cvstudy.core.splits import Splits
 from cvstudy.fitting.choice import recognise
 from cvstudy.fitting.shortcuts.neighbours.nearest_rows import lifted, nearest_rows
+from cvstudy.generators import GaussianClasses, Linear, RandomWalk
+from cvstudy.schemes import Bootstrap
+from tests.by_hand import records_of, small_study
 from tests.fitting.contract import (
     FEW,
     check_batching,
@@ -99,7 +103,6 @@ def test_ties_that_no_plain_tree_would_break_are_refitted(learner):
         KNeighborsRegressor(3, leaf_size=4),
         KNeighborsRegressor(3, weights="distance"),
         KNeighborsClassifier(3),
-        make_pipeline(SimpleImputer(), KNeighborsRegressor(1)),
         GridSearchCV(
             KNeighborsRegressor(), {"n_neighbors": [1, 3]}, cv=ShuffleSplit(3, random_state=0)
         ),
@@ -111,7 +114,7 @@ def test_ties_on_a_time_index_fall_as_in_a_refit(learner):
     samples = Samples(times, rng.standard_normal((1, 90)))
     if is_classifier(learner):
         samples = Samples(times, rng.integers(2, size=(1, 90)), np.arange(2))
-    check_shortcut(learner, samples, taken=type(learner) is not GridSearchCV or None)
+    check_shortcut(learner, samples, taken=type(learner) is not GridSearchCV)
 
 
 @pytest.mark.parametrize("unit", [1e-170, 1e170])
@@ -182,3 +185,32 @@ def test_batching_changes_no_bit(name):
 def test_other_settings_are_refitted(setting):
     reason = recognise(KNeighborsClassifier(**setting), classification("tall"), {"labels"})
     assert next(iter(setting)) in reason
+
+
+def assert_equals_refitting(study):
+    columns = ["estimate", "truth", "fold_truth"]
+    found, expected = (records_of(study, shortcuts=one)[columns] for one in (True, False))
+    np.testing.assert_allclose(found, expected, 1e-10)
+
+
+def test_ties_follow_the_order_in_which_the_rows_were_drawn():
+    learner = KNeighborsRegressor(1, leaf_size=5)
+    steps = {"alone": learner, "selected": make_pipeline(SelectKBest(f_regression, k=1), learner)}
+    schemes = {"shuffled": ShuffleSplit(3, test_size=0.3), "drawn": Bootstrap(3, "out-of-bag")}
+    study = small_study(generators={"g": RandomWalk()}, learners=steps, schemes=schemes, n=70)
+    assert_equals_refitting(study)
+
+
+@pytest.mark.parametrize("labels", [True, False])
+def test_fold_truths_from_shared_orderings_equal_refitting(labels):
+    study = small_study(
+        generators={"g": GaussianClasses(3, 1.5) if labels else Linear(3)},
+        learners={"m": (KNeighborsClassifier if labels else KNeighborsRegressor)(3)},
+        schemes=k_sweep([15, 2, "loo"]),
+        metrics=["error", "brier"] if labels else ["mse"],
+        n=30,
+        replicates=2,
+        test_points=200,
+        fold_truth=True,
+    )
+    assert_equals_refitting(study)
