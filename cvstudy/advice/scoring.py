@@ -103,7 +103,8 @@ def _aimed(metric: Any, label: Any, is_first: bool) -> Any:
         return FoldMean(_aimed(metric.metric, label, is_first))
     function: Callable[..., Any] = _function_of(metric)
     if isinstance(function, Scoring):
-        return function.aimed_at(label)
+        scoring = function.aimed_at(label)
+        return replace(metric, function=scoring) if isinstance(metric, Metric) else scoring
     if "pos_label" not in (parameters := _parameters(function)):
         return metric
     own = metric if isinstance(metric, Metric) else Metric(function)

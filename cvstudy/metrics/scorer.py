@@ -34,7 +34,8 @@ class Scorer(ABC):
     def in_detail(self, replicates: range) -> BoolArray:
         """Say which replicates record the truth's standard error and the spread of the folds."""
         numbers = np.arange(replicates.start, replicates.stop)
-        return (numbers < FIRST_IN_DETAIL) | (numbers % DETAIL_STEP == 0) | (not self.is_slow)
+        is_chosen = (numbers < FIRST_IN_DETAIL) | (numbers % DETAIL_STEP == 0)
+        return np.asarray(is_chosen | (not self.is_slow))
 
     @abstractmethod
     def score(self, y: Array, predicted: FloatArray, starts: IntArray) -> FloatArray:

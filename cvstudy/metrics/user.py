@@ -172,7 +172,7 @@ class TwinScorer(FunctionScorer):
     def score(self, y: Array, predicted: FloatArray, starts: IntArray) -> FloatArray:
         is_missing = sizes_of(starts) == 0
         if (gaps := np.isnan(predicted)).any():
-            is_missing |= segment_sums(gaps.reshape(len(y), -1).any(axis=1), starts) > 0
+            is_missing |= segment_sums(gaps.reshape(len(y), -1).sum(axis=1), starts) > 0
             predicted = np.where(gaps, 0.0, predicted)
         if is_missing.all():
             return np.full(len(is_missing), np.nan)
