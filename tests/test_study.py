@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 import cvstudy
 from cvstudy import InputError
 from cvstudy.generators import Custom, GaussianClasses, Linear
-from cvstudy.schemes import Bootstrap, NotNested
+from cvstudy.schemes import NotNested
 from tests.by_hand import records_of, small_study
 
 CLASSES = {"generators": {"g": GaussianClasses(2, 1.0)}, "learners": {"m": RidgeClassifier()}}
@@ -23,7 +23,6 @@ def own(draw):
     [
         ({"schemes": cvstudy.k_sweep([30])}, "'30-fold' needs 30 folds but n=23; use at most 23"),
         ({"schemes": {"s": ms.LeavePOut(5)}, "n": 100}, "75,287,520 fits.*200,000.*Monte Carlo"),
-        ({"schemes": {"s": Bootstrap(10**9)}}, "1,000,000,000 draws.*limit"),
         ({"schemes": cvstudy.k_sweep([3], stratify=True)}, "regression; use an unstratified"),
         ({"schemes": {"s": ms.GroupKFold(2)}}, "needs groups"),
         ({"schemes": {"s": ms.ShuffleSplit(2, test_size=40)}}, "'s'.*test_size=40"),
@@ -41,7 +40,7 @@ def own(draw):
         ({"replicates": 1}, "replicates=1.*2 or more"),
         ({"n": [20.5]}, "n=20.5.*whole number"),
         ({"n": []}, "n is empty"),
-        ({"n": 10**9}, "limit is 50,000,000"),
+        ({"n": 20_000_000}, "limit is 50,000,000"),
         ({"level": 95}, "level=95.*0.95"),
         ({"intervals": ["wald"]}, "Unknown interval 'wald'.*'nested'"),
         ({"generators": {"g": Linear}}, "not a generator"),

@@ -131,7 +131,9 @@ class _Simulation:
         """A function's fits were counted by trying it."""
         scheme = self.schemes[name]
         is_function = isinstance(scheme, FunctionScheme)
-        return self.scenario.fits[name] if is_function else scheme.count_fits(sample)
+        own = self.scenario.fits[name] if is_function else scheme.count_fits(sample)
+        intervals = (self.settings.intervals[label] for of, label in self.intervals if of == name)
+        return max([own, *(one.fits_at_once(scheme, sample) for one in intervals)])
 
     def record(self, trial: Trial) -> None:
         """Add a slice's rows. Metrics share predictions, unless that would spread a failure."""

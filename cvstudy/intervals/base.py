@@ -62,6 +62,10 @@ class Interval(ABC):
         """Say why it is too large for a scheme that it applies to, and what to do instead."""
         return None
 
+    def fits_at_once(self, scheme: Scheme, sample: Samples) -> int:
+        """Return the most fits that it holds for a sample, if that is more than the scheme does."""
+        return 0
+
     def count_fits(self, scheme: Scheme, sample: Samples) -> int:
         """Return the fits needed for each sample, beyond the scheme's own."""
         return 0

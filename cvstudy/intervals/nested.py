@@ -66,6 +66,9 @@ class Nested(Interval):
             "use fewer"
         )
 
+    def fits_at_once(self, scheme: Scheme, sample: Samples) -> int:
+        return self.count_fits(scheme, sample) // self.partitions
+
     def count_fits(self, scheme: Scheme, sample: Samples) -> int:
         k = scheme.k(sample.n) or 0
         return self.partitions * k * (k + 1) // 2

@@ -16,10 +16,8 @@ Columns: TypeAlias = str | Sequence[str]
 
 def widened(table: pd.DataFrame, rows: Columns, columns: Columns, values: Columns) -> pd.DataFrame:
     """Pivot the values with their errors, keeping the table's order and averaging nothing."""
-    down, across, shown = (
-        [one] if isinstance(one, str) or not is_list_like(one) else list(one)
-        for one in (rows, columns, values)
-    )
+    given: tuple[Any, ...] = rows, columns, values
+    down, across, shown = (list(one) if is_list_like(one) else [one] for one in given)
     for argument, names in {"rows": down, "columns": across, "values": shown}.items():
         for name in names:
             require_choice(f"column in {argument}:", name, table)

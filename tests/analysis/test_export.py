@@ -113,7 +113,7 @@ def test_a_table_that_pandas_pivoted_gives_the_same():
     ("shape", "message"),
     [
         ({"rows": "learner", "columns": "n", "values": "rmse"}, "differ in 'alpha' would"),
-        ({"rows": "learner", "values": "rsme"}, "Unknown column 'rsme'"),
+        ({"rows": "learner", "values": "rsme"}, "Unknown column in values: 'rsme'"),
         ({"columns": "n"}, "needs rows and values"),
         ({"label": "a}b"}, "label="),
     ],

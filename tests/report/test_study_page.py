@@ -12,6 +12,7 @@ from cvstudy.report.study_page import findings
 from cvstudy.report.study_page.write import sections
 from cvstudy.report.text import as_plain
 from cvstudy.schemes import Resubstitution
+from tests.by_hand import small_study
 from tests.report import studies
 from tests.report.pages import HOSTILE, read_both
 
@@ -32,6 +33,13 @@ def test_training_error_is_optimistic_whichever_way_the_metric_runs():
     schemes = {"training": Resubstitution()}
     results = studies.run({"g": Linear(5)}, {"r": Ridge()}, schemes, 20, ["mse", "r2"], 100, 1)
     assert verdicts_of(results.tables).direction.tolist() == ["optimistic"] * 2
+
+
+def test_a_study_with_partitions_says_what_repeats_gain(tmp_path):
+    results = small_study(schemes=k_sweep([2]), partitions=3, replicates=100).run(1)
+    results.report(tmp_path)
+    share = results.budget().rmse.item() / results.budget(2).rmse.item()
+    assert f"{share:.2f} times that of one run" in (tmp_path / "report.md").read_text("utf-8")
 
 
 def test_a_u_shape_is_named_and_a_weak_step_is_not():

@@ -10,7 +10,7 @@ from cvstudy.analysis.significance import CANNOT_TELL, LEAST_REPLICATES, clear_s
 from cvstudy.analysis.verdicts import IN_PLACES
 from cvstudy.report.display import counted, plain, plus_minus
 from cvstudy.report.figures.panels import name_parts, varying
-from cvstudy.report.figures.view import View, has_level, matching, split_by
+from cvstudy.report.figures.view import View, has_level, matching, present, split_by
 
 # Past this many outcomes, the rest are left to the table.
 MOST_OUTCOMES = 4
@@ -58,6 +58,7 @@ def on_figure(name: str, view: View, drawn: pd.DataFrame, verdicts: pd.DataFrame
         "best_k": lambda: on_best(verdicts, keys),
         "variance_ratios": lambda: _on_ratios(drawn),
         "cost": lambda: on_best(verdicts, keys),
+        "budget": lambda: _on_repeating(drawn, view.factors),
         "gaps": lambda: _on_gaps(drawn, keys),
         "estimate_vs_truth": lambda: _on_correlation(matching(summary, drawn, view.factors)),
         "coverage": lambda: on_coverage(drawn, keys),
@@ -67,6 +68,14 @@ def on_figure(name: str, view: View, drawn: pd.DataFrame, verdicts: pd.DataFrame
         "tails": lambda: on_tails(summary, keys),
     }
     return sentences[name]()
+
+
+def _on_repeating(drawn: pd.DataFrame, factors: list[str]) -> str:
+    is_once = drawn["budget"].isna()
+    rows = drawn[~is_once].merge(drawn[is_once], on=present(drawn, factors), suffixes=("", "_once"))
+    rows = _enough(rows, "rmse")
+    shares = rows["rmse"] / rows["rmse_once"].where(rows["rmse_once"] > 0)
+    return _about(shares, ".2f", "With repeats, the RMSE is {} times that of one run.")
 
 
 def _listed(names: Iterable[object], word: str = "and") -> str:
