@@ -58,6 +58,14 @@ class Interval(ABC):
     def applies_to(self, scheme: Scheme, sample: Samples, scorers: Sequence[Scorer]) -> bool:
         return scheme.gives_folds and scheme.count_fits(sample) > 1
 
+    def obstacle(self, scheme: Scheme, sample: Samples) -> str | None:
+        """Say why it is too large for a scheme that it applies to, and what to do instead."""
+        return None
+
+    def fits_at_once(self, scheme: Scheme, sample: Samples) -> int:
+        """Return the most fits that it holds for a sample, if that is more than the scheme does."""
+        return 0
+
     def count_fits(self, scheme: Scheme, sample: Samples) -> int:
         """Return the fits needed for each sample, beyond the scheme's own."""
         return 0
