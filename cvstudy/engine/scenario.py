@@ -1,5 +1,6 @@
 """One generator, size and learner, ready to run."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -139,8 +140,16 @@ class Scenario:
             seeds,
             lambda sample: seeded(self.learner, seeds[sample]),
             self.route,
+            least_share=self._least_share if self.settings.fold_truth else 1.0,
         )
         return Trial(block, fitter, self.scorers, self.shortcuts)
+
+    @cached_property
+    def _least_share(self) -> float:
+        """The smallest share of the rows on which a K-fold scheme trains."""
+        n = self.source.n
+        ks = (scheme.k(n) for scheme in self.schemes.values() if scheme.gives_folds)
+        return min((1 - math.ceil(n / k) / n for k in ks if k), default=1.0)
 
     def intervals(self, scheme: Scheme, sample: Samples) -> dict[str, int]:
         """Return a scheme's intervals and their further fits."""

@@ -45,6 +45,8 @@ class Fitter:
     exact: bool = False
     # Workers for the refits of held-out rows.
     n_jobs: int | None = 1
+    # See `Problem.least_share`.
+    least_share: float = 1.0
 
     def fit(self, splits: Splits) -> "Models":
         return Models(self, splits)
@@ -62,7 +64,7 @@ class Fitter:
             return None
         seeding = self.seeding and (lambda sample: steps_of(self.learner_for(sample))[-1])
         problem = Problem.of(self.samples, self.outputs, exact=self.exact, seeding=seeding)
-        return self.route.of(self.learner, problem)
+        return self.route.of(self.learner, replace(problem, least_share=self.least_share))
 
     @property
     def values_a_fit(self) -> int:

@@ -42,6 +42,9 @@ class Problem:
     seeding: Callable[[int], Any] | None = None
     # Whether steps fitted in the fold made X, whose last digits may then differ from a refit's.
     is_rounded: bool = False
+    # A hint, which changes no number: models that train on as small a share of the rows as this
+    # will be asked about the same points as the whole sample's model.
+    least_share: float = 1.0
     # The fitted steps that made X.
     stateless: tuple[Any, ...] = ()
     # What a StandardScaler in front does, with each training set's own means and deviations.

@@ -213,12 +213,13 @@ class _NeighbourModels(Predictor):
 
     def _asked(self, models: slice, points: FloatArray) -> _Asked:
         sample = int(self.splits.sample[models.start])
-        return self.shortcut.asked(sample, points, self._depth_for(sample))
+        depth = self._depth_for(sample, self.shortcut.problem.least_share)
+        return self.shortcut.asked(sample, points, depth)
 
-    def _depth_for(self, sample: int) -> int:
-        """Return how deep an ordering this sample's training sets need."""
+    def _depth_for(self, sample: int, share: float = 1.0) -> int:
+        """Return the depth that this sample's training sets need, and any of this share."""
         own = slice(*self.splits.first[sample : sample + 2])
-        kept = 1 - self.splits.removed.sizes[own].max() / self.splits.n
+        kept = min(share, 1 - self.splits.removed.sizes[own].max() / self.splits.n)
         return _depth(self.shortcut.rule.k, max(kept, 0.25), self.shortcut.problem.scale)
 
     def _voters(self, models: slice, asked: IntArray, begin: IntArray, end: IntArray) -> Voters:
