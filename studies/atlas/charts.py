@@ -56,7 +56,7 @@ def tradeoff(atlas: Atlas) -> Chart:
         of_ratios[0].set_ylabel("Ratio to 10-fold")
         for ax in of_ratios:
             report.target(ax, y=1)
-            _ratio_axis(ax, [0.8, 1, 1.25, 1.5, 2])
+            _ratio_axis(ax, [0.8, 0.9, 1, 1.1, 1.25, 1.5, 2])
             ax.tick_params(labelleft=ax is of_ratios[0])
     _share(axes[:, 0])
     _share(axes[:, 1:].ravel())
@@ -84,7 +84,7 @@ def variance_parts(atlas: Atlas) -> Chart:
 def _by_task(panels: dict[str, pd.DataFrame]) -> tuple[Chart, np.ndarray]:
     """Draw a row for each task and a column for each panel, with a line for each family."""
     named = {title.replace("\n", " "): rows.loc[list(TASKS)] for title, rows in panels.items()}
-    chart = Chart(report.WIDE, 5.0, pd.concat(named, names=["panel"]).reset_index())
+    chart = Chart(report.WIDE, 5.6, pd.concat(named, names=["panel"]).reset_index())
     rows = chart.subfigures(len(TASKS))
     axes = np.array([row.subplots(1, len(panels)) for row in rows])
     for (metric, task), row, own in zip(TASKS.items(), rows, axes, strict=True):
@@ -115,7 +115,7 @@ def recommendations(atlas: Atlas) -> Chart:
         ax.set(title=title[0].upper() + title[1:], ylim=(len(FAMILIES) - 0.5, -0.5))
         ax.set_yticks(range(len(FAMILIES)), FAMILIES)
         ax.xaxis.set_major_formatter(PERCENT)
-        ax.locator_params(axis="x", nbins=4)
+        ax.locator_params(axis="x", nbins=4, steps=[1, 2, 5])
         ax.grid(axis="y")
         ax.set_xlabel("Extra RMSE")
     keys = {"10-fold, run once": once, f"10-fold, repeated to {MANY_FITS} fits": equal}
@@ -137,7 +137,7 @@ def typical_miss(atlas: Atlas) -> Chart:
         own = each.loc[metric].reset_index()
         ax.plot(own.n, own.once, "o", color=GREY, alpha=0.35, markersize=2.6, markeredgewidth=0)
         for column, look in looks.items():
-            line = atlas.miss_by_size(column).loc[metric]
+            line = atlas.miss_by_size(column).loc[metric].sort_values("n")
             report.band(ax, line.n, line.value, line.se, **look)
         ax.set(title=title, xlabel="Rows", xscale="log")
         labelled_ticks(ax, {n: str(n) for n in (30, 50, 100, 200, 500)})
@@ -166,7 +166,7 @@ def choosing_a_learner(atlas: Atlas) -> Chart:
             _along_k(ax, rows.loc[metric, repeats].reset_index(), **look)
         report.target(ax, y=1)
         _k_axis(ax, rows.index.get_level_values("folds"))
-        _ratio_axis(ax, [0.7, 0.8, 1, 1.25, 1.5, 2, 3])
+        _ratio_axis(ax, [0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.5])
         ax.set_title(title[0].upper() + title[1:])
     axes[0].set_ylabel("Regret / that of one 10-fold")
     names = {1: "one run", PARTITIONS: f"{PARTITIONS} repeats"}

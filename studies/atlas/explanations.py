@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from studies.atlas.means import LEAVE_ONE_OUT, USUAL_K, at_folds, ratio_of_means
+from studies.atlas.means import LEAVE_ONE_OUT, USUAL_K, at_folds, mean, ratio_of_means
 
 # The K whose bias sets each scenario's scale.
 ANCHOR = 3
 
 
-def bias_against_law(cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """Return the observed bias over the predicted, both beyond leave-one-out's.
+def bias_against_law(cells: pd.DataFrame, by: list[str]) -> dict[str, pd.DataFrame]:
+    """Return the `observed` bias beyond leave-one-out's, the `predicted`, and their `ratio`.
 
     If the error at m rows is a + c/m, that bias is proportional to 1/(K − 1) − 1/(n − 1). No
     constant is shared between scenarios, so no family takes part in another's prediction.
@@ -21,10 +21,15 @@ def bias_against_law(cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     )
     predicted = at_folds(rows, "gap", ANCHOR) * rows.law / at_folds(rows, "law", ANCHOR)
     rows = rows.assign(predicted=predicted)[~rows.folds.isin([ANCHOR, LEAVE_ONE_OUT])]
-    return ratio_of_means(rows, rows.gap, rows.predicted, [*by, "folds"])
+    by = [*by, "folds"]
+    return {
+        "observed": mean(rows, rows.gap, by),
+        "predicted": mean(rows, rows.predicted, by),
+        "ratio": ratio_of_means(rows, rows.gap, rows.predicted, by),
+    }
 
 
-def variance_from_stability(cells: pd.DataFrame) -> pd.Series:
+def variance_from_stability(cells: pd.DataFrame) -> pd.DataFrame:
     """Predict log(Var[leave-one-out] / Var[10-fold]) by a line in the log of an instability.
 
     That is 10-fold's variance over partitions, in units of the variance of a mean of n losses. It
@@ -43,14 +48,12 @@ def variance_from_stability(cells: pd.DataFrame) -> pd.Series:
         misses.append(own.assign(miss=own.y - line(own.x), guess=own.y - others.y.mean()))
     known, new = rows[rows.chooses], rows[~rows.chooses]
     by_family = new.y - new.family.map(known.groupby("family").y.mean())
-    return pd.Series(
-        {
-            "stability": _removed(pd.concat(misses)),
-            "family": _removed(new.assign(miss=by_family, guess=new.y - known.y.mean())),
-        }
+    guesses = {
+        "stability": pd.concat(misses),
+        "family": new.assign(miss=by_family, guess=new.y - known.y.mean()),
+    }
+    left = pd.concat(
+        {k: ratio_of_means(v, v.miss**2, v.guess**2, ["metric"]) for k, v in guesses.items()},
+        names=["predictor"],
     )
-
-
-def _removed(rows: pd.DataFrame) -> pd.Series:
-    left = ratio_of_means(rows, rows.miss**2, rows.guess**2, ["metric"]).iloc[0]
-    return pd.Series({"value": 1 - left.value, "se": left.se})
+    return left.assign(value=1 - left.value)

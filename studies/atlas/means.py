@@ -18,7 +18,7 @@ LEAVE_ONE_OUT = 0
 def mean(rows: pd.DataFrame, values: pd.Series, by: list[str]) -> pd.DataFrame:
     """Return `value`, `se` and the number of `problems`, for each level of `by`."""
     each = rows.assign(value=values).groupby([*by, "problem"], sort=False).value.mean()
-    found = each.groupby(by, sort=False).agg(["mean", "sem", "count"])
+    found = each.groupby(by).agg(["mean", "sem", "count"])
     return found.set_axis(["value", "se", "problems"], axis=1)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from studies.atlas import choices
+from studies.atlas import choices, explanations
 from studies.atlas.means import (
     LEAVE_ONE_OUT,
     USUAL_K,
@@ -69,7 +69,10 @@ class Atlas:
     def miss_by_size(self, column: str) -> pd.DataFrame:
         rows, by = self.misses, ["metric", "rows"]
         sizes = geometric_mean(rows, rows.n, by).value
-        return geometric_mean(rows, rows[column], by).assign(n=sizes).sort_values("n")
+        return geometric_mean(rows, rows[column], by).assign(n=sizes)
+
+    def regret(self) -> pd.DataFrame:
+        return mean(self.picks, self.picks.lost, ["metric", "repeats", "folds"]).sort_index()
 
     def regret_ratios(self, folds: int = USUAL_K, repeats: int = 1) -> pd.DataFrame:
         """Return the true error that each scheme's pick loses, over what that scheme's loses."""
@@ -106,6 +109,51 @@ class Atlas:
         cells = self.cells
         own = cells.partition_part if part == "partition" else cells.variance - cells.partition_part
         return mean(cells, own / at_folds(cells, "variance"), [*by, "folds"])
+
+    def partition_share(self, by: list[str]) -> pd.DataFrame:
+        return mean(self.cells, self.cells.partition_part / self.cells.variance, [*by, "folds"])
+
+    def usual_standard_error(self, by: list[str]) -> pd.DataFrame:
+        """Return the fold scores' SD over √K, as a share of the estimate's real SD."""
+        cells = self.cells[self.cells.metric != "auc"]
+        return geometric_mean(
+            cells, cells.fold_sd / (cells.k * cells.variance) ** 0.5, [*by, "folds"]
+        )
+
+    def bias_law(self, by: list[str]) -> dict[str, pd.DataFrame]:
+        return explanations.bias_against_law(self.cells[self.cells.metric != "auc"], by)
+
+    def stability(self) -> pd.DataFrame:
+        by_metric = self.cells[self.cells.metric != "auc"].groupby("metric")
+        return pd.concat(explanations.variance_from_stability(cells) for _, cells in by_metric)
+
+    def on_real_tables(self, fits: int, by: list[str]) -> pd.DataFrame:
+        real = self.sound[self.sound.is_real & self.sound.metric.isin(["mse", "error"])]
+        return choices.judged(self.following(fits, real), by)
+
+    def on_fold_auc(self, fits: int) -> pd.DataFrame:
+        """Judge the recommendations for the pooled AUC on the mean of the folds' own."""
+        cells = self.sound.query("metric == 'fold_auc' and not chooses and not is_real")
+        return choices.judged(self.following(fits, cells, like="auc"), ["metric"])
+
+    @cached_property
+    def trial(self) -> pd.DataFrame:
+        """The advice on fresh problems. `width` is over ±1.96 RMSE, which would just suffice."""
+        rows = pd.read_csv(self.folder / "advice.csv")
+        return rows.assign(width=rows.width / (2 * 1.96 * rows.rmse))
+
+    def advised(self, column: str, by: list[str]) -> pd.DataFrame:
+        rows = self.trial[self.trial.scheme == "advised"].dropna(subset=column)
+        average = mean if column == "coverage" else geometric_mean
+        spread = rows.groupby(by)[column].agg(lowest="min", highest="max")
+        return average(rows, rows[column], by).join(spread)
+
+    def corrected(self, by: list[str]) -> pd.DataFrame:
+        """Return each corrected estimate's RMSE over the advice's."""
+        rows, keys = self.trial, ["problem", "learner"]
+        advised = rows[rows.scheme == "advised"].set_index(keys).rmse
+        rows = rows[rows.scheme.isin([".632+", "Burman", "smoothed"])]
+        return geometric_mean(rows, rows.rmse / rows[keys].join(advised, on=keys).rmse, by)
 
     def recommendations(self, fits: int, by: list[str]) -> pd.DataFrame:
         return choices.recommendations(self.cells, fits, by)

@@ -9,7 +9,7 @@ from cvstudy.report import Page
 from cvstudy.report.tables import csv_text
 from studies.atlas import charts as atlas_charts
 from studies.atlas import explorer
-from studies.atlas import tables as atlas_tables
+from studies.atlas import tables as layout
 from studies.atlas.saved import COMMITTED, Atlas
 from studies.report import accounts, charts, known
 from studies.report.manuscript import Manuscript
@@ -30,7 +30,7 @@ def template_names(studies: SavedStudies) -> dict[str, object]:
         "studies": studies,
         "atlas": atlas_for(studies.out),
         "atlas_charts": atlas_charts,
-        "atlas_tables": atlas_tables,
+        "layout": layout,
         "draft": studies.is_trial,
         "charts": charts,
         "accounts": accounts,
