@@ -9,15 +9,61 @@ from cvstudy.advice.structure import USUAL_K, Choice, Structure
 from cvstudy.schemes.base import Trial
 
 LADDER = (2, 3, 5, 10, 20)
-# The pessimism that is put up with, in standard errors. See studies/atlas/threshold.py.
-TOLERANCE = 0.5
+# The pessimism that is put up with, in standard errors. studies/atlas/threshold.py set the first.
+# Splits that cannot be repeated gain nothing from few folds, so they get the second.
+TOLERANCE, TOLERANCE_OF_ONE_RUN = 1.0, 0.1
 # The report's recommendations for 60 fits. A test keeps them in step with the atlas's table.
 # A family that is not listed gets the K whose worst loss, over those that are, is least.
 STARTS = {
-    "mse": {UNKNOWN: 5},
-    "error": {UNKNOWN: 3},
-    "brier": {UNKNOWN: 5},
-    "auc": {UNKNOWN: 3},
+    "mse": {
+        "linear": 20,
+        "penalised": 20,
+        "tuned": 20,
+        "selection": 10,
+        "neighbours": 5,
+        "SVM": 20,
+        "tree": 3,
+        "forest": 10,
+        "boosting": 10,
+        UNKNOWN: 5,
+    },
+    "error": {
+        "linear": 5,
+        "penalised": 3,
+        "tuned": 2,
+        "selection": 2,
+        "naive Bayes": 3,
+        "neighbours": 2,
+        "SVM": 2,
+        "tree": 2,
+        "forest": 2,
+        "boosting": 2,
+        UNKNOWN: 3,
+    },
+    "brier": {
+        "linear": 20,
+        "penalised": 20,
+        "selection": 5,
+        "naive Bayes": 5,
+        "neighbours": 2,
+        "tree": 2,
+        "forest": 2,
+        "boosting": 3,
+        UNKNOWN: 3,
+    },
+    "auc": {
+        "linear": 10,
+        "penalised": 3,
+        "tuned": 2,
+        "selection": 2,
+        "naive Bayes": 3,
+        "neighbours": 2,
+        "SVM": 2,
+        "tree": 2,
+        "forest": 3,
+        "boosting": 2,
+        UNKNOWN: 3,
+    },
 }
 
 
@@ -33,7 +79,8 @@ def starting_k(trial: Trial, structure: Structure) -> int:
 def choose(evidence: Evidence, effort: Effort, start: int) -> list[Choice]:
     """Return each sample's choice: the first K from `start` up that is not too pessimistic."""
     structure, ks = evidence.structure, _ladder(evidence, effort, start)
-    limit = TOLERANCE * evidence.standard_error
+    tolerance = TOLERANCE if structure.can_repeat else TOLERANCE_OF_ONE_RUN
+    limit = tolerance * evidence.standard_error
     too_few = np.stack([np.abs(evidence.pessimism(k)) > limit for k in ks])
     steps = np.minimum(too_few.sum(axis=0), len(ks) - 1)
     return [effort.repeated(ks[step], structure) for step in steps.tolist()]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cvstudy.advice.evidence import LEVEL
+from cvstudy.advice.families import UNKNOWN
 from cvstudy.advice.group_splits import DealtGroups, HeldGroups
 from cvstudy.advice.interval import COVERAGE
 from cvstudy.advice.reading.names import listed
-from cvstudy.advice.rule import TOLERANCE
 from cvstudy.report.display import counted
 
 if TYPE_CHECKING:
@@ -60,6 +60,33 @@ def verdict(advice: Advice) -> str:
     )
 
 
+def reasons(advice: Advice) -> list[str]:
+    """Say where the rule started, whether these data moved it, and what it is for."""
+    start = advice.starting_k
+    if advice.structure != "independent":
+        origin = f"These splits cannot be repeated, so the advice starts from {start} folds."
+    elif advice.family == UNKNOWN:
+        origin = (
+            f"This kind of learner was not in our simulations. There, {start} folds were never "
+            "much worse than the best, for any kind."
+        )
+    else:
+        origin = (
+            f"In our simulations, {start} folds were the most accurate at equal cost for this "
+            f"kind of metric and learner ({advice.family})."
+        )
+    if advice.k > start:
+        moved = "On these data, smaller training sets clearly change the score, so K was raised."
+    elif advice.k < start:
+        moved = "These data or this metric allow only fewer folds."
+    else:
+        moved = "Nothing measured on these data calls for more."
+    purpose = "This advice is for estimating one model's error."
+    if advice.structure == "independent":
+        purpose += " To choose between models, use repeated 5-fold, with the same splits for all."
+    return [f"{origin} {moved}", purpose]
+
+
 def finding(advice: Advice) -> str:
     metric = "error rate" if advice.metric == "error" else advice.metric
     text = f"The {metric} is about {number(advice, advice.estimate)}"
@@ -101,10 +128,9 @@ def assumptions(advice: Advice) -> list[str]:
     return [
         "One sample cannot reveal its own true error. " + _meaning(advice),
         *([] if advice.pooled else ["The estimate is the mean of the folds' own scores."]),
-        "The rule picks the cheapest scheme that is nearly as accurate as the best affordable one: "
-        f"pessimism and partition noise may add {TOLERANCE**2:.0%} of the squared standard error "
-        f"more. That standard error is about {number(advice, advice.standard_error)}. Pessimism "
-        "is read from a fitted learning curve, whose shape is assumed.",
+        f"The estimate's standard error is about {number(advice, advice.standard_error)}, and no "
+        "choice of K removes most of it. In our simulations the advice was a little more accurate "
+        "than repeated 10-fold for error rates, and level with it for regression.",
         coverage(advice),
     ]
 
@@ -125,10 +151,11 @@ def as_text(advice: Advice) -> str:
         f"{verdict(advice)}\n{_wrapped(finding(advice))}",
         _bullets("Caution", advice.cautions),
         textwrap.indent(advice.code, "    "),
+        _bullets("Why", reasons(advice)),
         "Measured on these data\n"
         + textwrap.indent(evidence_table(advice).to_string(index=False), "  ")
         + f"\n{_wrapped(table_key(advice), '  ')}",
-        _bullets("Assumed or simulated", assumptions(advice)),
+        _bullets("How far to trust it", assumptions(advice)),
         _bullets("Notes", advice.notes),
     ]
     return "\n\n".join(filter(None, parts))
@@ -143,12 +170,13 @@ def as_page(advice: Advice) -> Page:
         Paragraph(Bold(verdict(advice)), " ", finding(advice)),
         *(Paragraph(Bold("Caution."), " ", text) for text in advice.cautions),
         Listing(advice.code),
+        *map(Paragraph, reasons(advice)),
         Paragraph(setting(advice)),
         Paragraph(features(advice, MOST_ON_PAGE)),
         Heading("Measured on these data"),
         Picture(figure, "evidence", figure.note),
         Table(evidence_table(advice), table_key(advice)),
-        Heading("Assumed or simulated"),
+        Heading("How far to trust it"),
         Bullets(assumptions(advice)),
     )
     if advice.notes:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from cvstudy.advice.families import UNKNOWN
 from studies.atlas import choices, explanations
 from studies.atlas.means import (
     LEAVE_ONE_OUT,
@@ -162,3 +163,14 @@ class Atlas:
         """Apply the recommendations to any cells; with `like`, those made for that metric."""
         chosen = choices.best_folds(self.cells[self.cells.chooses], fits, ["metric", "family"])
         return choices.following(cells, fits, chosen if like is None else chosen[like])
+
+    def starts(self) -> dict[str, dict[str, int]]:
+        """Return the table from which the advice starts."""
+        choosing = self.cells[self.cells.chooses]
+        best = choices.best_folds(choosing, MANY_FITS, ["metric", "family"])
+        safest = choices.least_worst_folds(choosing, MANY_FITS)
+        return {
+            metric: {f: int(best[metric, f]) for f in FAMILIES if f in best[metric]}
+            | {UNKNOWN: int(safest[metric])}
+            for metric in METRICS
+        }

@@ -18,7 +18,7 @@ from studies.atlas import design
 from studies.atlas.means import USUAL_K, geometric_mean
 from studies.atlas.problems import simulated
 
-TOLERANCES = (0.2, 0.3, 0.5, 0.75, 1.0, np.inf)
+TOLERANCES = (0.2, 0.3, 0.5, 0.75, 1.0, 1.5, np.inf)
 
 
 def replayed(records: pd.DataFrame, start: int) -> dict[float, float]:

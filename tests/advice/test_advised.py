@@ -6,11 +6,11 @@ import pytest
 from sklearn.linear_model import LinearRegression, RidgeClassifier
 
 import cvstudy
-from cvstudy.advice import Advised
+from cvstudy.advice import Advised, AdvisedInterval
 from cvstudy.advice.effort import FULL
 from cvstudy.advice.evidence import Evidence, Measured
 from cvstudy.advice.rule import choose
-from cvstudy.advice.structure import Choice, Independent
+from cvstudy.advice.structure import Choice, Grouped, Independent
 from cvstudy.generators import GaussianClasses, Linear
 from tests.advice.coverage import coverage, relative_width, share_covered
 
@@ -27,14 +27,13 @@ pytestmark = pytest.mark.filterwarnings("ignore::cvstudy.errors.StudyWarning")
 
 
 def test_each_estimate_is_that_of_an_ordinary_scheme_with_as_many_folds():
-    rivals = cvstudy.k_sweep(["loo"])
-    for repeats in (1, 2, 3, 5, 10, 20):
-        rivals |= cvstudy.k_sweep([5, 10], stratify=True, repeats=repeats)
+    rivals = {}
+    for k in (2, 3, 5, 10):
+        rivals |= cvstudy.k_sweep([k], stratify=True, repeats=120 // k)
     found = records({"advised": Advised()} | rivals, metrics=["error", "f1_macro"])
     advised = found[found["scheme"] == "advised"]
     assert (advised["status"] == "ok").all()
-    assert advised["folds"].nunique() > 1
-    assert (advised["fits"] == advised["folds"] + 5 * (2 + 5 + 10)).all()
+    assert (advised["fits"] == advised["folds"] + 4 * (2 + 5 + 10)).all()
     pairs = advised.merge(found[found["scheme"] != "advised"], on=["replicate", "metric", "folds"])
     same = pairs[np.isclose(pairs["estimate_x"], pairs["estimate_y"], rtol=1e-12)]
     assert len(same.drop_duplicates(["replicate", "metric"])) == len(advised)
@@ -49,32 +48,47 @@ def test_neither_other_metrics_nor_the_batch_nor_shortcuts_change_it():
 
 def test_it_makes_the_choice_that_advise_makes_on_a_clear_case():
     study = cvstudy.Study(
-        {"wide": Linear(20)}, {"ols": LinearRegression()}, {"a": Advised()}, 40, None, 2
+        {"wide": Linear(20)}, {"ols": LinearRegression()}, {"a": Advised()}, 44, None, 2
     )
-    sample = study.sample("wide", 40, 0)
+    sample = study.sample("wide", 44, 0)
     advice = cvstudy.advise(LinearRegression(), sample.X, sample.y)
     row = study.run(n_jobs=1, progress=False).records.iloc[0]
-    assert (row["folds"], row["estimate"]) == (40, pytest.approx(advice.estimate))
+    assert (row["folds"], row["estimate"]) == (44, pytest.approx(advice.estimate))
 
 
 @pytest.mark.parametrize(
-    ("slope", "partition_sd", "expected"),
+    ("structure", "start", "slope", "expected"),
     [
-        (0.0, 0.0, Choice(5)),
-        # Pessimism is slope/(K − 1), and the slack 0.1² beyond the 20-fold's own.
-        (0.8, 0.0, Choice(10)),
-        (3.0, 0.0, Choice(20)),
-        # 0.04/R must come within 0.01 of 0.04/20.
-        (0.0, 0.2, Choice(5, repeats=5)),
+        # The standard error is 1, and the pessimism slope/(K − 1).
+        (Independent(1000, 500, False), 2, 0.9, Choice(2, 60)),
+        (Independent(1000, 500, False), 2, 1.1, Choice(3, 40)),
+        (Independent(1000, 500, False), 2, -4.1, Choice(10, 12)),
+        (Independent(1000, 500, False), 10, 0.0, Choice(10, 12)),
+        (Independent(1000, 500, False), 2, 50.0, Choice(20, 6)),
+        (Independent(100, 50, False), 2, 50.0, Choice(100)),
+        (Independent(30, 15, False), 20, 0.0, Choice(30)),
+        (Grouped(50, 25, False), 10, 0.8, Choice(10)),
+        (Grouped(50, 25, False), 10, 1.0, Choice(20)),
     ],
 )
-def test_the_rule_on_evidence_worked_by_hand(slope, partition_sd, expected):
-    one = Measured(
-        np.array([[-1.0, 0, 1]]) * partition_sd, np.full((1, 3), 10**0.5), np.ones((1, 3))
-    )
+def test_the_rule_on_evidence_worked_by_hand(structure, start, slope, expected):
+    one = Measured(np.zeros((1, 3)), np.full((1, 3), 10**0.5), np.ones((1, 3)))
     by_k = {k: replace(one, estimates=one.estimates + slope / (k - 1)) for k in FULL.ks}
-    evidence = Evidence(Independent(1000, 500, False), by_k, per_row=True, rows_tested=1000)
-    assert choose(evidence, FULL) == [expected]
+    evidence = Evidence(structure, by_k, per_row=True, rows_tested=1000)
+    assert choose(evidence, FULL, start) == [expected]
+
+
+def test_its_interval_in_a_study_is_the_one_that_advise_gives():
+    schemes = {"a": Advised()} | cvstudy.k_sweep([5])
+    learners = {"ols": LinearRegression()}
+    study = cvstudy.Study(
+        {"wide": Linear(20)}, learners, schemes, 44, None, 2, intervals=[AdvisedInterval()]
+    )
+    sample = study.sample("wide", 44, 0)
+    row = study.run(n_jobs=1, progress=False).intervals.query("replicate == 0").squeeze()
+    advice = cvstudy.advise(LinearRegression(), sample.X, sample.y)
+    # Their evidence comes from other partitions.
+    assert (row.lower, row.upper) == pytest.approx(advice.interval, rel=0.25)
 
 
 @pytest.mark.parametrize(

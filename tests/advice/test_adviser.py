@@ -46,8 +46,7 @@ def test_estimates_are_scikit_learns():
     assert advice.estimate == pytest.approx(pooled_mse(Ridge(), X, Y, advice.recommended))
     assert advice.interval[0] < advice.estimate < advice.interval[1]
     table = advice.schemes.set_index("scheme")
-    assert table.loc["loo", "estimate"] == pytest.approx(4034.1277, abs=1e-3)
-    assert table.loc["2-fold", "pessimism"] == table.estimate["2-fold"] - table.estimate["loo"] > 0
+    assert table.loc["2-fold", "pessimism"] == table.estimate["2-fold"] - advice.estimate > 0
     assert_code_gives_the_same_splits(advice, X, Y)
 
 
@@ -60,16 +59,23 @@ def test_the_seed_alone_decides_the_result():
     assert (np.random.get_state()[1] == state).all()  # noqa: NPY002
 
 
-def test_a_steep_learning_curve_gets_leave_one_out_and_a_flat_one_few_fits():
-    assert cvstudy.advise(LinearRegression(), *draw(Linear(20), 40)).scheme == "loo"
-    advice = cvstudy.advise(LinearRegression(), *draw(Linear(2), 3000))
-    assert advice.k * advice.repeats <= 10
+def test_a_steep_learning_curve_gets_more_folds_and_a_flat_one_keeps_the_atlass():
+    assert cvstudy.advise(LinearRegression(), *draw(Linear(20), 44)).scheme == "loo"
+    flat = cvstudy.advise(KNeighborsClassifier(1), *draw(GaussianClasses(5, 0.0), 300))
+    assert (flat.family, flat.scheme, flat.fits) == ("neighbours", "stratified 60x2-fold", 188)
+    assert "Nothing measured" in str(flat)
+    # Each class is many small clusters, which half of the rows are too few to meet.
+    rng = np.random.default_rng(0)
+    cluster = np.arange(400) % 100
+    X = rng.normal(size=(100, 5))[cluster] + 0.01 * rng.normal(size=(400, 5))
+    steep = cvstudy.advise(KNeighborsClassifier(1), X, cluster % 2)
+    assert (steep.starting_k, steep.k > 3) == (2, True)
+    assert "K was raised" in " ".join(str(steep).split())
 
 
-def test_an_unstable_learner_mostly_gets_repeats():
-    data = draw(GaussianClasses(5, 1.0), 300)
-    found = [cvstudy.advise(KNeighborsClassifier(1), *data, seed=seed) for seed in range(10)]
-    assert sum(isinstance(one.recommended, ms.RepeatedStratifiedKFold) for one in found) > 5
+def test_folds_too_few_to_fit_are_not_recommended():
+    advice = cvstudy.advise(KNeighborsClassifier(22), *draw(GaussianClasses(2, 0.0), 30))
+    assert (advice.starting_k, advice.k >= 5) == (2, True)
 
 
 def test_small_classes_with_text_labels_are_stratified():
@@ -151,7 +157,7 @@ class Slow(RegressorMixin, BaseEstimator):
 
 def test_a_spent_budget_is_reported_and_gives_the_default():
     advice = cvstudy.advise(Slow(), X, Y, budget=0.01)
-    assert (advice.complete, advice.fits, advice.scheme) == (False, 2, "10-fold")
+    assert (advice.complete, advice.fits, advice.scheme) == (False, 2, "24x5-fold")
     assert "a default, not a finding" in " ".join(advice.notes)
     assert json.dumps(advice.to_dict(), allow_nan=False)
 
