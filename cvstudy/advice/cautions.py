@@ -72,7 +72,7 @@ def _outliers(residuals: pd.Series, row_names: Any) -> Caution | None:
     return Caution(
         f"Outliers: {share:.0%} of the squared error comes from {far.sum():,} of {len(far):,} "
         f"rows ({rows_named(row_names[worst_first])}). Check them. If they are right, the true "
-        "error depends on how often such rows occur, which so few cannot tell; the metric mae "
+        "error depends on how often such rows occur. So few rows cannot tell that. The metric mae "
         "depends on them less."
     )
 
@@ -81,7 +81,8 @@ def _wandering(by_time: pd.Series) -> Caution | None:
     if (correlation := _streakiness(by_time, SURE_IN_TIME)) is None:
         return None
     return Caution(
-        f"The errors wander: each time's is like the last (correlation {correlation:.2f}). The "
+        f"The errors drift: each one resembles the one before it (correlation {correlation:.2f}). "
+        "The "
         "next error depends on where the series now stands, so no interval is given. Add the "
         "target's last value as a feature, or predict its change.",
         voids_interval=True,
@@ -91,7 +92,7 @@ def _wandering(by_time: pd.Series) -> Caution | None:
 def _hidden_order(residuals: pd.Series, y: pd.Series) -> Caution | None:
     if (correlation := _streakiness(residuals, SURE)) is None:
         return None
-    sign = f"Neighbouring rows have like errors (correlation {correlation:.2f})."
+    sign = f"Neighbouring rows have similar errors (correlation {correlation:.2f})."
     remedy = "shuffled folds flatter the model: give the time or the groups."
     if y.is_monotonic_increasing or y.is_monotonic_decreasing:
         return Caution(f"{sign} Unless the table was merely sorted by the target, {remedy}")

@@ -29,54 +29,71 @@ def advise_command(
         ),
     ] = None,
     groups: Annotated[
-        str | None, _option("groups", "COLUMN", "Rows that share its value stay together.")
+        str | None,
+        _option("groups", "COLUMN", "Keep rows with the same value here in the same fold."),
     ] = None,
     time: Annotated[
-        str | None, _option("time", "COLUMN", "Train on the past and test on the future.")
+        str | None,
+        _option(
+            "time",
+            "COLUMN",
+            "The column of times. Models train on the past and test on the future.",
+        ),
     ] = None,
     task: Annotated[
         str | None, _option("task", "TASK", "regression or classification, if not evident.")
     ] = None,
     metric: Annotated[
-        str | None, _option("metric", "NAME", "By default mse, or error for classes.")
+        str | None, _option("metric", "NAME", "How to score. By default mse, or error for classes.")
     ] = None,
     positive: Annotated[
         str | None,
-        _option("positive", "CLASS", "The positive one of two. By default 1, or else the rarer."),
+        _option(
+            "positive",
+            "CLASS",
+            "Which of two classes is positive. By default 1, or else the rarer.",
+        ),
     ] = None,
-    seed: Annotated[int, _option("seed", "N", "Fixes every split and model.")] = 0,
-    budget: Annotated[float, _option("budget", "SECONDS", "The most time spent fitting.")] = 120,
+    seed: Annotated[int, _option("seed", "N", "The random seed of every split and model.")] = 0,
+    budget: Annotated[
+        float, _option("budget", "SECONDS", "The most time to spend on fitting models.")
+    ] = 120,
     out: Annotated[
         Path | None,
-        _option("out", "FILE", "The HTML page. By default DATA's name with -advice.html, here."),
+        _option("out", "FILE", "The page to write. By default NAME-advice.html in this folder."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")] = False,
     drop: Annotated[
         list[str] | None,
-        _reading("drop", "COLUMN", "Leave it out. Repeat the option for each one."),
+        _reading("drop", "COLUMN", "Leave out this column. Repeat the option for more."),
     ] = None,
     keep: Annotated[
         list[str] | None,
-        _reading("keep", "COLUMN", "Use it, though it looks like a counter or an identifier."),
+        _reading("keep", "COLUMN", "Use this column, though it looks like an identifier."),
     ] = None,
     categorical: Annotated[
-        list[str] | None, _reading("categorical", "COLUMN", "Take its values as labels.")
+        list[str] | None, _reading("categorical", "COLUMN", "Read this column as categories.")
     ] = None,
     numeric: Annotated[
-        list[str] | None, _reading("numeric", "COLUMN", "Take its text or codes as numbers.")
+        list[str] | None, _reading("numeric", "COLUMN", "Read this column as numbers.")
     ] = None,
     missing: Annotated[
-        list[str] | None, _reading("missing", "TEXT", "One more mark of a missing value.")
+        list[str] | None, _reading("missing", "TEXT", "Read this text as a missing value too.")
     ] = None,
     drop_row: Annotated[
-        list[int] | None, _reading("drop-row", "ROW", "Leave it out. Repeat for each one.")
+        list[int] | None,
+        _reading("drop-row", "ROW", "Leave out this row. Repeat the option for more."),
     ] = None,
     keep_row: Annotated[
-        list[int] | None, _reading("keep-row", "ROW", "Use it, though it looks like a total.")
+        list[int] | None, _reading("keep-row", "ROW", "Use this row, though it looks like a total.")
     ] = None,
     header: Annotated[
         int | None,
-        _reading("header", "ROW", "The row of names. With 0, the columns are named 1, 2, 3..."),
+        _reading(
+            "header",
+            "ROW",
+            "The row with the column names. Use 0 if there is none, to number the columns.",
+        ),
     ] = None,
     separator: Annotated[
         str | None, _reading("separator", "NAME", "comma, semicolon, tab, bar or space.")
@@ -90,8 +107,12 @@ def advise_command(
     first_year: Annotated[
         int | None, _reading("first-year", "YEAR", "The earliest year, if years have two digits.")
     ] = None,
-    encoding: Annotated[str | None, _reading("encoding", "NAME", "Such as cp1252.")] = None,
-    sheet: Annotated[str | None, _reading("sheet", "NAME", "A workbook's sheet.")] = None,
+    encoding: Annotated[
+        str | None, _reading("encoding", "NAME", "The text encoding, such as cp1252.")
+    ] = None,
+    sheet: Annotated[
+        str | None, _reading("sheet", "NAME", "Which sheet of a workbook to read.")
+    ] = None,
 ) -> None:
     """Recommend a cross-validation scheme for a table, and show the evidence."""
     from cvstudy.advice.adviser import advise

@@ -70,7 +70,7 @@ def named_model(name: str | None, task: str | None, dataset: Dataset) -> NamedMo
     name = name or DEFAULTS[task]
     if name not in MODELS[task]:
         raise InputError(
-            f"Model {name!r} is not for {task}, which predicting {dataset.y.name!r} is; use one "
+            f"Predicting {dataset.y.name!r} is {task}, which model {name!r} cannot do; use one "
             f"of {', '.join(MODELS[task])}."
         )
     X = _encoded(dataset.X, name in WITH_BASELINE)
@@ -128,7 +128,8 @@ def _encoded(X: pd.DataFrame, with_baseline: bool) -> Any:
     width = X.shape[1] + int(labels.nunique().sum())
     if len(X) * width > MAX_ENCODED_CELLS:
         raise InputError(
-            f"A column for each category makes {len(X) * width:,} values, and the limit is "
+            f"Giving each category its own column makes {len(X) * width:,} values, and the limit "
+            "is "
             f"{MAX_ENCODED_CELLS:,}; --drop {labels.nunique().idxmax()!r}."
         )
     filled = X.fillna(dict.fromkeys(labels, ""))

@@ -150,7 +150,8 @@ def structure_of(samples: Samples, steps: IntArray | None, least_k: int = 1) -> 
         times = int(steps.max()) + 1
         if times < LEAST_TIMES:
             raise InputError(
-                f"There are {times} different times, and forward splits need {LEAST_TIMES} or "
+                f"There are {times} different times, and testing on later times needs "
+                f"{LEAST_TIMES} or "
                 "more; use a finer time, or treat each period as a group."
             )
         # About the later half, and a multiple of every K that will be tried.

@@ -1,10 +1,13 @@
 """The accuracy of K-fold at any number of repeats, from a few partitions of each sample."""
 
+from math import comb
+
 import numpy as np
 import pandas as pd
 
 from cvstudy.analysis.cells import Cells, keys_of, paired, references
 from cvstudy.analysis.decompose import has_part
+from cvstudy.analysis.significance import LEAST_REPLICATES, SAME, clear_signs
 from cvstudy.analysis.statistics import Statistic, with_errors
 from cvstudy.core.arrays import FloatArray
 from cvstudy.errors import InputError, require_count
@@ -51,6 +54,28 @@ def at_budget(parts: pd.DataFrame, fits: int) -> pd.DataFrame:
     return rows.assign(repeats=repeats, fits=repeats * rows["fits"], **rmse_at(rows, repeats))
 
 
+def ranked_at_budget(parts: pd.DataFrame, fits: int, keys: list[str]) -> pd.DataFrame:
+    """Add to `at_budget` which row of each case is `lowest`, and whether it has a "clear lead".
+
+    The table holds no pairing, but a difference's error is at most the sum of the two errors.
+    Any scheme might have come out lowest, so all pairs share the risk.
+    """
+    rows = at_budget(parts, fits).assign(lowest=False, **{"clear lead": False})
+    for _, case in rows.groupby(keys, sort=False, dropna=False, observed=True):
+        known = case.loc[case["replicates"] >= LEAST_REPLICATES, "rmse"].dropna()
+        if known.empty or len(case) < 2:
+            continue
+        lowest, others = case.loc[known.idxmin()], case.drop(index=known.idxmin())
+        signs = clear_signs(
+            others["rmse"] - lowest["rmse"],
+            others["rmse_mcse"] + lowest["rmse_mcse"] + SAME * lowest["rmse"],
+            others["replicates"],
+            tests=comb(len(case), 2),
+        )
+        rows.loc[known.idxmin(), ["lowest", "clear lead"]] = True, bool((signs > 0).all())
+    return rows
+
+
 def rmse_at(parts: pd.DataFrame, repeats: pd.Series | int) -> dict[str, pd.Series]:
     """Return `rmse` and its error. The errors of two parts and their sum fix their covariance."""
     w = 1 / repeats
@@ -85,7 +110,8 @@ def _single_runs(cells: Cells) -> Cells:
     is_one_run = cells.segments.mean(cells["folds"]).value == cells.k(np.nan)
     if not (wanted := is_one_run & has_part(cells, "partition")).any():
         raise InputError(
-            "The error at other numbers of repeats needs K-fold, run once, on several partitions; "
+            "Comparing numbers of repeats needs unrepeated K-fold, tried on several random splits "
+            "of each sample; "
             "use Study(schemes=k_sweep([2, 5, 10]), partitions=5)."
         )
     return cells.take(np.flatnonzero(wanted))

@@ -23,7 +23,7 @@ def compare(cells: Cells, a: str, b: str) -> pd.DataFrame:
     _, in_first, in_second = np.intersect1d(group[first], group[second], return_indices=True)
     if not len(in_first):
         raise InputError(
-            f"{a!r} and {b!r} never ran on the same samples, and comparisons are paired; "
+            f"{a!r} and {b!r} never ran on the same samples, which a comparison needs; "
             "put both in one Study."
         )
     return _compared(cells, first[in_first], second[in_second], factor, shared)

@@ -13,17 +13,19 @@ from cvstudy.errors import InputError, require_choice
 PARTS = {
     "folds": (
         "mean_sq_fold",
-        "The σ², ω and γ parts need a per-row metric, such as 'mse' or 'error', pooled over one "
-        "partition, as in K-fold or leave-one-out; add them to Study(metrics=..., schemes=...).",
+        "Splitting the variance by folds needs a metric that is a mean over rows, such as 'mse' or "
+        "'error'. It also needs a scheme that tests each row once, such as K-fold. Add them to "
+        "Study(metrics=..., schemes=...).",
     ),
     "partition": (
         "partition_var",
-        "The partition's part of the variance needs a second partition; add Study(partitions=2).",
+        "To measure the variance that random splits cause, each sample must be split twice; add "
+        "Study(partitions=2).",
     ),
     "bias": (
         "fold_truth",
-        "The training size's part of the bias needs the fold models' true error, under plain "
-        "cross-validation of i.i.d. rows; add Study(fold_truth=True).",
+        "To measure the bias from training on fewer rows, add Study(fold_truth=True). That works "
+        "for plain cross-validation of independent rows.",
     ),
 }
 # A share of the bias is given only where the bias exceeds this many of its own errors.

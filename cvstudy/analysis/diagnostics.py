@@ -13,38 +13,45 @@ from cvstudy.core.arrays import BoolArray
 from cvstudy.records.schema import OK
 
 FINITE = (
-    "Results are conditional on this table. Drawn and undrawn rows are complements, so the "
-    "correlation with the truth is left out. Variances include what the table's own rows add."
+    "The samples come from one fixed data set, and the results hold for that set only. The true "
+    "error is measured on the rows that a sample left, which ties it to the estimate. So their "
+    "correlation is left out. Variances allow for the data set being a sample itself."
 )
 HEAVY = (
-    "The tail is too heavy for a variance, or even a mean. Figures that do not exist and errors "
-    "that cannot be trusted are left out; read the medians."
+    "A few samples give extreme errors. Such a heavy tail leaves no reliable variance, and "
+    "sometimes no mean. Those numbers are left out; read the medians instead."
 )
-FAILED = "Some replicates failed, and the figures describe only the others; see problems()."
-UNRANKED = "A scheme is not ranked if its tail is heavy or it has too few successful replicates."
+FAILED = "Some replicates failed, and the numbers describe only the others; see problems()."
+UNRANKED = (
+    "A scheme is not ranked if a few samples give it extreme errors, or too few replicates succeed."
+)
 TOO_FEW = (
-    f"With fewer than {LEAST_REPLICATES} successful replicates, no scheme is shown to be near the "
-    "best, so none is the cheapest; raise Study(replicates=...)."
+    f"No scheme can be shown to be near the best with fewer than {LEAST_REPLICATES} successful "
+    "replicates; raise Study(replicates=...)."
 )
 DEPENDENT = (
-    "Rows are not i.i.d. draws from the test population, so the training size's part of the bias "
-    "is not defined."
+    "The rows depend on each other, or differ from the test data. So the bias that comes from "
+    "training on fewer rows cannot be told from the rest."
 )
 NO_INTERVAL = (
-    "There is no {!r} interval here. The scheme or the metric does not give what it needs, such as "
-    "several splits, a loss for each row, or K-fold with enough folds."
+    "The {!r} interval cannot be made with this scheme or metric. An interval may need several "
+    "splits, a metric that is a mean over rows, or K-fold with enough folds."
 )
-NO_FOLD_TRUTH = "Coverage of the fold models' true error needs Study(fold_truth=True)."
+NO_FOLD_TRUTH = (
+    "To see how often intervals contain the true error of the models fitted within the folds, add "
+    "Study(fold_truth=True)."
+)
 TRUTH_TOO_NOISY = (
-    "The sampled truth is noisier than the estimate, so only the expected truth's coverage is "
-    "given; raise Study(test_points=...) well above n."
+    "Each sample's true error is measured on too few test points to judge its interval. Coverage "
+    "is given only for the mean true error. Raise Study(test_points=...) well above n."
 )
 NOISY_TRUTH = (
-    "The truth is sampled. Where learners are close (`unresolved`), its noise lowers `correct` and "
-    "raises `regret`; `regret_diff` and `picked_truth` are unbiased. Raise Study(test_points=...)."
+    "The true errors are measured on random test points, so close learners can swap places. "
+    "`unresolved` says how often they are that close. The noise lowers `correct` and raises "
+    "`regret`, but does not bias `regret_diff` or `picked_truth`. Raise Study(test_points=...)."
 )
-LEFT_OUT = "A learner that never succeeded is not a candidate."
-UNDEFINED_FOLD = "the metric is undefined on a fold's own rows"
+LEFT_OUT = "A learner that failed on every replicate is left out of the choice."
+UNDEFINED_FOLD = "the metric is undefined on a fold alone, as AUC is on a fold with one class"
 NUMBER = r"\d+(?:\.\d+)?(?:e[+-]?\d+)?"
 
 _Note = tuple[str, BoolArray, str]
@@ -131,4 +138,4 @@ def _where(touched: pd.DataFrame, table: pd.DataFrame, factors: list[str]) -> st
         for factor in factors
         if touched[factor].nunique() < table[factor].nunique()
     ]
-    return "; ".join(parts) or ("everywhere" if len(touched) == len(table) else "in places")
+    return "; ".join(parts) or ("everywhere" if len(touched) == len(table) else "some combinations")

@@ -21,7 +21,10 @@ def grids(cells: Cells) -> pd.DataFrame:
     """Return the stem of each name from a grid: what figures show beside its factors."""
     table = cells.recording.factors
     if table.empty:
-        raise InputError("The study has no factors; make its parts with cvstudy.grid.")
+        raise InputError(
+            "The study varies no parameter by a grid; make its generators, learners or schemes "
+            "with cvstudy.grid."
+        )
     # Where a stem and its factors would stand for two names, each keeps its name.
     levels = table["levels"].map(lambda levels: frozenset(levels.items()))
     clash = table.assign(levels=levels).drop(columns="name").duplicated(keep=False)
@@ -95,8 +98,8 @@ def tail_points(cells: Cells) -> pd.DataFrame:
     cells = cells.take(np.flatnonzero(chosen & ~np.isnan(index)))
     if not len(cells):
         raise InputError(
-            "No tail was measured; that needs an unbounded metric, such as Study(metrics=['mse']), "
-            "and at least 10 replicates with distinct estimates."
+            "No tail of extreme estimates was measured. That needs a metric with no upper limit, "
+            "such as Study(metrics=['mse']), and at least 10 replicates with distinct estimates."
         )
     parts = []
     for which, ordered in cells.segments.ascending(cells.as_losses(cells["estimate"])):

@@ -14,6 +14,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betainc
 
+from cvstudy.analysis.significance import SAME
 from cvstudy.core.arrays import (
     Array,
     BoolArray,
@@ -23,9 +24,6 @@ from cvstudy.core.arrays import (
     segment_sums,
     starts_of,
 )
-
-# Values that agree to this relative precision differ only by rounding.
-ROUNDING = 1e-12
 
 # How many moments a distribution has, as far as the analyses need to know.
 NO_MEAN, NO_VARIANCE, ORDINARY = 0, 1, 2
@@ -84,12 +82,14 @@ class Segments:
         return least
 
     def mean(self, values: Array) -> "Statistic":
-        """Return the mean of the values that are not NaN."""
+        """Return the mean of the values that are not NaN. Mere rounding is no spread."""
         known = ~np.isnan(values)
         counts = self.count(known)
         mean = ratio(self.sum(np.where(known, values, 0)), counts)
         deviations = values - self.each(mean)
-        deviations[~known | (np.abs(deviations) <= ROUNDING * np.abs(values))] = 0
+        deviations[~known] = 0
+        is_constant = self.sum(np.abs(deviations)) <= SAME * counts * np.abs(mean)
+        deviations[self.each(is_constant)] = 0
         weight = np.where(counts > 1, ratio(self.sizes, counts), np.nan)
         return Statistic(self, mean, deviations * self.each(weight))
 

@@ -43,9 +43,14 @@ def _best(case: pd.DataFrame, near: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _variance(case: pd.DataFrame, compared: pd.DataFrame | None) -> str:
+def sweep_of(case: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows of the family of schemes that has the most K."""
     families = (rows for _, rows in case[case["k"].notna()].groupby("family", sort=False))
-    sweep = max(families, key=lambda family: family["k"].nunique(), default=case)
+    return max(families, key=lambda family: family["k"].nunique(), default=case)
+
+
+def _variance(case: pd.DataFrame, compared: pd.DataFrame | None) -> str:
+    sweep = sweep_of(case)
     if compared is None or sweep["k"].nunique() < 2:
         return ""
     pairs = compared[compared["a"].isin(sweep["scheme"]) & compared["b"].isin(sweep["scheme"])]

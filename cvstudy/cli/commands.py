@@ -24,7 +24,7 @@ class _Commands(TyperGroup):
             with plain_messages():
                 return super().invoke(ctx)
         except KeyboardInterrupt:
-            resumes = " `cvstudy run` goes on from whatever it has saved."
+            resumes = " `cvstudy run` resumes from whatever it has saved."
             typer.echo(f"Stopped.{resumes if ctx.invoked_subcommand == 'run' else ''}", err=True)
             raise typer.Exit(INTERRUPTED) from None
         except Exception as error:
@@ -46,9 +46,11 @@ app = typer.Typer(
 )
 
 Replicates = Annotated[
-    int | None, typer.Option(metavar="R", help="Use this many, whatever the file says.")
+    int | None, typer.Option(metavar="R", help="Draw this many samples, whatever the file says.")
 ]
-Shortcuts = Annotated[bool, typer.Option(help="Use the exact shortcuts, or refit everything.")]
+Shortcuts = Annotated[
+    bool, typer.Option(help="Use fast methods that match scikit-learn, or let it make every fit.")
+]
 
 
 def _print_version(wanted: bool) -> None:
@@ -74,7 +76,7 @@ def _options(
 
 @app.command()
 def new(file: Annotated[Path, typer.Argument(help="A new file, such as my_study.py.")]) -> None:
-    """Write a commented starter study."""
+    """Write an example study for you to edit and run."""
     write_starter(file)
     typer.echo(f"Wrote {file}. Run it with: cvstudy run {file}")
 
@@ -83,27 +85,39 @@ def new(file: Annotated[Path, typer.Argument(help="A new file, such as my_study.
 def run(
     files: Annotated[list[Path], typer.Argument(help="Python files that define `study`.")],
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Each file's results go in a folder of its name.")
+        Path,
+        typer.Option(
+            metavar="DIR", help="Where to save. Each file gets a folder of its name here."
+        ),
     ] = Path("results"),
-    jobs: Annotated[int, typer.Option(metavar="N", help="Workers; -1 is one a core.")] = -1,
+    jobs: Annotated[
+        int, typer.Option(metavar="N", help="The number of worker processes; -1 uses every core.")
+    ] = -1,
     replicates: Replicates = None,
     precision: Annotated[
         float | None,
-        typer.Option(metavar="SHARE", help="Stop once each RMSE is known to within this share."),
+        typer.Option(
+            metavar="SHARE",
+            help="Stop early once each RMSE's standard error is this share of it, such as 0.02.",
+        ),
     ] = None,
     shortcuts: Shortcuts = True,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
     fresh: Annotated[
-        bool, typer.Option("--fresh", help="Set the saved records aside and start again.")
+        bool, typer.Option("--fresh", help="Set the saved results aside and start again.")
     ] = False,
     fresh_if_stale: Annotated[
-        bool, typer.Option("--fresh-if-stale", help="Do so only if the study has changed.")
+        bool,
+        typer.Option(
+            "--fresh-if-stale",
+            help="Start again only if the saved results no longer match the study.",
+        ),
     ] = False,
-    progress: Annotated[bool, typer.Option(help="Show a bar, if this is a terminal.")] = True,
+    progress: Annotated[bool, typer.Option(help="Show a progress bar in a terminal.")] = True,
 ) -> None:
-    """Run studies, or go on with them, and write their reports."""
+    """Run or resume studies, and write their reports."""
     studies = {
         folder: load_study(file, replicates) for folder, file in _folders(files, out).items()
     }
@@ -121,7 +135,10 @@ def run(
                     raise
                 results = start(fresh=True)
             results.report(folder)
-            typer.echo(f"{results}\n\n{_written(folder)}\n  records/     one row a replicate")
+            typer.echo(
+                f"{results}\n\n{_written(folder)}\n  records/     the raw results, from which a "
+                "run resumes"
+            )
 
 
 @app.command()
@@ -130,7 +147,7 @@ def plan(
     replicates: Replicates = None,
     shortcuts: Shortcuts = True,
 ) -> None:
-    """Show the fits, time and disk space that a study needs."""
+    """Estimate the time and disk space that a study needs."""
     study = load_study(file, replicates)
     import pandas as pd
 
@@ -186,7 +203,7 @@ def _folders(files: list[Path], out: Path) -> dict[Path, Path]:
 def _written(folder: Path) -> str:
     return (
         f"Wrote {folder}\n"
-        "  report.html  the report, as one file (also report.md)\n"
-        "  summary.csv  the summary; other tables are in tables/\n"
+        "  report.html  open this first: the findings (also as report.md)\n"
+        "  summary.csv  the main table; the others are in tables/\n"
         "  figures/     each figure, with its numbers"
     )

@@ -66,8 +66,11 @@ def plan_text(plan: "pd.DataFrame") -> str:
     columns = [name for name in shown if name not in ("seconds", "disk_mb", "reason")]
     return (
         f"{shown[[*columns, 'reason']].to_string(index=False)}\n"
-        f"In all: {plan['fits'].sum():,} fits, about {_duration(plan['seconds'].sum())} on one "
-        f"core, and {_size(plan['disk_mb'].sum())} on disk."
+        "A shortcut gives scikit-learn's answers faster; a refit leaves each fit to scikit-learn.\n"
+        "refitted is the share of fits left to it. reason names the shortcut, or why none is "
+        "used.\n"
+        f"In all: {plan['fits'].sum():,} fits. They take about {_duration(plan['seconds'].sum())} "
+        f"on one core, and {_size(plan['disk_mb'].sum())} on disk."
     )
 
 

@@ -58,7 +58,7 @@ class Call:
                 yield
         except Exception as error:
             reason = str(error) if isinstance(error, Declined) else cause_of(error)
-            LOG.info("%s goes to scikit-learn: %s.", name, reason.rstrip("."))
+            LOG.info("%s uses scikit-learn and no shortcut: %s.", name, reason.rstrip("."))
         else:
             for one in caught:
                 warnings.showwarning(one.message, one.category, one.filename, one.lineno)
@@ -76,7 +76,7 @@ class Call:
         self.also_saved = scores_a_split * SCORER_COST
         work = self.estimator, self.X, self.count, self.also_saved
         if not any(repays(listing, *work) for listing in listed):
-            raise Declined(f"{self.count} fits of this size take less time than a shortcut's start")
+            raise Declined(f"{self.count} fits of this size are quicker than setting up a shortcut")
 
     def keep_splitter(self) -> None:
         """Keep a copy of the splitter for scikit-learn, before its random state is drawn from."""

@@ -122,7 +122,7 @@ def require_no_failure(models: Models) -> None:
 def _require_covered_search(learner: Any, samples: Samples, outputs: frozenset[Output]) -> None:
     """Rehearsing a search is slow, so whatever would rule out its shortcut is looked at first."""
     if any(_has_unseeded_trees(steps_of(one)[-1]) for one in candidates_of(steps_of(learner)[-1])):
-        raise Declined("the trees of a search need a random_state")
+        raise Declined("trees inside a parameter search need a random_state")
     if isinstance(route := recognise(learner, samples, outputs), str):
         raise Declined(route)
 

@@ -68,7 +68,9 @@ def _fitted(learner: Any, samples: Samples, y: Any, methods: Collection[str]) ->
     dtypes, next_seed = made.answer
     seeds = np.random.RandomState(0).randint(SEED_BOUND, size=MOST_SEEDS)
     if len(drawn := np.flatnonzero(seeds == next_seed)) == 0:
-        raise Declined("the estimator draws much from numpy's global state; give it a random_state")
+        raise Declined(
+            "the estimator uses numpy's global random numbers heavily; give it a random_state"
+        )
     return Rehearsal(dtypes, int(drawn[0]), made.warnings)
 
 

@@ -29,12 +29,12 @@ from cvstudy.records.schema import WITHIN_SCENARIO, Cell
 
 _NEEDS = {
     "interval": (
-        "Fold scores come from a splitter with two or more splits, and losses from a metric that "
-        "is a mean over rows; 'nested' needs plain K-fold with 3 ≤ K ≤ n/2."
+        "An interval from fold scores needs two or more splits. One from each row's loss needs a "
+        "metric that is a mean over rows. 'nested' needs plain K-fold with 3 ≤ K ≤ n/2."
     ),
     "test": (
-        "The t tests need two or more splits, the 5x2 tests k_sweep([2], repeats=5), and 'mcnemar' "
-        "the error rate or accuracy from a scheme that tests no row twice."
+        "The t tests need two or more splits. The 5x2 tests need k_sweep([2], repeats=5). "
+        "'mcnemar' needs the error rate or accuracy, and a scheme that tests no row twice."
     ),
 }
 
@@ -112,8 +112,8 @@ class Design:
         for kind, needs in _NEEDS.items():
             if idle := [name for name in self.parts[kind] if (kind, name) not in served]:
                 raise InputError(
-                    f"No scheme and metric of this study can serve the {kind} {idle[0]!r}; add "
-                    f"one that can, or remove it. {needs}"
+                    f"The {kind} {idle[0]!r} works with no scheme and metric of this study; add "
+                    f"ones that suit it, or remove it. {needs}"
                 )
 
     def fingerprints(self) -> Fingerprints:
@@ -201,7 +201,7 @@ def _first_sample(source: Source) -> Samples:
     if not _are_equal(first, source.replicate(0).samples):
         raise InputError(
             f"Generator {source.name!r} drew two different samples from the same random stream, "
-            "so its results could not be repeated or paired; draw only from the `rng` it is given."
+            "so its results could not be repeated; draw only from the `rng` it is given."
         )
     if first.n_classes == 1:
         raise InputError(

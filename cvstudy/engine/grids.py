@@ -141,7 +141,7 @@ def _check_keywords(make: Any, varied: Any, fixed: Mapping[str, Any]) -> None:
             require_choice(f"parameter of {getattr(make, '__name__', 'it')}:", keyword, known)
     for factor in varied:
         if factor in fixed:
-            raise InputError(f"{factor!r} is both varied and fixed; give it once.")
+            raise InputError(f"{factor!r} is both varied and fixed in this grid; give it once.")
         if factor in RESERVED or factor.endswith("_mcse"):
             raise InputError(
                 f"The factor {factor!r} is named like a column of the results; {_renaming(factor)}"

@@ -111,7 +111,7 @@ def _disagreement(fitter: Fitter, shortcut: type[Shortcut] | Stage, gives_up: bo
     if isinstance(shortcut, Stage):
         distance, last = shortcut.spot_check(replace(fitter, samples=fitter.samples[:1], n_jobs=1))
         if not distance <= STEP_TOLERANCE:
-            return f"{FAILED}: its steps were {distance:.1e} from scikit-learn's"
+            return f"{FAILED}: its preprocessing differed from scikit-learn's by {distance:.1e}"
         return _disagreement(last, shortcut.last, gives_up) if last else None
     sample, tolerance = shortcut.spot_check(fitter.learner, fitter.samples[:1])
     output: Output = "labels"
@@ -124,15 +124,15 @@ def _disagreement(fitter: Fitter, shortcut: type[Shortcut] | Stage, gives_up: bo
     fast = replace(fitter, samples=sample, outputs=frozenset([output]), route=shortcut, n_jobs=1)
     found = (models := fast.fit(splits)).held_out[output]
     if gives_up and len(models.refitted) == len(splits):
-        return "the shortcut was unsure of every trial fit"
+        return "in a trial, the shortcut left every fit to scikit-learn"
     expected = replace(fast, route="").fit(splits).held_out[output]
     if (np.isnan(found) != np.isnan(expected)).any():
-        return f"{FAILED}: it answered where a refit fails"
+        return f"{FAILED}: it and scikit-learn did not fail on the same fits"
     scale = 1.0 if sample.n_classes else float(sample.y.std())
     found, expected = np.nan_to_num(found), np.nan_to_num(expected)
     if np.allclose(found, expected, rtol=1e-8, atol=tolerance * scale):
         return None
-    return f"{FAILED}: it was {np.abs(found - expected).max():.1e} from a refit"
+    return f"{FAILED}: it differed from a refit by {np.abs(found - expected).max():.1e}"
 
 
 def _invalid_setting(learner: Any) -> str | None:

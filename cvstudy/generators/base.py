@@ -79,8 +79,8 @@ class BatchGenerator(Generator):
     def __init_subclass__(cls) -> None:
         if "draw" in vars(cls):
             raise InputError(
-                f"{cls.__name__} replaces draw, but would keep the samples and truth of its "
-                "parent; subclass Generator, or use Custom(draw, task)."
+                f"{cls.__name__} overrides draw, but its parent's samples and true error would "
+                "still be used; subclass Generator, or use Custom(draw, task)."
             )
 
     def __setattr__(self, name: str, value: Any) -> None:

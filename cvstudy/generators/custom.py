@@ -79,7 +79,7 @@ def _classes_in(y: Array) -> list[Any]:
     classes: list[Any] = np.unique(y).tolist()
     if len(classes) > len(y) / 2:
         raise InputError(
-            f"draw returned {len(classes):,} distinct labels in {len(y):,} rows, but classes must "
-            "recur; return labels, or use task='regression'."
+            f"draw returned {len(classes):,} distinct labels in {len(y):,} rows, too many to be "
+            "classes; return labels, or use task='regression'."
         )
     return classes

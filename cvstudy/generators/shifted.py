@@ -55,7 +55,8 @@ def _layout(name: str, generator: Generator) -> dict[str, Any]:
         raise InputError(f"{name}={generator!r} is not a generator; use one such as Linear(p=10).")
     if generator.is_table or generator.finite_population or generator.continues_sample:
         raise InputError(
-            f"{name}={generator!r} ties its truth to its own rows, so it cannot be shifted; "
+            f"{name}={generator!r} has a true error that depends on the rows drawn, so it cannot "
+            "be shifted; "
             "use a generator of fresh rows, such as Linear or Custom."
         )
     with isolated(0):

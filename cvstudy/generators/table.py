@@ -71,7 +71,10 @@ class Table(BatchGenerator):
             # Even a sample of the smallest groups must leave two for the truth and its error.
             by_groups = int(np.sort(self._members.sizes)[:-2].sum())
             if by_groups < largest:
-                largest, rule = by_groups, "every sample must leave two whole groups undrawn"
+                largest, rule = (
+                    by_groups,
+                    "every sample must leave out two whole groups, to measure the true error on",
+                )
         if n > largest:
             remedy = f"use n from 2 to {largest:,}" if largest >= 2 else "use a larger table"
             remedy += ", or Table(..., replace=True)" if self.iid else ""
@@ -121,7 +124,8 @@ class Table(BatchGenerator):
         if not 2 <= len(classes) <= len(values) / 2:
             raise InputError(
                 f"y has {len(classes):,} distinct values in {len(values):,} rows, but "
-                "classification needs two or more classes that recur; choose another target, or "
+                "classification needs two or more classes, with several rows each; choose another "
+                "target, or "
                 "make it numbers and use task='regression'."
             )
         self.classes = classes.tolist()

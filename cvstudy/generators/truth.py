@@ -101,6 +101,7 @@ def _exact(generator: Generator, values: Any, models: int) -> Risk:
     if np.shape(values) != (models,):
         raise InputError(
             f"exact_risk of {generator!r} returned shape {np.shape(values)} for {models} models; "
-            f"return one number a model, in shape ({models},), or None to have the truth sampled."
+            f"return one number a model, in shape ({models},), or None to have the true error "
+            "measured on test points."
         )
     return Risk(np.array(values, dtype=np.float64), np.zeros(models), exact=True)

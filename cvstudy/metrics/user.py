@@ -251,7 +251,7 @@ def _needs(metric: Metric, name: str, is_regression: bool) -> Output:
     arguments = _arguments(metric.function, name)
     if is_regression and metric.needs not in ("labels", None):
         raise InputError(
-            f"Metric {name!r} needs {metric.needs}, which regression has none of; "
+            f"Metric {name!r} needs {metric.needs}, which regression does not give; "
             "use needs='labels'."
         )
     if is_regression or metric.needs:
@@ -305,8 +305,8 @@ def _trial(call: _Call, name: str, y: Array) -> tuple[FloatArray, FloatArray]:
                 break
     if error is not None and not found:
         raise InputError(
-            f"Metric {name!r} failed on every trial ({cause_of(error)}); make it take the "
-            f"responses and the predicted {call.needs}, or set Metric(function, needs=...)."
+            f"Metric {name!r} failed on every trial ({cause_of(error)}); make it take the true "
+            f"values and the predicted {call.needs}, or set Metric(function, needs=...)."
         ) from error
     return found[-1]
 
@@ -326,8 +326,8 @@ def _check_shape(call: _Call, name: str, y: Array, predicted: FloatArray, values
         alone = call.terms(y[: len(y) // 3 + 1], predicted[: len(y) // 3 + 1])[0]
     if not np.allclose(alone, together[: len(alone)], 1e-6, 0, equal_nan=True):
         raise InputError(
-            f"Metric {name!r} gives a row a value that depends on the other rows, so it is no "
-            "loss of single rows; return the mean of those values instead."
+            f"Metric {name!r} gives a row a value that depends on the other rows, so its values "
+            "cannot be used row by row; return the mean of those values instead."
         )
 
 

@@ -135,7 +135,7 @@ def _keep_copies(paths: list[Path]) -> None:
         copy.write_bytes(data)
     if paths:
         logging.getLogger("cvstudy").warning(
-            "Some of cvstudy's earlier files have no checksum to show that they are unedited, so "
-            "copies are kept in %s. Delete those if you do not need them.",
+            "cvstudy cannot tell whether you edited some of the files that it is replacing, so it "
+            "kept copies in %s. Delete those if you do not need them.",
             ", ".join(dict.fromkeys(str(path.parent / COPIES) for path in paths)),
         )

@@ -59,11 +59,19 @@ def draw_advice(
         entries = {"measured": key(**MEASURED), "recommended": key(**CHOSEN)}
         band = {"interval": Patch(color=PALE)} if interval else {}
         legend(figure, entries | {"learning curve": key(**CURVE)} | band)
-    of_band = "The band is the uncertainty of having only this sample, which no scheme removes. "
+    of_band = (
+        "The band is the uncertainty that comes from having only this sample. No scheme removes "
+        "it. "
+    )
     figure.note = (
         (of_band if interval else "")
-        + "Pessimism is measured against the largest K, and the dashed curve is fitted."
-        + ("" if structure == "time" else " Bars are ±1 standard deviation over partitions.")
+        + "Pessimism is how much worse a K makes the model look than the largest K does. "
+        + "The dashed curve is fitted."
+        + (
+            ""
+            if structure == "time"
+            else " Bars are ±1 standard deviation over different random splits."
+        )
     )
     return figure
 

@@ -9,18 +9,23 @@ import pandas as pd
 from pandas.api.types import is_float_dtype
 
 from cvstudy.analysis.cells import keys_of
-from cvstudy.analysis.statistics import ROUNDING
 from cvstudy.records.factors import RESERVED
 
 MISSING = "–"
 ERROR_DIGITS = 2
+# An error below this share of its value is only rounding.
+ROUNDING = 1e-12
 # For a value with no error to go by.
 PLAIN_DIGITS = 4
 MOST_ROWS = 60
-LEGEND = (
-    "± is one Monte Carlo error. truth is the expected true error; "
-    "rmse is against each sample's own."
-)
+LEGEND = {
+    "truth": "the model's true error on new data, averaged over the replicates",
+    "bias": "the mean of the estimate minus the true error",
+    "sd": "the estimate's standard deviation from sample to sample",
+    "rmse": "how far the estimate typically is from its own sample's true error",
+    "median_gap": "the median of the estimate minus the true error",
+    "±": "one Monte Carlo error: the standard error due to the limited replicates",
+}
 
 
 def rounded(value: float, error: float = math.nan) -> tuple[str, str]:
@@ -123,12 +128,12 @@ def _overview(tables: Mapping[str, pd.DataFrame]) -> tuple[str, pd.DataFrame, li
     summary, notes = tables["summary"], tables["notes"]
     scenarios = counted(len(tables["scenarios"]), "scenario")
     replicates = count_range(summary["replicates"] + summary["failed"])
-    remarks = [LEGEND]
+    remarks = []
     if len(summary) > MOST_ROWS:
-        remarks.insert(0, f"... and {len(summary) - MOST_ROWS:,} more rows in summary().")
+        remarks.append(f"... and {len(summary) - MOST_ROWS:,} more rows in summary().")
     for note in notes[notes["analysis"] == "summary"].to_dict("records"):
         study = f"{note['study']}, " if "study" in note else ""
-        remarks.append(f"{note['note']} ({study}{note['where']})")
+        remarks.append(f"Note ({study}{note['where']}): {note['note']}")
     rows = summary.head(MOST_ROWS)
     # A name says what its factors are.
     names = [
@@ -141,4 +146,11 @@ def _overview(tables: Mapping[str, pd.DataFrame]) -> tuple[str, pd.DataFrame, li
     names += ["median_gap", "tail"] if rows["heavy_tail"].any() else []
     names += ["failed"] if rows["failed"].any() else []
     table = formatted(rows.filter([*names, *(f"{name}_mcse" for name in names)]))
-    return f"Results of {scenarios}, {replicates} replicates each", table, remarks
+    remarks += [
+        f"{name} is {meaning}." for name, meaning in LEGEND.items() if name in [*table, "±"]
+    ]
+    return (
+        f"Results of {scenarios}, each on {replicates} replicates (random samples)",
+        table,
+        remarks,
+    )

@@ -23,7 +23,7 @@ def widened(table: pd.DataFrame, rows: Columns, columns: Columns, values: Column
             require_choice(f"column in {argument}:", name, table)
     if not (down and shown) or len({*down, *across, *shown}) < len([*down, *across, *shown]):
         raise InputError(
-            "A wide table needs rows and values, and each column in one place; write "
+            "A wide table needs rows and values, and no column may be named twice; write "
             "to_latex(table, rows='scheme', columns='n', values='rmse')."
         )
     _require_distinct(table, [*down, *across], shown)

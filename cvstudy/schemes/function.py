@@ -110,7 +110,7 @@ class Data:
         has_columns = needs == "probabilities" or (needs == "scores" and n_classes > 2)
         if y.ndim != 1 or predicted.shape != (len(y), *[n_classes] * has_columns):
             raise _Misuse(
-                f"scored responses of shape {y.shape} against predictions of shape "
+                f"scored true values of shape {y.shape} against predictions of shape "
                 f"{predicted.shape}; give one model's predictions for the same rows"
             )
         if classes is not None:
@@ -237,7 +237,7 @@ class Method:
             raise self._refusal(str(error)) from None
         is_undefined = isinstance(error, ValueError | ArithmeticError) and not is_first
         if error and not (is_undefined or excused or any(one.have_failed for one in fits)):
-            problem = f"failed ({cause_of(error)}); mend it, or return NaN where it has no answer"
+            problem = f"failed ({cause_of(error)}); fix it, or return NaN where it has no answer"
             raise self._refusal(problem) from error
         return made
 
@@ -263,7 +263,8 @@ class Method:
 
     def _refusal(self, problem: str) -> InputError:
         return InputError(
-            f"The {self.kind} function {self!r} {problem}. A right one is:\n\n{EXAMPLES[self.kind]}"
+            f"The {self.kind} function {self!r} {problem}. Here is one that "
+            f"works:\n\n{EXAMPLES[self.kind]}"
         )
 
 

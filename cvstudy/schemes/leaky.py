@@ -90,7 +90,7 @@ class Leaky(CrossValidation):
         leaked = preprocessed(steps, whole.samples[sample : sample + 1])
         if not self.takes_batches(whole.learner):
             if whole.samples.groups is not None and leaked.groups is None and uses_groups(self.cv):
-                raise ValueError("the sampler made rows that are in no group")
+                raise ValueError("the resampling step made new rows, which belong to no group")
             if obstacle := splitters.obstacle(self.cv, leaked):
                 raise ValueError(f"after resampling, the scheme {obstacle}")
         return leaked

@@ -63,11 +63,19 @@ def test_nothing_is_reported_where_only_noise_is_left():
     assert swamped[["rmse", "rmse_mcse"]].isna().all()
 
 
-def test_a_truth_that_varies_only_by_rounding_has_no_correlation():
+@pytest.mark.parametrize("rounding", [1e-16, 6e-12])
+def test_a_truth_that_varies_only_by_rounding_has_no_correlation(rounding):
     estimate = np.random.default_rng(2).normal(size=100)
-    row = only_row(results_of(cell(estimate, 0.5 + 1e-16 * estimate)).summary())
+    row = only_row(results_of(cell(estimate, 0.5 + rounding * estimate)).summary())
     assert np.isnan(row["correlation"])
     assert row["truth_sd"] == row["truth_mcse"] == 0
+
+
+@pytest.mark.parametrize(("centre", "spread"), [(0.5, 1e-7), (0, 1e-14)])
+def test_a_small_spread_that_is_real_keeps_its_correlation(centre, spread):
+    estimate = np.random.default_rng(2).normal(size=100)
+    row = only_row(results_of(cell(estimate, centre + spread * estimate)).summary())
+    assert row["correlation"] == pytest.approx(1)
 
 
 def test_a_constant_estimate_has_no_spread():

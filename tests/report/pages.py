@@ -1,8 +1,12 @@
 """Reading back what a page says, with parsers that are not ours."""
 
 from html.parser import HTMLParser
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
+
+from cvstudy.report import Heading
+from cvstudy.report.text import as_plain
 
 HOSTILE = ["$x_$", "<b>", "a|b", "../x", "_first", "Δ модель", "=1+1", "*a* [b](c) `d` \\|"]
 
@@ -35,3 +39,12 @@ def from_markdown(text):
 def read_both(folder, name="report"):
     markdown = (folder / f"{name}.md").read_text(encoding="utf-8")
     return from_markdown(markdown), Parsed((folder / f"{name}.html").read_text(encoding="utf-8"))
+
+
+def answers_of(elements):
+    """Return the paragraph under each heading that asks a question."""
+    return {
+        heading.text: as_plain(first.text)
+        for heading, first in pairwise(elements)
+        if isinstance(heading, Heading) and heading.level == 2 and heading.text.endswith("?")
+    }

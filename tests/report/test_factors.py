@@ -8,10 +8,10 @@ from cvstudy import InputError, Results, grid, k_sweep, random_grid
 from cvstudy.analysis.tables import Tables
 from cvstudy.analysis.verdicts import verdicts_of
 from cvstudy.generators import GaussianClasses, Linear
-from cvstudy.report import Bullets, Picture, Plots
+from cvstudy.report import Picture, Plots
 from cvstudy.report.study_page.write import sections
-from cvstudy.report.text import as_plain
 from tests.report import studies
+from tests.report.pages import answers_of
 from tests.report.test_plots import assert_legible, curves, texts_of
 
 
@@ -118,5 +118,5 @@ def test_the_page_of_a_factorial_study_opens_by_factors_and_has_its_tests():
     page = list(sections(studies.factorial().tables))
     names = [element.name for element in page if isinstance(element, Picture)]
     assert names[:2] == ["rmse", "bias"] and "rejections" in names
-    findings = as_plain(next(one for one in page if isinstance(one, Bullets)).items)
-    assert "its mean width is" in findings and "At 5%, paired_t rejects" in findings
+    answers = " ".join(answers_of(page).values())
+    assert "The fold_t interval" in answers and "paired_t test" in answers

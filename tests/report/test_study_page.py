@@ -4,17 +4,19 @@ from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 
 from cvstudy import InputError, k_sweep
+from cvstudy.analysis.budget import ranked_at_budget
 from cvstudy.analysis.tables import Tables
 from cvstudy.analysis.verdicts import verdicts_of
 from cvstudy.generators import Linear
 from cvstudy.report import Bullets, Paragraph, Picture, Plots, write_report
+from cvstudy.report.figures.view import View
 from cvstudy.report.study_page import findings
 from cvstudy.report.study_page.write import sections
 from cvstudy.report.text import as_plain
 from cvstudy.schemes import Resubstitution
 from tests.by_hand import small_study
 from tests.report import studies
-from tests.report.pages import HOSTILE, read_both
+from tests.report.pages import HOSTILE, answers_of, read_both
 
 KEYS = ["generator", "n", "learner", "metric"]
 
@@ -42,6 +44,26 @@ def test_a_study_with_partitions_says_what_repeats_gain(tmp_path):
     assert f"{share:.2f} times that of one run" in (tmp_path / "report.md").read_text("utf-8")
 
 
+@pytest.mark.parametrize(("error", "doubted"), [(0.005, False), (0.03, True)])
+def test_the_best_k_at_equal_cost_is_doubted_unless_its_lead_is_clear(error, doubted):
+    # One run of 10-fold is better, but at 60 fits the mean squares are 1.1 and 1.3.
+    parts = pd.DataFrame(
+        {"scheme": ["2-fold", "10-fold"], "fits": [2, 10], "mse_floor": [1, 1.2]}
+    ).assign(partition_part=[3, 0.6], partition_part_mcse=0.0, replicates=500, metric="mse")
+    parts = parts.assign(mse_mcse=2 * error, mse_floor_mcse=2 * error)
+    lead, _ = findings.on_equal_cost(ranked_at_budget(parts, 60, ["metric"]), ["metric"])
+    assert "was repeated 2-fold" in lead and ("may be chance" in lead) == doubted
+
+
+def test_an_interval_is_faulted_only_with_the_schemes_that_clearly_fall_short():
+    rows = pd.DataFrame({"scheme": ["2-fold", "loo"], "coverage": [0.8, 0.94]}).assign(
+        interval="fold_t", target="conditional", level=0.95, coverage_mcse=0.01, replicates=500
+    )
+    (both,), (close,) = findings.on_coverage(rows), findings.on_coverage(rows[1:])
+    assert "can miss" in both.lead and both.detail.endswith("clear with 2-fold.")
+    assert "not shown to miss" in close.lead
+
+
 def test_a_u_shape_is_named_and_a_weak_step_is_not():
     tables = dict(studies.majority().tables)
 
@@ -61,20 +83,21 @@ def test_a_u_shape_is_named_and_a_weak_step_is_not():
 
 def test_sentences_name_the_scenarios_that_differ():
     found = pd.DataFrame({"learner": list("aabb"), "n": [20, 50] * 2, "metric": "mse"})
-    said = findings.on_variance(
-        found.assign(variance=["falls", "falls", "rises", "cannot tell"]), KEYS
+    found = found.assign(variance=["falls", "falls", "cannot tell", "rises"])
+    lead, detail = findings.on_variance(
+        found, View(studies.majority().tables).rows("summary"), KEYS
     )
-    assert said.startswith("For a, the estimate's variance falls as K grows. For b (n=20), ")
-    assert "For b (n=50), these replicates cannot tell" in said
+    assert lead.startswith("For a, more folds make the estimate steadier. For b (n=50), ")
+    assert "For b (n=20), these replicates cannot tell" in detail and "every scenario" not in detail
 
 
 @pytest.mark.filterwarnings("error")
 def test_with_few_replicates_the_report_cannot_tell_and_draws_every_figure():
     elements = list(sections(studies.hostile().tables))
-    points = next(element for element in elements if isinstance(element, Bullets)).items
-    said = dict(as_plain(point).split(": ", 1) for point in points)
-    assert all("cannot tell" in said[topic] for topic in ("Best scheme", "Variance", "Bias"))
-    assert said["Failures"].startswith("6 of 326 estimates failed")
+    answers = answers_of(elements)
+    assert len(answers) == 6 and all("cannot tell" in answer for answer in answers.values())
+    cautions = next(element for element in elements if isinstance(element, Bullets)).items
+    assert "6 of 326 estimates failed" in as_plain(cautions)
     assert len([element for element in elements if isinstance(element, Picture)]) == 15
     assert not any("not drawn" in as_plain(b.text) for b in elements if isinstance(b, Paragraph))
 
@@ -97,7 +120,10 @@ def test_redrawing_gives_the_same_bytes_and_removes_only_its_own_stale_figures(t
     small = studies.run({"g": Linear(2)}, {"r": Ridge()}, schemes, 20, ["mse"], 60, 1)
     assert studies.majority().report(tmp_path) == tmp_path / "report.html"
     markdown, html = read_both(tmp_path)
-    assert "variance rises as K grows" in html.text and "±1.96 Monte Carlo errors" in html.text
+    assert (
+        "folds make the estimate less steady" in html.text
+        and "±1.96 Monte Carlo errors" in html.text
+    )
     links = [to for to in markdown.values("href") + markdown.values("src") if to[0] != "#"]
     assert "figures/tradeoff.png" in links and all((tmp_path / to).is_file() for to in links)
 
@@ -113,11 +139,11 @@ def test_redrawing_gives_the_same_bytes_and_removes_only_its_own_stale_figures(t
 
 def test_tables_with_no_evidence_of_nearness_name_no_scheme():
     tables = dict(studies.majority().tables)
-    said = findings.on_best(verdicts_of(tables), KEYS)
-    assert said == "The only scheme shown to be within 10% of the best RMSE is 2-fold."
+    said = findings.on_best(verdicts_of(tables), tables["summary"], KEYS)
+    assert said.lead == "Only 2-fold is shown to be near the best."
     # As 0.1.0 saved them.
     tables["best"] = tables["best"].drop(columns=["margin", "near_best"])
-    assert "cannot tell" in findings.on_best(verdicts_of(tables), KEYS)
+    assert "cannot tell" in findings.on_best(verdicts_of(tables), tables["summary"], KEYS).lead
     assert Plots(tables).best_k().data.best.tolist() == ["cannot tell"]
 
 

@@ -54,7 +54,7 @@ def read_dataset(
             rows = rows.difference(lacking)
     X = _features(columns, rows, commas, hints, notes)
     if labelled := [f"{n!r} ({X[n].nunique()})" for n in X.select_dtypes(exclude="number")]:
-        notes.append(f"Read as categories, with their number: {listed(labelled, 20)}.")
+        notes.append(f"Read as categories (with how many each has): {listed(labelled, 20)}.")
     if coded := [repr(n) for n in X.select_dtypes(exclude="number") if columns[n].has_numerals]:
         notes.append(f"The digits in {listed(coded)} are kept as text; --numeric converts them.")
     if gaps := [f"{n!r} ({rows_named(rows[X[n].isna()])})" for n in X if X[n].isna().any()]:
@@ -91,7 +91,8 @@ def _require_clear_gaps(column: Column, role: str) -> None:
     marks = NO_NUMBER - NO_VALUE if role == "target" and column.is_numeric else NO_VALUE
     for row, mark in column.cells[column.cells.str.casefold().isin(marks)].items():
         raise InputError(
-            f"Column {column.name!r} has {mark!r} in row {row}, which may be a label or a gap; use "
+            f"Column {column.name!r} has {mark!r} in row {row}, which may be a label or a missing "
+            "value; use "
             f"--categorical {column.name!r} to keep such rows, or --missing {mark!r} to omit them."
         )
 

@@ -25,7 +25,9 @@ def table_in(grid: Grid, target: str, hints: Hints, notes: list[str]) -> pd.Data
     header = _header_row(cells.head(TOP_ROWS), target) if hints.header is None else hints.header
     if header not in (0, *cells.index[:-1]):
         raise InputError(
-            f"Row {header} is no header with data below it; add data, or use --header."
+            f"Row {header} cannot be the header, which must be a row with data below it; add data, "
+            "or use "
+            "--header."
         )
     if (above := cells.index[cells.index < header]).size:
         notes.append(f"Left out {rows_named(above)}: above the header, which is row {header}.")

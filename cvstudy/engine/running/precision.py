@@ -43,15 +43,19 @@ class Precision:
     def shortfall(self, reached: dict[tuple[str, int], float], cap: int) -> str | None:
         lines = [
             f"\n  - {name!r} at n={n}: "
-            + (f"reached {share:.2g}" if math.isfinite(share) else "an RMSE has no usable error")
+            + (
+                f"reached {share:.2g}"
+                if math.isfinite(share)
+                else "the precision of an RMSE cannot be measured"
+            )
             for (name, n), share in reached.items()
             if share > self.target
         ]
         if not lines:
             return None
         return (
-            f"These hit the cap of {cap:,} replicates before precision={self.target:g}; raise "
-            f"`replicates` to go on:{''.join(lines)}"
+            f"All {cap:,} replicates were used before reaching precision={self.target:g}; raise "
+            f"`replicates` to go on with these:{''.join(lines)}"
         )
 
 

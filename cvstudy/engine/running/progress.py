@@ -121,13 +121,13 @@ class Tally:
 
     def troubles(self) -> str | None:
         lines = [
-            f"{scenario.label}: {causes.total():,} of {counts.rows:,} rows {verb}. "
+            f"{scenario.label}: {causes.total():,} of {counts.rows:,} estimates {verb}. "
             + _cause(causes)
             for verb in ("failed", "warned")
             for scenario, counts in self._counts.items()
             if (causes := getattr(counts, verb))
         ]
-        heading = "Some rows failed or warned; see `status` and `warning` in the records"
+        heading = "Some estimates failed or warned; results.problems() lists every cause"
         return _listed(heading, lines)
 
     def refits(self) -> str | None:
@@ -136,7 +136,9 @@ class Tally:
             for scenario, counts in self._counts.items()
             if counts.handed_back
         ]
-        return _listed("Shortcuts handed some fits back to scikit-learn, which is slower", lines)
+        return _listed(
+            "Some fits were left to scikit-learn, which is slower but gives the same results", lines
+        )
 
     def handed_back(self) -> list[dict[str, object]]:
         return [

@@ -81,7 +81,10 @@ def run(
             manifest = Manifest(names, order, design.side_tables(scenarios))
         for one in scenarios:
             if one.reason.startswith(FAILED):
-                progress.note(f"The {one.label} is refitted, since {one.reason}.")
+                progress.note(
+                    f"The {one.label} is fitted by scikit-learn, which is slower, since "
+                    f"{one.reason}."
+                )
         session = _Run(manifest, scenarios, store, progress, options.n_jobs)
         stops = dict.fromkeys(map(_source, scenarios), options.first_stop(design))
         session.reach(stops)
@@ -125,7 +128,7 @@ class _Run:
         if store.folder is not None:
             _check_disk(new_rows, store.folder)
         if self._earlier and not self._progress.is_open_ended:
-            self._progress.note(f"{rows - new_rows:,} of {rows:,} rows are already saved.")
+            self._progress.note(f"{rows - new_rows:,} of {rows:,} result rows are already saved.")
         self._describe(missing)
         self._schedule.add(missing)
         try:
@@ -181,10 +184,15 @@ class _Run:
         if modes == {shortcuts} or earlier["path"] == row["path"] == "refit":
             return row
         if len(modes) > 1:
-            return row | {"path": "shortcut", "reason": "shortcuts were off for some rows"}
+            return row | {
+                "path": "shortcut",
+                "reason": "shortcuts were off for some of the saved results",
+            }
         self._progress.note(
-            f"Learner {row['learner']!r} on {row['generator']!r} at n={row['n']} was saved by the "
-            f"{earlier['path']} path, and those rows are returned; use another folder to compare."
+            f"Learner {row['learner']!r} on {row['generator']!r} at n={row['n']} is already saved, "
+            "with "
+            f"path={earlier['path']!r}. Those results are returned; to compute them the other way, "
+            "use another folder."
         )
         return row | {"path": earlier["path"], "reason": earlier["reason"]}
 
@@ -200,12 +208,14 @@ def _key(row: Row) -> ScenarioKey:
 def _check_rows(rows: int, saved: bool) -> None:
     if rows > MAX_ROWS_SAVED:
         raise InputError(
-            f"This study makes {rows:,} rows, and the limit is {MAX_ROWS_SAVED:,}; use fewer "
+            f"This study makes {rows:,} result rows, and the limit is {MAX_ROWS_SAVED:,}; use "
+            "fewer "
             "replicates, or split it into several studies."
         )
     if rows > MAX_ROWS_IN_MEMORY and not saved:
         raise InputError(
-            f"This study makes {rows:,} rows, and the limit in memory is {MAX_ROWS_IN_MEMORY:,}; "
+            f"This study makes {rows:,} result rows, and the limit in memory is "
+            f"{MAX_ROWS_IN_MEMORY:,}; "
             "save it with out='a folder', or use fewer replicates."
         )
 

@@ -20,7 +20,7 @@ FIRST_REPLICATES = 20
 JOB_ROWS, PENDING_ROWS = 100_000, 2_000_000
 PENDING_PER_WORKER = 6
 RETRIES = 3
-GOES_ON = "A saved run goes on from where it stopped."
+GOES_ON = "A saved run resumes from where it stopped."
 
 
 @dataclass(eq=False)

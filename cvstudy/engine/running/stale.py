@@ -34,8 +34,9 @@ def refuse_changed_names(folder: Path | None, saved: Manifest, design: Fingerpri
     for kind, name, old, new in _shared_names(saved, design):
         if "parameters" not in old and (new["code"] or new["spec"].startswith("Table(")):
             raise StaleRecordsError(
-                f"The records in {folder} were saved in format 1, which holds too little to check "
-                f"{kind} {name!r} against, so they cannot be extended. They were left as they "
+                f"The records in {folder} were saved by cvstudy 0.1.0, in format 1. That cannot "
+                f"show whether {kind} {name!r} has changed, so nothing can be added to them. They "
+                "were left as they "
                 f"are, and cvstudy.load opens them. Choose another folder, or {START_AFRESH}."
             )
         key = "parameters" if "parameters" in old else "spec"
@@ -74,8 +75,10 @@ def refuse_changed_numbers(
     if unchecked := [f"{kind} {name!r}" for kind, name in sorted(in_doubt - checked)]:
         raise StaleRecordsError(
             f"The records in {store.folder} were made by other code, and were left as they are."
-            f"{_listed(upgrades)}\nThis study repeats no saved cell with {' or '.join(unchecked)}, "
-            f"so it cannot check that the numbers are the same. Include one, choose another "
+            f"{_listed(upgrades)}\nThis study repeats no saved result that uses "
+            f"{' or '.join(unchecked)}, "
+            "so it cannot check that the numbers are the same. Put such a combination back in the "
+            "study, choose another "
             f"folder, or {START_AFRESH}."
         )
 

@@ -17,7 +17,7 @@ STRATEGIES = ("mean", "most_frequent", "prior")
 class Dummy(Shortcut):
     """Counts are exact, so a tied vote goes to the lowest class with no need of a refit."""
 
-    name = "training means and class counts"
+    name = "means and class counts, updated for each fold"
     settings = frozenset({"strategy", "random_state"})
     score_tie = None
     takes_sparse = True

@@ -74,8 +74,9 @@ def best_k(
         _draw_map(ax, panel, across, columns, on_left, shades)
     grid.entries |= {name: Patch(color=colour) for name, colour in shades.items()}
     note = (
-        f"Each cell names the schemes shown to be within {MARGIN:.0%} of the best RMSE against the "
-        f"{target} truth, with the lowest measured in bold. Where none is shown, it cannot tell."
+        f"Each box names the schemes shown to be within {MARGIN:.0%} of the best RMSE against the "
+        f"{target} truth. The one with the lowest measured RMSE is in bold. A number is a K, and "
+        "LOO is leave-one-out."
     )
     note += f" K is that of {view.sweep}." * (view.sweep != PLAIN)
     return grid.finish(["best", "tied", "cheapest"], note)

@@ -68,13 +68,17 @@ def coverage(view: View, /, *, target: str | None = None, **filters: Any) -> Cha
     else:
         grid = _by_method(view, rows, "interval", [], len(labels))
         grid.label(labels)
-    grid.explain("Nominal level", color=GREY, linewidth=0.8)
+    grid.explain("Promised level", color=GREY, linewidth=0.8)
     for panel, (*axes, of_width) in grid:
         for name, ax in zip(truths, axes, strict=True):
             _coverage_axes(ax, panel, name, styles, along_k)
         _width_axes(grid, of_width, panel.drop_duplicates(["scheme", "interval"]), styles, along_k)
+    note = (
+        "Coverage is how often an interval contains the true error, and should reach the promised "
+        f"level. A wider interval covers more often, but says less. {BANDS}"
+    )
     columns = ["interval", "target", "level", "coverage", "width", "median_width"]
-    return grid.finish(columns, f"Width is the price of coverage. {BANDS}")
+    return grid.finish(columns, note)
 
 
 def _by_method(
@@ -139,7 +143,7 @@ def zip_plot(view: View, /, **filters: Any) -> Chart:
     grid = PanelGrid(view, rows, keys, columns=each if each in (3, 5) else None)
     grid.explain("Covers", color=PALETTE[5], linewidth=2)
     grid.explain("Misses", color=PALETTE[1], linewidth=2)
-    grid.explain("Nominal level", color=GREY, linestyle="--", linewidth=0.8)
+    grid.explain("Promised level", color=GREY, linestyle="--", linewidth=0.8)
     for panel, (ax,) in grid:
         # The intervals of one scenario share a scale, so that their widths can be compared.
         scenario = matching(rows, panel, view.case_keys)
@@ -155,10 +159,10 @@ def zip_plot(view: View, /, **filters: Any) -> Chart:
         target(ax, x=0)
         ax.set(xlim=(left, right), ylim=(0, 100))
         ax.grid(False)
-    grid.label("Interval −\nconditional truth", "Centile")
+    grid.label("Interval −\nconditional truth", "Percentile")
     note = (
-        "Intervals are ranked by how far the conditional truth lies from their centre. "
-        "Misses should start at the dashed line."
+        "Each line is one sample's interval, with that sample's true error at zero. Those that "
+        "come closest to missing are drawn highest. Misses should start at the dashed line."
     )
     return grid.finish(["interval", "centile", "lower", "upper", "covers"], note, totals)
 
@@ -172,7 +176,7 @@ def rejections(view: View, /, **filters: Any) -> Chart:
     for verdict, (label, look) in _MEASURES.items():
         if (rows["measures"] == verdict).any():
             grid.explain(label, linestyle="", **look)
-    grid.explain("Nominal level", color=GREY, linewidth=0.8)
+    grid.explain("Promised level", color=GREY, linewidth=0.8)
     for panel, (ax,) in grid:
         for part in split_by(panel, ["measures"]):
             look = _MEASURES[part["measures"].iloc[0]][1]
@@ -183,7 +187,10 @@ def rejections(view: View, /, **filters: Any) -> Chart:
         ax.set(xlim=(-0.04, 1.04), xticks=[0, 0.5, 1])
         ax.xaxis.set_major_formatter(PERCENT)
     grid.label("Rejected")
-    note = f"A test's size should not pass the nominal level; its power should be high. {BANDS}"
+    note = (
+        "A test rejects when it reports a difference. Between equally good learners, that should "
+        f"stay within the promised level. Where they differ, higher is better. {BANDS}"
+    )
     return grid.finish(["rival", "test", "level", "rejected", "measures", "true_difference"], note)
 
 
@@ -204,5 +211,8 @@ def selection(view: View, /, **filters: Any) -> Chart:
         axes[0].set_xlim(right=min(axes[0].get_xlim()[1], 1.03))
         target(axes[1], x=0)
     grid.label(["Picks the best learner", "True error lost"])
-    note = f"The best learner is the one with the best conditional truth on that sample. {BANDS}"
+    note = (
+        "On each sample, the best learner is the one whose model does best on new data. True "
+        f"error lost is the mean cost of going by the estimate instead. {BANDS}"
+    )
     return grid.finish(["learners", "correct", "regret"], note)

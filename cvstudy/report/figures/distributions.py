@@ -55,7 +55,9 @@ def gaps(view: View, /, **filters: Any) -> Chart:
         target(ax, x=0)
         ax.set_xlim(left, right)
     grid.label("Estimate −\nconditional truth")
-    return grid.finish(_QUANTILES, "The gap is each sample's estimate less its conditional truth.")
+    return grid.finish(
+        _QUANTILES, "Each row shows how the estimate minus its own sample's true error is spread."
+    )
 
 
 def _name_median(ax: Axes, median: float, y: float) -> None:
@@ -92,7 +94,10 @@ def scatter_panels(view: View, in_full: int) -> Chart:
             text = f"r = {correlation:z.2f}".replace("-", "−")
             ax.text(0.98, 0.99, text, transform=ax.transAxes, ha="right", va="top")
     grid.label("Conditional truth", "Estimate")
-    note = "Points are the first replicates; r is the correlation over all, where it is defined."
+    note = (
+        "Each point is one of the first samples, with its model's true error (the conditional "
+        "truth). A perfect estimate would lie on the line. The correlation r is over all samples."
+    )
     counts = matching(summary, rows, view.factors)
     return grid.finish(["replicate", "truth", "estimate"], note, counts)
 
@@ -151,9 +156,9 @@ def tails(view: View, /, **filters: Any) -> Chart:
             ax.plot([1, right], [0.5, 0.5 * right**-power], dashes, color=GREY, linewidth=0.9)
     grid.label("Estimate / its median", "Share at or above")
     note = (
-        "A tail that ends flatter than the dashed line has no variance, and flatter than the "
-        "dotted one no mean. For R², the values are 1 − R²; for a metric with an ideal value, "
-        "distances from it."
+        "Each curve shows how rare the largest estimates are. One that ends flatter than the "
+        "dashed line has no finite variance. Flatter than the dotted line, it has no finite mean. "
+        "R² is drawn as 1 − R², and a metric with an ideal value as the distance from it."
     )
     counts = matching(view.rows("summary"), grid.rows, view.factors)
     return grid.finish(["tail", "tail_index", "value", "survival"], note, counts)

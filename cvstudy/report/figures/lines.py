@@ -98,7 +98,7 @@ def lines(
     if len(rows) < whole:
         grid.notes.append(f"Rows with no {'K' if 'k' in roles else x} are left out.")
     if {"bias", "rmse"} & set(columns):
-        grid.notes.append("Bias and RMSE are against the conditional truth.")
+        grid.notes.append("Bias and RMSE compare each estimate with its own sample's true error.")
     return grid.finish([*own, *roles, *columns], BANDS)
 
 
@@ -237,7 +237,7 @@ def _draw(
         target(ax, y=0)
     elif column in ("coverage", "rejected") and "level" in panel:
         target(ax, y=panel["level"].iloc[0])
-        grid.explain("Nominal level", color=GREY, linewidth=0.8)
+        grid.explain("Promised level", color=GREY, linewidth=0.8)
 
 
 def _points(

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cvstudy.errors import InputError
 from cvstudy.records.factors import PARTS, RESERVED, factors_of
-from cvstudy.report.display import level_text
+from cvstudy.report.display import count_range, level_text
 from cvstudy.report.drawing import GREY, LETTER, LINE, NARROW, WIDE, Chart, key, legend, wrap
 from cvstudy.report.figures.view import View, has_level, present, split_by
 
@@ -19,9 +19,9 @@ MOST_AXES = 400
 ROW_HEIGHT, NAME_WIDTH = 0.17, 1.7
 # Behind text that a line may cross.
 GROUND = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
-BANDS = "Bands and bars are ±1.96 Monte Carlo errors."
+BANDS = "Bands and bars are 95% intervals: ±1.96 Monte Carlo errors."
 TABLE_MARK, _JOIN = "†", " · "
-_TABLE_NOTE = f"{TABLE_MARK} Conditional on this table"
+_TABLE_NOTE = f"{TABLE_MARK} Holds for this data set only"
 
 
 def require_room(count: int, what: str) -> None:
@@ -153,14 +153,16 @@ class PanelGrid:
         """Return the chart with its legend, its note and these columns as its numbers."""
         if self.rows["finite_population"].any():
             self.explain(_TABLE_NOTE, linestyle="")
-            self.notes.append(f"Results marked {TABLE_MARK} are conditional on their table.")
+            self.notes.append(
+                f"Results marked {TABLE_MARK} come from samples of one fixed data set."
+            )
         legend(self.chart, self.entries)
         wanted = [name for column in columns for name in (column, f"{column}_mcse")]
         names = {p: self.rows[f"{p} name"] for p in PARTS if f"{p} name" in self.rows}
         kept = [*self.view.factors, "k", "replicates", *wanted, "heavy_tail", "finite_population"]
         data = self.rows.assign(**names)[present(self.rows, dict.fromkeys(kept))]
         counts = self.rows if counts is None else counts
-        count = [f"{replicate_count(counts)}."] if "replicates" in counts else []
+        count = [_based_on(counts)] if "replicates" in counts else []
         self.chart.data = data.reset_index(drop=True)
         self.chart.note = " ".join([note, *dict.fromkeys(self.notes), *count])
         return self.chart
@@ -280,9 +282,8 @@ def _packed(parts: Sequence[str], inches: float) -> list[str]:
     return lines
 
 
-def replicate_count(rows: pd.DataFrame) -> str:
-    """Return "2,000 replicates", or the range where cells differ."""
+def _based_on(rows: pd.DataFrame) -> str:
     counts = rows["replicates"][rows["replicates"] > 0]
-    if counts.empty:
-        return "No successful replicates"
-    return " to ".join(f"{n:,}" for n in sorted({counts.min(), counts.max()})) + " replicates"
+    return (
+        f"Based on {count_range(counts)} replicates." if len(counts) else "No replicate succeeded."
+    )

@@ -42,13 +42,13 @@ from cvstudy.report.figures.view import View, matching, with_k
 # Each column's label and colour.
 _Parts = Mapping[str, tuple[str, str]]
 _FOLD_PARTS = {
-    "sigma_part": ("σ²: single losses", PALETTE[5]),
+    "sigma_part": ("σ²: single rows", PALETTE[5]),
     "omega_part": ("ω: within a fold", PALETTE[4]),
     "gamma_part": ("γ: between folds", PALETTE[2]),
 }
 _PARTITION_PARTS = {
     "sample_part": ("From the sample", PALETTE[5]),
-    "partition_part": ("From the partition", PALETTE[4]),
+    "partition_part": ("From the random splits", PALETTE[4]),
 }
 _TOTAL: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 3, "ls": ""}
 _SPREADS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -63,7 +63,10 @@ def _decomposed(view: View, column: str, part: str) -> pd.DataFrame:
     rows = view.rows("decompose")
     has = rows[column].notna()
     if not has.any():
-        heavy = "Every scheme here has a heavy tail, which leaves no variance to split."
+        heavy = (
+            "Every scheme here has a heavy tail of extreme errors, so there is no variance to "
+            "split."
+        )
         raise InputError(heavy if rows["heavy_tail"].all() else PARTS[part][1])
     return matching(rows[has | rows["heavy_tail"]], rows[has], view.case_keys)
 
@@ -107,8 +110,9 @@ def variance_parts(view: View, /, **filters: Any) -> Chart:
         ax.set_xlim(k.min() / half**1.5, k.max() * half**1.5)
     grid.label(K_LABEL, "Variance of the estimate")
     note = (
-        "The parts are the variance of single losses, and the covariance of losses within a fold "
-        f"and between folds; no truth enters. {BANDS}"
+        "The estimate is a mean of the rows' errors, so its variance has three parts. One is the "
+        "variance of single rows. The others are the covariances of rows in the same fold, and in "
+        f"different folds. {BANDS}"
     )
     return grid.finish(["variance", *_FOLD_PARTS], note)
 
@@ -124,7 +128,10 @@ def partition(view: View, /, **filters: Any) -> Chart:
         draw_line(grid, ax, points, "y", **_TOTAL)
         say_if_empty(ax, points, "x")
     grid.label("Variance of\nthe estimate")
-    note = f"Repeating a scheme can remove only the partition's part; no truth enters. {BANDS}"
+    note = (
+        "Repeating a scheme removes only the part from the splits. The rest needs more data. "
+        f"{BANDS}"
+    )
     return grid.finish(["variance", *_PARTITION_PARTS], note)
 
 
@@ -136,7 +143,7 @@ def learning_curve(view: View, /, *, exact: pd.DataFrame | None = None, **filter
     grid = PanelGrid(view, view.rows("learning_curve"))
     full: dict[str, Any] = {"color": INK, "marker": "*", "markersize": 7, "ls": "", "zorder": 4}
     grid.explain_each("series")
-    grid.explain("Expected truth, at n", **full)
+    grid.explain("True error with all n rows", **full)
     for panel, (ax,) in grid:
         points, n = plotted(panel, "fold_truth", "median_fold_truth"), panel["n"].iloc[0]
         draw_series(grid, ax, points, "train_size")
@@ -149,8 +156,8 @@ def learning_curve(view: View, /, *, exact: pd.DataFrame | None = None, **filter
         _training_sizes(ax, panel, n)
     grid.label("Training rows, and K", "Fold models' true error")
     note = (
-        "Each point is the mean true error of a scheme's fold models. Its distance from the line "
-        f"is the bias that the smaller training set causes. {BANDS}"
+        "Each point is the mean true error of the models fitted within a scheme's folds. Its "
+        f"distance from the line is the bias that comes from training on fewer rows. {BANDS}"
     )
     return grid.finish(["train_size", "fold_truth", "median_fold_truth", "truth"], note)
 
@@ -191,5 +198,8 @@ def fold_spread(view: View, /, **filters: Any) -> Chart:
         say_if_empty(ax, values)
         k_axis(ax, panel["k"], panel["n"].iloc[0])
     grid.label(K_LABEL, "Standard deviation")
-    note = f"The real SD is across samples, about the estimate's own mean; no truth enters. {BANDS}"
+    note = (
+        "The usual standard error is the standard deviation (SD) of the fold scores, divided by "
+        f"√K. The real SD is how much the estimate varies from sample to sample. {BANDS}"
+    )
     return grid.finish(list(_SPREADS), note)

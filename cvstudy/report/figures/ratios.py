@@ -80,8 +80,8 @@ def variance_ratios(
     top, bottom = ("first", "second") if "pair" in differ else rows[["a", "b"]].iloc[0]
     grid.label(f"Var({wrap(top, 1.3, 1)}) / Var({wrap(bottom, 1.3, 1)})")
     note = (
-        "Variances are those of the estimate across samples, so no truth enters; both schemes see "
-        "the same samples. Bars are ±1.96 Monte Carlo errors, on the log scale."
+        "Left of the line, the first scheme's estimate varies less from sample to sample. Both "
+        "schemes see the same samples. Bars are ±1.96 Monte Carlo errors, on the log scale."
     )
     return grid.finish(["a", "b", _RATIO], note)
 
@@ -98,7 +98,7 @@ def _forest(grid: PanelGrid, ax: Axes) -> None:
         ax.plot([low[y], high[y]], [y, y], color=look["color"], linewidth=1.1)
         ax.plot(ratio[y], y, markersize=4.5, mfc=None if resolved else "white", **look)
         if not resolved and ratio[y] > 0:
-            grid.explain("Cannot be told from 1", color=GREY, marker="o", mfc="white", ls="")
+            grid.explain("Not clearly different from 1", color=GREY, marker="o", mfc="white", ls="")
         missing = "heavy tail" if row["heavy_tail"] else "undefined"
         text = f"{ratio[y]:#.3g}".rstrip(".") if ratio[y] > 0 else missing
         ax.annotate(text, (1, y), (6, 0), ax.get_yaxis_transform(), "offset points", va="center")

@@ -24,10 +24,15 @@ from cvstudy.report.figures.view import View, matching, split_by, with_k
 
 K_LABEL = "Number of folds, K"
 RMSE = {"conditional": "rmse", "expected": "rmse_expected"}
-TRUTHS = (
-    "The conditional truth is the true error of the model fitted to each sample; "
-    "the expected truth is its mean."
+_TERMS = (
+    "Bias is the mean of the estimate minus the true error, and RMSE is the typical miss. The "
+    "conditional truth is the true error of each sample's own model. The expected truth is its "
+    "mean over all samples."
 )
+_MISS = {
+    "conditional": "RMSE is how far the estimate typically is from its own sample's true error.",
+    "expected": "RMSE is how far the estimate typically is from the mean true error.",
+}
 # Above this many panels, each shows its four curves on one axes.
 MOST_IN_FULL = 8
 # An axis spans at least this share of the estimate's spread, so that what is flat looks flat.
@@ -71,8 +76,8 @@ def tradeoff(view: View, /, *, exact: pd.DataFrame | None = None, **filters: Any
     many = len(split_by(rows, view.case_keys)) > MOST_IN_FULL
     grid = _compact(view, rows, exact) if many else _in_full(view, rows, exact)
     if len(rows) < len(summary):
-        grid.notes.append("Schemes with no K are left out.")
-    return grid.finish(_NUMBERS, f"Bias is the mean of estimate − truth. {TRUTHS} {BANDS}")
+        grid.notes.append("Schemes that have no number of folds are left out.")
+    return grid.finish(_NUMBERS, f"{_TERMS} {BANDS}")
 
 
 def _in_full(view: View, rows: pd.DataFrame, exact: pd.DataFrame | None) -> PanelGrid:
@@ -142,16 +147,14 @@ def _ring_best(
         return
     ringed = matching(points, near, grid.view.factors)
     if ringed.empty:
-        grid.notes.append(
-            f"Where there is no ring, no scheme is shown to be within {MARGIN:.0%} of the best."
-        )
+        grid.notes.append("A panel with no ring has no scheme that is shown to be near the best.")
         return
     place = [ringed[at], on_scale(ringed)]
     ax.plot(*(place[::-1] if at == "y" else place), **_RING)
     grid.explain(f"Shown within {MARGIN:.0%} of the best", **_RING)
     grid.notes.append(
-        f"Rings mark the schemes shown to be within {MARGIN:.0%} of the best RMSE against the "
-        "conditional truth, by paired tests that are sharper than the bands."
+        f"Rings mark the schemes whose RMSE is shown to be within {MARGIN:.0%} of the best. That "
+        "test compares them on the same samples, so it is sharper than the bands."
     )
 
 
@@ -195,7 +198,7 @@ def schemes(view: View, /, **filters: Any) -> Chart:
         say_if_empty(of_rmse, rmse, "x")
     grid.label(["Bias", "RMSE"])
     columns = [column for column in _NUMBERS if column != "sd"]
-    return grid.finish(columns, f"Bias is the mean of estimate − truth. {TRUTHS} {BANDS}")
+    return grid.finish(columns, f"{_TERMS} {BANDS}")
 
 
 @style()
@@ -213,8 +216,10 @@ def cost(view: View, /, *, target: str = "conditional", **filters: Any) -> Chart
         say_if_empty(ax, points)
         k_axis(ax, points["fits"].dropna().round())
         _widen(ax, LEAST_SPAN * np.nan_to_num(on_scale(points).min()))
-    grid.label("Fits per estimate", f"RMSE, {target} truth")
-    note = f"RMSE is against the {target} truth. {BANDS}"
+    grid.label("Model fits per estimate", f"RMSE, {target} truth")
+    note = (
+        f"Schemes further left cost less, and lower ones are more accurate. {_MISS[target]} {BANDS}"
+    )
     return grid.finish(["fits", "rows_fitted", column, "median_abs_gap"], note)
 
 
@@ -240,5 +245,8 @@ def budget(view: View, /, *, fits: int = USUAL_FITS, **filters: Any) -> Chart:
         k_axis(ax, panel["k"], panel["n"].iloc[0])
         _widen(ax, LEAST_SPAN * np.nan_to_num(on_scale(points).min()))
     grid.label(K_LABEL, "RMSE")
-    note = f"RMSE is against the conditional truth. {BANDS}"
+    note = (
+        f"Each K is repeated on new folds as often as {fits:,} fits allow. {_MISS['conditional']} "
+        f"{BANDS}"
+    )
     return grid.finish(["budget", "repeats", "fits", "rmse"], note)

@@ -81,11 +81,13 @@ def mark_unusual(grid: PanelGrid, ax: Axes, rows: pd.DataFrame, at: str, colour:
         along, up = ("value", at) if at == "y" else (at, "value")
         ax.plot(near[along], near[up], color=colour, **MEDIAN)
         grid.explain("Median, as the tail is heavy", color=GREY, **MEDIAN)
-        grid.notes.append("Open diamonds are medians, where a heavy tail leaves no sound mean.")
+        grid.notes.append(
+            "Open diamonds are medians, used where extreme values make a mean unreliable."
+        )
     for place in rows.loc[rows["infinite"] & ~rows["off"], at]:
         x, y, frame = _at_edge(ax, place, at, high=True)
         ax.text(x, y, "∞", _EDGE_TEXT, transform=frame, color=colour, ha="center", fontsize=10)
-        grid.notes.append("∞ marks a tail too heavy for the figure to exist.")
+        grid.notes.append("∞ marks a number that rare, extreme errors appear to make infinite.")
     for row in rows[rows["off"]].to_dict("records"):
         _pin(ax, row, at, colour, late=row[at] > rows[at].median())
         grid.notes.append("A value beyond the scale is written at its edge.")

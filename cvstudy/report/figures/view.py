@@ -176,7 +176,8 @@ def with_k(rows: pd.DataFrame) -> pd.DataFrame:
     """Keep the schemes that have a K, refusing if there is none."""
     if rows["k"].isna().all():
         raise InputError(
-            f"This figure runs along K, which {', '.join(map(repr, rows['scheme'].unique()))} "
+            "This figure needs a number of folds, K, which "
+            f"{', '.join(map(repr, rows['scheme'].unique()))} "
             "lack; add k_sweep([2, 5, 10]) to Study(schemes=...), or use plot.schemes()."
         )
     return rows[rows["k"].notna()].astype({"k": int})

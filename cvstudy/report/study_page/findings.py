@@ -1,283 +1,242 @@
-"""Verdicts and plotted numbers, put into plain sentences. `keys` are the columns of a case."""
+"""The answers to a study's main questions, in plain sentences. `keys` are the columns of a case."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
 
 import pandas as pd
 
 from cvstudy.analysis.accuracy import MARGIN
+from cvstudy.analysis.budget import USUAL_FITS, rmse_at
 from cvstudy.analysis.rejections import POWER, SIZE
-from cvstudy.analysis.significance import CANNOT_TELL, LEAST_REPLICATES, clear_signs
-from cvstudy.analysis.verdicts import IN_PLACES
-from cvstudy.report.display import counted, plain, plus_minus
-from cvstudy.report.figures.panels import name_parts, varying
-from cvstudy.report.figures.view import View, has_level, matching, present, split_by
+from cvstudy.analysis.significance import CANNOT_TELL, clear_signs
+from cvstudy.analysis.verdicts import IN_PLACES, sweep_of
+from cvstudy.report.display import counted
+from cvstudy.report.figures.view import split_by
+from cvstudy.report.study_page.phrases import (
+    EVERYWHERE,
+    UNSETTLED,
+    Answer,
+    by_outcome,
+    enough,
+    joined,
+    listed,
+    placed,
+    sized,
+    span,
+    spelled,
+)
 
-# Past this many outcomes, the rest are left to the table.
-MOST_OUTCOMES = 4
-# How a sentence names a factor's values. These are tried after those of grids, in this order.
-_OPENINGS = {
-    "learner": "For {}",
-    "n": "At {}",
-    "generator": "On data from {}",
-    "metric": "Measured by {}",
-    "study": "In {}",
-}
-# Figures whose finding is the range of one column over another: the two, a format and a sentence.
-_OF_VARIANCE = " makes up {} of the variance."
-_QUOTIENTS = {
-    "fold_spread": (
-        "fold_se",
-        "sd",
-        ".2f",
-        "The usual standard error, SD/√K, is {} times the real SD.",
-    ),
-    "variance_parts": ("gamma_part", "variance", ".0%", "Covariance between folds" + _OF_VARIANCE),
-    "partition": ("partition_part", "variance", ".0%", "The partition" + _OF_VARIANCE),
-    "learning_curve": (
-        "fold_truth",
-        "truth",
-        ".2f",
-        "The fold models' true error is {} times the full model's.",
-    ),
+_TRENDS = {
+    "falls": "more folds make the estimate steadier",
+    "rises": "more folds make the estimate less steady",
+    "falls, then rises": "more folds first make the estimate steadier, and then less steady",
+    "rises, then falls": "more folds first make the estimate less steady, and then steadier",
+    "both rises and falls": "more folds make the estimate now steadier, now less steady",
+    CANNOT_TELL: f"{UNSETTLED} whether more folds make the estimate steadier",
 }
 
 
-def on_figure(name: str, view: View, drawn: pd.DataFrame, verdicts: pd.DataFrame) -> str:
-    """Return what a figure of `Plots` shows, given its numbers."""
-    keys, summary = view.case_keys, view.rows("summary")
-    verdicts = matching(verdicts, drawn, keys)
-    if name in _QUOTIENTS:
-        above, below, form, sentence = _QUOTIENTS[name]
-        rows = _enough(drawn, above)
-        return _about(rows[above] / rows[below].where(rows[below] > 0), form, sentence)
-    sentences: dict[str, Callable[[], str]] = {
-        "rmse": lambda: on_best(verdicts, keys),
-        "bias": lambda: on_bias(verdicts, keys),
-        "tradeoff": lambda: on_variance(verdicts, keys),
-        "schemes": lambda: on_best(verdicts, keys) or on_bias(verdicts, keys),
-        "best_k": lambda: on_best(verdicts, keys),
-        "variance_ratios": lambda: _on_ratios(drawn),
-        "cost": lambda: on_best(verdicts, keys),
-        "budget": lambda: _on_repeating(drawn, view.factors),
-        "gaps": lambda: _on_gaps(drawn, keys),
-        "estimate_vs_truth": lambda: _on_correlation(matching(summary, drawn, view.factors)),
-        "coverage": lambda: on_coverage(drawn, keys),
-        "zip": lambda: f"{(~drawn['covers']).sum()} of the {len(drawn)} intervals drawn miss.",
-        "rejections": lambda: on_rejections(drawn),
-        "selection": lambda: _on_selection(drawn),
-        "tails": lambda: on_tails(summary, keys),
-    }
-    return sentences[name]()
-
-
-def _on_repeating(drawn: pd.DataFrame, factors: list[str]) -> str:
-    is_once = drawn["budget"].isna()
-    rows = drawn[~is_once].merge(drawn[is_once], on=present(drawn, factors), suffixes=("", "_once"))
-    rows = _enough(rows, "rmse")
-    shares = rows["rmse"] / rows["rmse_once"].where(rows["rmse_once"] > 0)
-    return _about(shares, ".2f", "With repeats, the RMSE is {} times that of one run.")
-
-
-def _listed(names: Iterable[object], word: str = "and") -> str:
-    *most, last = map(str, names)
-    return f"{', '.join(most)} {word} {last}" if most else last
-
-
-def _placed(clause: str, some: pd.DataFrame, every: pd.DataFrame, keys: list[str]) -> str:
-    """Make a sentence of a clause that holds in some of the scenarios."""
-    where = _where(some, every, varying(every, keys))
-    return f"{where}, {clause}." if where else f"{clause[0].upper()}{clause[1:]}."
-
-
-def _where(some: pd.DataFrame, every: pd.DataFrame, keys: list[str]) -> str:
-    """Say which of the scenarios these are, as briefly as the factors allow."""
-    noun = "cases" if every["metric"].nunique() > 1 else "scenarios"
-    if len(some) == len(every):
-        return {1: "", 2: f"In both {noun}"}.get(len(every), f"In all {len(every)} {noun}")
-    factors = [key for key in keys if key not in _OPENINGS and has_level(some[key]).all()]
-    for key in [*factors, *(key for key in _OPENINGS if key in keys)]:
-        values = some.drop_duplicates(key)
-        if len(values) <= 3 and every[key].isin(values[key]).sum() == len(some):
-            names = _listed(name_parts(row, [key])[0] for _, row in values.iterrows())
-            return _OPENINGS.get(key, "With {}").format(names)
-    if len(some) == 1:
-        first, *others = name_parts(some.iloc[0], keys)
-        return f"For {first} ({', '.join(others)})"
-    return f"In {len(some)} of {len(every)} {noun}"
-
-
-def _by_outcome(
-    verdicts: pd.DataFrame,
-    keys: list[str],
-    applies: pd.Series,
-    outcome: list[str],
-    say: Callable[[pd.DataFrame], str],
-) -> str:
-    """Write a sentence for each distinct outcome, the commonest first."""
-    parts = [part for _, part in verdicts[applies].groupby(outcome, sort=False, dropna=False)]
-    parts.sort(key=len, reverse=True)
-    sentences = [_placed(say(part), part, verdicts, keys) for part in parts[:MOST_OUTCOMES]]
-    if len(parts) > MOST_OUTCOMES:
-        sentences.append("The table of findings has the others.")
-    return " ".join(sentences)
-
-
-def on_best(verdicts: pd.DataFrame, keys: list[str]) -> str:
+def on_best(verdicts: pd.DataFrame, summary: pd.DataFrame, keys: list[str]) -> Answer:
     def say(part: pd.DataFrame) -> str:
-        cheapest, within = part["cheapest"].iloc[0], f"within {MARGIN:.0%} of the best RMSE"
-        if pd.isna(cheapest):
-            return f"these replicates {CANNOT_TELL} which scheme is {within}"
-        alone = (part["near_best"].map(len) == 1).all()
-        return f"the {'only' if alone else 'cheapest'} scheme shown to be {within} is {cheapest}"
+        if pd.isna(cheapest := part["cheapest"].iloc[0]):
+            return f"{UNSETTLED} which scheme is near the best"
+        if (part["near_best"].map(len) == 1).all():
+            return f"only {spelled(cheapest)} is shown to be near the best"
+        return f"the cheapest scheme shown to be near the best is {spelled(cheapest)}"
 
-    return _by_outcome(verdicts, keys, verdicts["several_schemes"], ["cheapest"], say)
+    rows = enough(summary, "rmse")
+    if not verdicts["several_schemes"].any():
+        sentence = "The estimate typically misses the true error by {}."
+        one_scale = summary["metric"].nunique() == 1
+        return Answer(sized(sentence, rows["rmse"], "#.3g") if one_scale else "")
+    errors = [case["rmse"] for case in split_by(rows, keys) if len(case) > 1]
+    size = joined(
+        f"Near the best means that a scheme's typical miss is at most {MARGIN:.0%} above the "
+        "smallest.",
+        sized(
+            "As measured, the worst scheme misses by {} times as much as the best.",
+            pd.Series([one.max() / one.min() for one in errors if one.min() > 0], dtype=float),
+            ".2f",
+        ),
+    )
+    return by_outcome(
+        verdicts, keys, verdicts.loc[verdicts["several_schemes"], ["cheapest"]], say, size
+    )
 
 
-def on_variance(verdicts: pd.DataFrame, keys: list[str]) -> str:
+def on_bias(verdicts: pd.DataFrame, keys: list[str]) -> Answer:
+    def say(part: pd.DataFrame) -> str:
+        scheme, direction = part.iloc[0][["biased", "direction"]]
+        if pd.isna(scheme):
+            return f"{UNSETTLED} whether any scheme is biased"
+        look = "better" if direction == "optimistic" else "worse"
+        return f"the estimate from {spelled(scheme)} makes the model look {look} than it is"
+
+    clear, size = verdicts[verdicts["biased"].notna()], ""
+    if len(clear):
+        aside = ", among the schemes that have no heavy tail" * bool(clear["heavy_tail"].any())
+        size = f"No other scheme has a clear bias that is larger{aside}."
+        if verdicts["metric"].nunique() == 1:
+            size = joined(sized("On average it is off by {}.", clear["bias"].abs(), "#.3g"), size)
+    return by_outcome(verdicts, keys, verdicts[["biased", "direction"]], say, size)
+
+
+def sweep_ends(summary: pd.DataFrame, keys: list[str]) -> Iterator[pd.DataFrame]:
+    """Yield for each case the rows of its fewest and its most folds, if it has several K."""
+    for case in split_by(summary, keys):
+        if (sweep := sweep_of(case.assign(family=case["series"])))["k"].nunique() > 1:
+            yield sweep.sort_values("k", kind="stable").iloc[[0, -1]]
+
+
+def on_variance(verdicts: pd.DataFrame, summary: pd.DataFrame, keys: list[str]) -> Answer:
     def say(part: pd.DataFrame) -> str:
         verdict = part["variance"].iloc[0]
-        if verdict == CANNOT_TELL:
-            return f"these replicates {CANNOT_TELL} whether the variance rises or falls with K"
-        if verdict.endswith(IN_PLACES):
-            return (
-                f"the estimate's variance {verdict.removesuffix(IN_PLACES)} over part of the range "
-                "of K, and its other steps are not clear"
-            )
-        return f"the estimate's variance {verdict} as K grows"
+        extent = " over at least part of the range of K" * verdict.endswith(IN_PLACES)
+        return _TRENDS[verdict.removesuffix(IN_PLACES)] + extent
 
-    return _by_outcome(verdicts, keys, verdicts["variance"] != "", ["variance"], say)
+    trends = verdicts.loc[verdicts["variance"] != "", ["variance"]]
+    # What holds at every step holds in places, so the two need no sentence each.
+    stems = trends["variance"].str.removesuffix(IN_PLACES)
+    trends["variance"] = trends["variance"].groupby(stems).transform("max")
+    ends = (enough(rows, "sd")["sd"] for rows in sweep_ends(summary, keys))
+    ratios = [sd.iloc[1] / sd.iloc[0] for sd in ends if len(sd) == 2 and sd.iloc[0] > 0]
+    sentence = "With the most folds, its standard deviation is {} times that with the fewest."
+    size = sized(sentence, pd.Series(ratios, dtype=float), ".2f")
+    return by_outcome(verdicts.assign(variance=trends["variance"]), keys, trends, say, size)
 
 
-def on_bias(verdicts: pd.DataFrame, keys: list[str]) -> str:
+def on_equal_cost(ranked: pd.DataFrame, keys: list[str]) -> Answer:
+    """`ranked` holds rows of `ranked_at_budget`."""
+
     def say(part: pd.DataFrame) -> str:
         first = part.iloc[0]
-        if pd.isna(first["biased"]):
-            return f"these replicates {CANNOT_TELL} any scheme's bias from zero"
-        size = f" ({plus_minus(first['bias'], first['bias_mcse'])})" if len(part) == 1 else ""
-        aside = ", heavy tails aside," if part["heavy_tail"].any() else ""
-        scheme, direction = first[["biased", "direction"]]
-        return f"the largest clear bias{aside} is that of {scheme}, which is {direction}{size}"
+        if not first["lowest"]:
+            return f"{UNSETTLED} which K is best at equal cost"
+        repeated = "repeated " * int(first["repeats"] > 1)
+        return f"the most accurate in this study was {repeated}{spelled(first['scheme'])}"
 
-    return _by_outcome(verdicts, keys, verdicts["direction"].notna(), ["biased", "direction"], say)
-
-
-def _enough(rows: pd.DataFrame, column: str) -> pd.DataFrame:
-    return rows[(rows["replicates"] >= LEAST_REPLICATES) & rows[column].notna()]
-
-
-def _span(values: pd.Series, form: str) -> str:
-    """Return the range of some values, or one value if both ends read the same."""
-    low, high = (format(end, f"z{form}").replace("-", "−") for end in (values.min(), values.max()))
-    return low if low == high else f"between {low} and {high}"
-
-
-def _about(values: pd.Series, form: str, sentence: str) -> str:
-    values = values.dropna()
-    if values.empty:
-        return "No conclusion is drawn: the replicates are too few, or the figures do not exist."
-    return sentence.format(_span(values, form))
-
-
-def _on_ratios(rows: pd.DataFrame) -> str:
-    rows = _enough(rows, "variance_ratio")
-    ratio = _about(rows["variance_ratio"], ".2f", "The ratio of variances is {}.")
-    pairs = rows[["a", "b"]].drop_duplicates()
-    if len(pairs) != 1:
-        return ratio
-    a, b = pairs.iloc[0]
-    return f"The variance under {a} is {_span(rows['variance_ratio'], '.2f')} times that under {b}."
+    rows = enough(ranked[ranked["repeats"] > 1], "rmse")
+    once = rmse_at(rows, 1)["rmse"]
+    size = joined(
+        f"Each K is repeated on new random folds, as often as {USUAL_FITS} model fits allow.",
+        sized(
+            "With repeats, the RMSE is {} times that of one run.",
+            rows["rmse"] / once.where(once > 0),
+            ".2f",
+        ),
+    )
+    if not ranked.duplicated(keys).any():
+        return Answer("The study has no second K to compare at this cost.", size)
+    cases = pd.concat(case.loc[[case["lowest"].idxmax()]] for case in split_by(ranked, keys))
+    outcome = cases[["scheme"]].where(cases["lowest"], axis=0)
+    lead, detail = by_outcome(cases, keys, outcome, say)
+    clear = cases.loc[cases["lowest"], "clear lead"]
+    if clear.all():
+        return Answer(lead, joined("Its lead is clear." * len(clear[:1]), size, detail))
+    doubt = (
+        "In some scenarios the lead may be chance." if clear.any() else "The lead may be chance."
+    )
+    return Answer(joined(lead, doubt), joined(size, detail.removesuffix(EVERYWHERE)))
 
 
-def _on_gaps(rows: pd.DataFrame, keys: list[str]) -> str:
-    rows = _enough(rows, "q50")
-    widths = (rows["q975"] - rows["q025"]).rename("width")
-    spreads = [part["width"] for part in split_by(rows.join(widths), keys) if len(part) > 1]
-    if len(rows) == 1:
-        low, high = map(plain, rows[["q025", "q975"]].iloc[0])
-        return f"95% of gaps lie between {low} and {high}."
-    times = pd.Series([w.max() / w.min() for w in spreads if w.min() > 0], dtype=float)
-    return _about(times, ".1f", "The widest 95% range of gaps is {} times the narrowest.")
+def judged_coverage(coverage: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows that can be judged, with `off` where they clearly cover too seldom."""
+    rows = enough(coverage[coverage["target"] == "conditional"], "coverage")
+    return rows.assign(off=_signs(rows, "coverage", "interval") < 0)
 
 
-def _on_correlation(summary: pd.DataFrame) -> str:
-    if summary["correlation"].isna().all():
-        return "The correlation of estimate and truth is not defined here."
-    correlations = _enough(summary, "correlation")["correlation"]
-    return _about(correlations, ".2f", "The estimate's correlation with the truth is {}.")
+def judged_size(rejections: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows of equally good learners, with `off` where too many are rejected."""
+    rows = rejections[rejections["measures"] == SIZE]
+    return rows.assign(off=_signs(rows, "rejected", "test") > 0)
 
 
-def on_coverage(rows: pd.DataFrame, keys: list[str]) -> str:
-    rows = _enough(rows[rows["target"] == "conditional"], "coverage")
-    if rows.empty:
-        return f"These replicates {CANNOT_TELL} how often the intervals cover."
-    sentences = []
-    for part in split_by(rows, ["interval", "level"]):
-        widths = [
-            f"{_span(p['width'].dropna(), '.3g')} in {p['metric'].iloc[0]}"
-            for p in split_by(part[part["width"].notna()], ["metric"])
-        ]
+def _signs(rows: pd.DataFrame, share: str, method: str) -> pd.Series:
+    """One miss anywhere makes a headline, so all of a method's rows share one risk."""
+    signs = pd.Series(0.0, rows.index)
+    for part in split_by(rows, [method]):
+        excess = part[share] - part["level"]
+        signs[part.index] = clear_signs(excess, part[f"{share}_mcse"], part["replicates"])
+    return signs
+
+
+def _under(rows: pd.DataFrame) -> str:
+    """Say with which schemes a method is clearly off."""
+    off = rows[rows["off"]]
+    if off.empty or len(rows) == 1:
+        return ""
+    if len(off) == len(rows):
+        return "The fault is clear wherever it was measured."
+    always = rows.loc[rows["scheme"].isin(off["scheme"]), "off"].all()
+    schemes = listed(map(spelled, off["scheme"].unique()))
+    return f"The fault is clear with {schemes}{'' if always else ', in some scenarios or all'}."
+
+
+def on_coverage(coverage: pd.DataFrame) -> list[Answer]:
+    answers = []
+    for part in split_by(judged_coverage(coverage), ["interval", "level"]):
         level, name = part["level"].iloc[0], part["interval"].iloc[0]
-        short = sum(
-            (clear_signs(p["coverage"] - level, p["coverage_mcse"], p["replicates"]) < 0).sum()
-            for p in split_by(part, keys)
+        verdict = "can miss the true error" if part["off"].any() else "is not shown to miss"
+        detail = joined(
+            f"It should contain the true error {100 * level:g}% of the time.",
+            f"It did so {span(part['coverage'], '.0%')} of the time.",
+            _under(part),
         )
-        sentences.append(
-            f"The {100 * level:g}% {name} interval covers the conditional truth "
-            f"{_span(part['coverage'], '.0%')} of the time, clearly too seldom in {short} of "
-            f"{counted(len(part), 'setting')}; "
-            + (f"its mean width is {_listed(widths)}." if widths else "its width has no mean.")
+        answers.append(Answer(f"The {name} interval {verdict} too often.", detail))
+    return answers or [Answer(f"{UNSETTLED.capitalize()} how often the intervals miss.")]
+
+
+def on_rejections(rejections: pd.DataFrame) -> list[Answer]:
+    answers = []
+    for part in split_by(rejections, ["test", "level"]):
+        level, name, size = part["level"].iloc[0], part["test"].iloc[0], judged_size(part)
+        if size.empty:
+            lead = f"{UNSETTLED.capitalize()} whether the {name} test gives too many false alarms."
+        else:
+            verdict = "can give" if size["off"].any() else "is not shown to give"
+            lead = f"The {name} test {verdict} too many false alarms."
+        detail = joined(
+            "Between equally good learners, it should report a difference at most "
+            f"{100 * level:g}% of the time.",
+            sized("It did so {} of the time.", size["rejected"], ".0%")
+            or "No two learners here are shown to be equally good.",
+            _under(size),
+            sized(
+                "Where the learners do differ, it noticed {} of the time.",
+                part.loc[part["measures"] == POWER, "rejected"],
+                ".0%",
+            ),
+            "Pairs of learners that may be either equal or different are not counted."
+            * bool((part["measures"] == CANNOT_TELL).any()),
         )
-    return " ".join(sentences)
+        answers.append(Answer(lead, detail))
+    return answers
 
 
-def on_rejections(rows: pd.DataFrame) -> str:
-    sentences = []
-    for part in split_by(rows, ["test", "level"]):
-        size, power = (part[part["measures"] == name] for name in (SIZE, POWER))
-        level, clauses = part["level"].iloc[0], []
-        if len(size):
-            signs = clear_signs(size["rejected"] - level, size["rejected_mcse"], size["replicates"])
-            clauses.append(
-                f"{_span(size['rejected'], '.0%')} of the time between equally good learners "
-                f"(clearly too often in {(signs > 0).sum()} of {counted(len(size), 'setting')})"
-            )
-        if len(power):
-            clauses.append(f"{_span(power['rejected'], '.0%')} of the time where they differ")
-        if clauses:
-            name = f"At {100 * level:g}%, {part['test'].iloc[0]}"
-            sentences.append(f"{name} rejects {', and '.join(clauses)}.")
-    if untold := int((rows["measures"] == CANNOT_TELL).sum()):
-        sentences.append(
-            f"In {untold} of {counted(len(rows), 'setting')} these replicates {CANNOT_TELL} "
-            "whether the learners differ enough to matter."
-        )
-    return " ".join(sentences)
-
-
-def _on_selection(rows: pd.DataFrame) -> str:
-    rows = _enough(rows, "correct")
-    if len(rows) == 1:
-        share = plus_minus(100 * rows["correct"].item(), 100 * rows["correct_mcse"].item())
-        return f"The estimate picks the truly best learner {share}% of the time."
-    sentence = "The schemes pick the truly best learner {} of the time."
-    return _about(rows["correct"], ".0%", sentence)
-
-
-def on_tails(summary: pd.DataFrame, keys: list[str]) -> str:
+def on_tails(summary: pd.DataFrame, keys: list[str]) -> Answer:
     heavy = summary[summary["heavy_tail"]]
     if heavy.empty:
-        return ""
+        return Answer("")
     some, every = (rows.drop_duplicates(keys) for rows in (heavy, summary))
-    schemes = _listed(heavy["scheme"].unique(), "or")
-    clause = f"the tail under {schemes} is too heavy for a variance, so medians are shown instead"
-    return _placed(clause, some, every, keys)
+    schemes = listed(map(spelled, heavy["scheme"].unique()), "or")
+    return Answer(
+        placed(f"a few samples give extreme errors with {schemes}", some, every, keys),
+        "Such a heavy tail makes means and variances unreliable, so medians are shown instead.",
+    )
 
 
-def on_failures(summary: pd.DataFrame) -> str:
+def on_failures(summary: pd.DataFrame) -> Answer:
     failed = int(summary["failed"].sum())
     if not failed:
-        return ""
+        return Answer("")
     dead = int((summary["replicates"] == 0).sum())
     total = failed + int(summary["replicates"].sum())
-    wholly = f", among them all of those in {counted(dead, 'row')} of the summary" * bool(dead)
-    return f"{failed:,} of {total:,} estimates failed{wholly}. Results describe only the others."
+    return Answer(
+        "Some estimates failed, and the results describe only the others."
+        if failed < total
+        else "Every estimate failed.",
+        joined(
+            f"In all, {failed:,} of {total:,} estimates failed.",
+            f"That leaves {counted(dead, 'row')} of the summary empty." * bool(dead),
+            "The causes are under “Failures and warnings”.",
+        ),
+    )

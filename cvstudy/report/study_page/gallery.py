@@ -15,7 +15,7 @@ from cvstudy.report.figures.distributions import scatter_panels
 from cvstudy.report.figures.overview import FEW_CASES, by_factors, is_factorial
 from cvstudy.report.figures.view import View, present
 from cvstudy.report.plots import Plots
-from cvstudy.report.study_page import findings
+from cvstudy.report.study_page import captions
 from cvstudy.report.text import Bold, Code
 
 
@@ -48,14 +48,21 @@ BY_FACTORS = {"rmse": "RMSE by the study's factors", "bias": "Bias by the study'
 MOST_METRICS = 3
 FURTHER = [
     ReportFigure("best_k", "The best scheme in each scenario", "comparisons", each=60, most=240),
-    ReportFigure("variance_ratios", "Ratios of variances", "comparisons", each=48, most=240),
+    ReportFigure(
+        "variance_ratios",
+        "The variance of one scheme against another",
+        "comparisons",
+        each=48,
+        most=240,
+    ),
     ReportFigure("cost", "Accuracy against cost", "summary", "lines > 1"),
     ReportFigure("gaps", "How far single estimates miss", "gap_quantiles", "q50.notna()"),
+    ReportFigure("estimate_vs_truth", "Does the estimate follow the true error?", "estimate_truth"),
     ReportFigure(
-        "estimate_vs_truth", "The estimate against the conditional truth", "estimate_truth"
-    ),
-    ReportFigure(
-        "fold_spread", "The spread of the fold scores", "summary", "k.notna() and fold_sd.notna()"
+        "fold_spread",
+        "Is the usual standard error right?",
+        "summary",
+        "k.notna() and fold_sd.notna()",
     ),
     ReportFigure(
         "variance_parts",
@@ -65,15 +72,17 @@ FURTHER = [
     ),
     ReportFigure(
         "partition",
-        "Variance from the sample and from the partition",
+        "Variance from the sample and from the splits",
         "decompose",
         "partition_part.notna()",
     ),
     ReportFigure("budget", "Each K at equal cost", "repeating", f"fits <= {USUAL_FITS}"),
-    ReportFigure("learning_curve", "The learning curve", "learning_curve"),
-    ReportFigure("coverage", "Coverage of confidence intervals", "coverage"),
+    ReportFigure("learning_curve", "The cost of training on fewer rows", "learning_curve"),
+    ReportFigure("coverage", "How often the intervals contain the true error", "coverage"),
     ReportFigure("zip", "Where the intervals miss", "zip", each=2, most=2),
-    ReportFigure("rejections", "Size and power of tests", "rejections", each=6, most=6),
+    ReportFigure(
+        "rejections", "How often the tests report a difference", "rejections", each=6, most=6
+    ),
     ReportFigure("selection", "Choosing a learner", "selection", each=8, most=8),
     ReportFigure("tails", "Heavy tails", "tail", "tail != ''"),
 ]
@@ -109,8 +118,8 @@ def pictures(figure: ReportFigure, view: View, verdicts: pd.DataFrame) -> Iterat
         yield _picture(figure, name, View(view.tables, panels.iloc[places]), verdicts)
     if count < len(panels):
         yield Paragraph(
-            f"Shown are {count} of {len(panels)} cases, "
-            f"{'the first' if is_map else 'evenly spaced'} in the study's order. ",
+            f"Only {'the first' if is_map else 'an evenly spaced'} {count} of {len(panels)} "
+            "combinations of scenario and metric are drawn. ",
             Code(f"results.plot.{figure.name}(...)"),
             " draws any others.",
         )
@@ -121,7 +130,7 @@ def _picture(figure: ReportFigure, name: str, view: View, verdicts: pd.DataFrame
         chart = _draw(figure.name, view)
     except InputError as reason:
         return Paragraph(f"This figure is not drawn. {reason}")
-    finding = findings.on_figure(figure.name, view, chart.data, verdicts)
+    finding = captions.on_figure(figure.name, view, chart.data, verdicts)
     return Picture(chart, name, [Bold(finding), " ", chart.note], f"{figure.title}. {finding}")
 
 

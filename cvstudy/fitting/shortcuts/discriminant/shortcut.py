@@ -24,7 +24,7 @@ LEAST_BETWEEN = 2e-8
 class Discriminant(Shortcut):
     """The scores do not depend on the features' units or origin, so a scaler changes nothing."""
 
-    name = "class scatter"
+    name = "class means and covariance, updated for each fold"
     settings = frozenset({"priors", "store_covariance", "n_components"})
 
     @classmethod

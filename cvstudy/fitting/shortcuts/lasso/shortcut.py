@@ -25,7 +25,7 @@ MANY_FEATURES, LARGE_TABLE = 1000, 2_000_000
 
 
 class ElasticNet(Shortcut):
-    name = "the solver's own sweeps"
+    name = "a compiled form of scikit-learn's coordinate descent"
     settings = frozenset(
         {"alpha", "l1_ratio", "fit_intercept", "tol", "max_iter"}
         | {"precompute", "copy_X", "warm_start", "random_state"}

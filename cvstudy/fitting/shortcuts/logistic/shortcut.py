@@ -41,7 +41,7 @@ class _Fits(NamedTuple):
 
 
 class Logistic(Shortcut):
-    name = "the solver's own L-BFGS steps"
+    name = "a compiled form of scikit-learn's L-BFGS solver"
     settings = frozenset(
         {"C", "penalty", "l1_ratio", "fit_intercept", "class_weight", "tol", "max_iter"}
         | {"random_state", "warm_start", "intercept_scaling"}

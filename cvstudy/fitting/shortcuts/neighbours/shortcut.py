@@ -39,7 +39,7 @@ FEW_CHANGES = 0.3
 
 
 class Neighbours(Shortcut):
-    name = "neighbour ordering"
+    name = "one ordering of neighbours, shared by all folds"
     settings = frozenset({"n_neighbors", "weights", "algorithm", "leaf_size", "metric", "n_jobs"})
 
     def __init__(self, estimator: Any, problem: Problem) -> None:

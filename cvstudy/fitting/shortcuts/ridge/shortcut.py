@@ -38,7 +38,7 @@ DIRECT_SOLVERS = ("auto", "cholesky", "svd")
 class Ridge(Shortcut):
     """A scaler is not applied to the rows: dividing a column by s multiplies its penalty by s²."""
 
-    name = "least-squares updates"
+    name = "one least-squares fit, updated for each fold"
     settings = frozenset(
         {"alpha", "fit_intercept", "class_weight", "solver", "copy_X", "n_jobs", "random_state"}
     )
@@ -47,7 +47,10 @@ class Ridge(Shortcut):
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         alpha, solver = getattr(estimator, "alpha", 0), getattr(estimator, "solver", "auto")
         if solver not in DIRECT_SOLVERS:
-            return f"solver={solver!r} stops short of the exact solution"
+            return (
+                f"solver={solver!r} only approximates the solution, so a shortcut would not match "
+                "it"
+            )
         if problem.n_classes and not hasattr(estimator, "class_weight"):
             return "a regressor is being fitted to class labels"
         class_weight = getattr(estimator, "class_weight", None)

@@ -14,14 +14,16 @@ from cvstudy.fitting.shortcuts.ridge.limits import SVD_CONDITION, null_penalty, 
 class RidgeLeaveOneOut(Shortcut):
     """Answers only at the one row that a split both leaves out and tests."""
 
-    name = "leave-one-out residuals"
+    name = "the formula for leave-one-out residuals"
     settings = frozenset({"alpha", "fit_intercept", "copy_X", "n_jobs", "random_state"})
 
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         _, n, p = problem.X.shape
         if problem.centre or problem.scale or problem.n_classes or p >= n - 1:
-            return "the closed form needs unscaled regression with more rows than features"
+            return (
+                "the leave-one-out formula needs unscaled regression with more rows than features"
+            )
         return uncovered(estimator, alpha=is_penalty(getattr(estimator, "alpha", 0)))
 
     def fit(self, splits: Splits) -> Predictor:

@@ -29,7 +29,7 @@ class GridSearch(Shortcut):
     """Each training set is searched on its own, with the splits that its splitter would make."""
 
     may_cut = True
-    name = "grid search by shortcuts"
+    name = "a grid search with a shortcut for each candidate"
     settings = frozenset(
         {"estimator", "param_grid", "scoring", "cv", "error_score", "n_jobs", "pre_dispatch"}
     )
@@ -162,7 +162,7 @@ def _slopes(scorer: Scorer, losses: FloatArray, y: Array) -> FloatArray:
 def _route(candidate: Any, problem: Problem, scorer: Scorer) -> Route:
     sample = Samples(problem.X[:1], problem.y[:1], problem.classes)
     if (problem.centre or problem.scale) and len(steps_of(candidate)) > 1:
-        return "the steps follow a scaler outside it"
+        return "the search holds a pipeline and also follows a scaler"
     outputs = problem.outputs | {scorer.needs}
     if lacking := sorted(output for output in outputs if not can_supply(candidate, output)):
         return f"a candidate gives no {lacking[0]}"

@@ -52,11 +52,14 @@ def _on_whole_sample(steps: KnownSteps | LibrarySteps, fitter: Fitter) -> list[M
 def _route(fitter: Fitter, last: type[Shortcut], found: list[Mapped], width: int | None) -> Route:
     estimator = steps_of(fitter.learner)[-1]
     if not found:
-        return "the steps warn, or do not give a dense table of finite float64 or integer numbers"
+        return (
+            "the pipeline's steps warn, or do not give a dense table of finite float64 or integer "
+            "numbers"
+        )
     if found[0].is_sparse and not last.takes_sparse:
         return (
-            f"{type(estimator).__name__} computes otherwise on the sparse matrix that the steps "
-            "give; use OneHotEncoder(sparse_output=False)"
+            f"{type(estimator).__name__} uses another method on the pipeline's sparse output; use "
+            "OneHotEncoder(sparse_output=False)"
         )
     problem = _problem(fitter, last, found, [0])
     return last.obstacle(estimator, problem) or Staging(
@@ -73,7 +76,11 @@ class Staging(Stage):
 
     @property
     def name(self) -> str:
-        who = "steps fitted by scikit-learn" if self.width is None else "steps fitted in the fold"
+        who = (
+            "preprocessing by scikit-learn"
+            if self.width is None
+            else "fast preprocessing in each fold"
+        )
         return f"{who}, then {self.last.name}"
 
     def on(self, fitter: Fitter) -> Shortcut:

@@ -27,7 +27,7 @@ MOST_SCALED_LINEAR = 500
 
 
 class SupportVectors(Shortcut):
-    name = "libsvm's own steps on shared row products"
+    name = "libsvm's solver, with kernel values shared by all folds"
     settings = frozenset(
         {"C", "kernel", "gamma", "epsilon", "tol", "shrinking", "class_weight"}
         | {"degree", "coef0", "cache_size", "random_state"}
@@ -51,11 +51,13 @@ class SupportVectors(Shortcut):
         if K > MOST_CLASSES:
             return f"refitting is as fast with {K} classes"
         if n > MOST_ROWS or _lines(problem) * n**2 > MOST_COEFFICIENTS:
-            return f"the products of {n:,} rows would take too much memory"
+            return f"the kernel values of {n:,} rows would take too much memory"
         if n * p > LARGE_TABLE:
             return f"refitting is as fast with {n:,} rows of {p:,} features"
         if estimator.kernel == "linear" and problem.is_rounded:
-            return "the last digits of the steps in front would change a linear kernel's path"
+            return (
+                "with a linear kernel, rounding in the earlier pipeline steps would change the fit"
+            )
         if estimator.kernel == "linear" and _has_scaler(problem) and n > MOST_SCALED_LINEAR:
             return f"rounding would decide most fits of a linear kernel to {n:,} scaled rows"
         return uncovered(

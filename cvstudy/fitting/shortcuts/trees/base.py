@@ -157,7 +157,7 @@ class Grown(Shortcut):
         seeds = [int(seed) if isinstance(seed, Integral) else NO_SEED for seed in given]
         if problem.exact and NO_SEED in seeds:
             # Handing back would not do: a refit here is kept from numpy's global random state.
-            raise ValueError("the trees of a search need a random_state")
+            raise ValueError("trees inside a parameter search need a random_state")
         is_usable = np.isfinite(self.rows.reshape(size, -1)).all(axis=1)
         is_usable &= np.abs(problem.y).max(axis=1) < LARGEST_RESPONSE
         # A search may be behind a scaler that `obstacle` was not shown.

@@ -35,7 +35,7 @@ LARGEST_WHOLE = 2**14
 
 
 class Tree(Grown):
-    name = "trees from one sort"
+    name = "trees that share one sorting of the rows"
     settings = GROWTH | {"criterion", "class_weight"}
 
     @classmethod
@@ -127,7 +127,7 @@ class Tree(Grown):
 
 
 class Forest(Tree):
-    name = "forests from one sort"
+    name = "forests that share one sorting of the rows"
     settings = Tree.settings | {"n_estimators", "bootstrap", "max_samples", "oob_score", "n_jobs"}
 
     @classmethod
@@ -194,13 +194,13 @@ class Forest(Tree):
 
 
 class Boosting(Grown):
-    name = "boosting from one sort"
+    name = "boosted trees that share one sorting of the rows"
     settings = GROWTH | {"n_estimators", "learning_rate", "subsample"}
 
     @classmethod
     def obstacle(cls, estimator: Any, problem: Problem) -> str | None:
         if hasattr(estimator, "predict_proba") != (problem.n_classes > 1):
-            return "the shortcut does not cover this kind of response"
+            return "the shortcut does not cover this kind of target"
         return super().obstacle(estimator, problem)
 
     @property
