@@ -447,4 +447,4 @@ def test_resampled_rows_keep_their_groups_or_the_row_fails(sampler, ok):
         learners={"m": imbalanced.make_pipeline(sampler, RidgeClassifier())},
         schemes={"s": Leaky(ms.GroupKFold(3))},
     )
-    assert records_of(study).status.str.contains("^ok$" if ok else "in no group").all()
+    assert records_of(study).status.str.contains("^ok$" if ok else "belong to no group").all()

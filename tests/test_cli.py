@@ -122,7 +122,7 @@ study = make(k=Choice(settings.K).k, replicates=5)
 def test_a_changed_study_is_refused_until_told_to_start_afresh():
     write("s.py", "study = make(replicates=5)")
     cli("run", "s.py")
-    assert "5 of 5 rows are already saved" in cli("run", "s.py", "--fresh-if-stale")
+    assert "5 of 5 result rows are already saved" in cli("run", "s.py", "--fresh-if-stale")
     write("s.py", "study = make(replicates=5, seed=1)")
     assert "--fresh" in cli("run", "s.py", code=1)
     assert "set aside" in cli("run", "s.py", "--fresh-if-stale")
@@ -132,7 +132,7 @@ def test_a_changed_study_is_refused_until_told_to_start_afresh():
 @pytest.mark.usefixtures("without_figures")
 def test_a_warning_is_one_plain_message():
     write("s.py", "study = make(replicates=30)")
-    assert "\nWarning: These hit the cap" in "\n" + cli("run", "s.py", "--precision", "0.001")
+    assert "\nWarning: All " in "\n" + cli("run", "s.py", "--precision", "0.001")
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_a_small_saved_run_displays_itself_and_loads_again(tmp_path):
         {"g": Linear(p=2)}, {"ridge": Ridge()}, cvstudy.k_sweep([2]), 20, None, 30
     )
     results = study.run(n_jobs=1, out=tmp_path, progress=False)
-    assert "1 scenario, 30 replicates" in repr(results)
+    assert "1 scenario, each on 30 replicates" in repr(results)
     pd.testing.assert_frame_equal(cvstudy.load(tmp_path).summary(), results.summary())
 
 

@@ -58,7 +58,7 @@ class Call:
                 yield
         except Exception as error:
             reason = str(error) if isinstance(error, Declined) else cause_of(error)
-            LOG.info("%s uses scikit-learn and no shortcut: %s.", name, reason.rstrip("."))
+            LOG.info("%s goes to scikit-learn: %s.", name, reason.rstrip("."))
         else:
             for one in caught:
                 warnings.showwarning(one.message, one.category, one.filename, one.lineno)

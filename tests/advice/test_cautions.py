@@ -14,7 +14,7 @@ def cautions(generator, seed, **settings):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_walk_is_noticed_with_or_without_its_time(seed):
-    assert "wander" in cautions(RandomWalk(), seed, time=True)
+    assert "errors drift" in cautions(RandomWalk(), seed, time=True)
     assert "Neighbouring rows" in cautions(RandomWalk(), seed)
 
 

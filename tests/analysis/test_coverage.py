@@ -64,4 +64,4 @@ def test_a_truth_noisier_than_the_estimate_judges_no_single_interval():
     table = results.coverage().set_index("target")
     assert np.isnan(table.loc["conditional", "coverage"])
     assert_near(table.loc["expected"], "coverage", 0.9)
-    assert results.notes()["note"].str.contains("raise Study(test_points", regex=False).any()
+    assert results.notes()["note"].str.contains("Raise Study(test_points", regex=False).any()

@@ -14,7 +14,7 @@ def test_what_does_not_apply_is_left_out_with_its_reason():
     results = run(Linear(p=2), Ridge(), schemes, 30, 20, metrics=["mse", "r2"])
     assert results.decompose()[["scheme", "metric"]].to_numpy().tolist() == [["5-fold", "mse"]]
     reasons = " ".join(results.notes().query("analysis == 'decompose'")["note"])
-    for remedy in ("per-row metric", "partitions=2", "fold_truth=True"):
+    for remedy in ("a mean over rows", "partitions=2", "fold_truth=True"):
         assert remedy in reasons
     with pytest.raises(InputError, match=r"Study\(partitions=2\)"):
         results.decompose("partition")
@@ -27,7 +27,7 @@ def test_dependent_rows_have_no_training_size_part():
     assert results_of(records).decompose()["size_bias"].tolist() == [1]
     dependent = results_of(records, iid=False)
     assert dependent.decompose()[["size_bias", "other_bias"]].isna().all(axis=None)
-    assert dependent.notes()["note"].str.contains("not i.i.d.").any()
+    assert dependent.notes()["note"].str.contains("depend on each other").any()
     assert "learning_curve" not in dependent.tables
 
 

@@ -200,4 +200,4 @@ def test_least_squares_at_its_threshold_prints_no_ordinary_mean(intercept):
     assert compared[["bias_diff_mcse", "variance_ratio", "mse_ratio"]].isna().all()
     assert "2-fold" not in set(results.best()["scheme"])
     assert results.decompose()["sigma_part"].isna().tolist() == [True, False, False]
-    assert "too heavy" in repr(results)
+    assert "heavy tail" in repr(results)

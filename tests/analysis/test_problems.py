@@ -26,7 +26,7 @@ def test_causes_are_counted_and_their_numbers_ignored():
     assert table["cause"][0] == "rcond=1e-17"
 
 
-@pytest.mark.filterwarnings("ignore:Some rows failed")
+@pytest.mark.filterwarnings("ignore:Some estimates failed")
 def test_a_real_studys_failures_add_up_to_the_summarys():
     generator = GaussianClasses(p=2, separation=1.0, prior=0.15)
     metrics = ["error", FoldMean("auc")]

@@ -115,7 +115,7 @@ def test_a_finite_population_has_no_correlation_and_says_why():
     row = only_row(results.summary())
     assert row[["correlation", "correlation_mcse", "truth_sd"]].isna().all()
     assert_near(row, "rmse", 2)
-    assert "conditional on this table" in repr(results)
+    assert "one fixed data set" in repr(results)
 
 
 def test_the_medians_error_suits_tied_values():

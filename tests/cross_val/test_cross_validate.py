@@ -153,7 +153,7 @@ def test_a_search_draws_once_for_each_of_its_fits(agree):
 
 def test_a_shortcut_that_would_refit_everything_is_not_taken(agree, caplog):
     agree(VALIDATE, LDA(), np.column_stack([X, X.sum(axis=1)]), Y, fast=False)
-    assert "unsure of every trial fit" in caplog.text
+    assert "left every fit to scikit-learn" in caplog.text
 
 
 def test_draws_that_cannot_be_replayed_are_left_to_scikit_learn(agree):

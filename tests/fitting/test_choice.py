@@ -50,11 +50,14 @@ def output_of(program, **environment):
 def test_a_shortcut_must_repay_its_start_on_the_splits_that_are_all_the_work():
     fitter = Fitter(Ridge(), regression("97 rows"), LABELS)
     halves = RowSets.of([np.arange(48), np.arange(48, 97)])
-    assert routed(fitter).route.name == "least-squares updates"
-    assert routed(fitter, Splits.leave_one_out(1, 97)).route.name == "leave-one-out residuals"
+    assert routed(fitter).route.name == "one least-squares fit, updated for each fold"
+    assert (
+        routed(fitter, Splits.leave_one_out(1, 97)).route.name
+        == "the formula for leave-one-out residuals"
+    )
     assert routed(fitter, Splits.holding_out(97, halves, 2)).shortcut is None
     many = Splits.holding_out(97, halves.tiled(50), 100)
-    assert routed(fitter, many).route.name == "least-squares updates"
+    assert routed(fitter, many).route.name == "one least-squares fit, updated for each fold"
 
 
 def test_without_numba_a_study_refits_and_the_drop_ins_still_answer():
@@ -80,4 +83,4 @@ def test_a_broken_shortcut_is_refitted_with_a_note(where, monkeypatch, caplog):
         results = small_study(learners={"m": Ridge()}).run(1)
     assert set(results.scenarios.path) == {"refit"}
     assert set(results.records.status) == {"ok"}
-    assert "is refitted, since the shortcut failed its check" in caplog.text
+    assert "which is slower, since the shortcut failed its check" in caplog.text

@@ -128,7 +128,7 @@ def test_the_table_is_copied_and_its_content_is_in_its_fingerprint():
         (lambda: Table([[1, 2], [3]], [1, 2]), "equal length"),
         (lambda: Table(X, Y.mask(Y.index == 7)), "first at position 7"),
         (lambda: Table(X, np.ones(442)), "1 distinct values"),
-        (lambda: Table(X, [f"row {i}" for i in range(442)]), "classes that recur"),
+        (lambda: Table(X, [f"row {i}" for i in range(442)]), "several rows each"),
         (lambda: Table(X, ["a", "b"] * 221, task="regression"), "needs numbers"),
         (lambda: Table(X, Y, task="ranking"), "Unknown task"),
     ],

@@ -165,6 +165,10 @@ def test_conservative_z_tests_as_many_rows_of_a_half_as_of_the_whole(size, expec
         intervals=["conservative_z"],
         test_points=100,
     )
-    with nullcontext() if expected else pytest.raises(cvstudy.InputError, match="can serve"):
+    with (
+        nullcontext()
+        if expected
+        else pytest.raises(cvstudy.InputError, match="works with no scheme")
+    ):
         assert len(study.run(1).intervals) == 3
     assert {count for count in tested if count < 50} == expected

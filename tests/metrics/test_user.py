@@ -102,7 +102,7 @@ def test_what_scikit_learn_calls_undefined_is_nan_and_not_zero(function):
         (lambda y: 0, "cannot be called"),
         (lambda y, predicted: np.zeros(2), r"shape \(2,\)"),
         (lambda y, predicted: np.mean(y - predicted), "direction is unknown"),
-        (Metric(sk.r2_score, needs="scores"), "regression has none"),
+        (Metric(sk.r2_score, needs="scores"), "regression does not give"),
     ],
 )
 def test_a_bad_metric_is_refused(metric, message):

@@ -86,7 +86,7 @@ def test_other_readers_skip_the_rows_that_failed(tmp_path):
                 raise ValueError("not today")
             return super().fit(X, y)
 
-    with pytest.warns(StudyWarning, match="rows failed"):
+    with pytest.warns(StudyWarning, match="estimates failed"):
         gaps = small(learners={"moody": Moody()}).run(1, tmp_path).records["gap"]
     saved = duckdb.read_parquet(str(tmp_path / "records" / "*.parquet"))
     (found,) = saved.aggregate("count(gap), avg(gap), count_if(gap > 0)").fetchall()
@@ -208,7 +208,9 @@ def test_turning_shortcuts_on_or_off_is_no_change_of_design(tmp_path, first):
     assert saved.scenarios["path"].tolist() == ["shortcut" if first else "refit"]
     assert_same(study.run(1, tmp_path, shortcuts=not first), saved)
     longer = study.with_replicates(9).run(1, tmp_path, shortcuts=not first)
-    assert longer.scenarios["reason"].tolist() == ["shortcuts were off for some rows"]
+    assert longer.scenarios["reason"].tolist() == [
+        "shortcuts were off for some of the saved results"
+    ]
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "summary.csv", "report.md", "records/mine.csv"])

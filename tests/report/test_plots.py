@@ -43,7 +43,7 @@ def test_every_figure_holds_up_under_hostile_names_and_failures(name):
     figure = getattr(studies.hostile().plot, name)()
     assert_legible(figure)
     assert any("$x_$†" in text for text in texts_of(figure))
-    assert "conditional on their table" in figure.note and "40 replicates" in figure.note
+    assert "one fixed data set" in figure.note and "40 replicates" in figure.note
     assert len(figure.data) > 0
 
 

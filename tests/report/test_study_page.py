@@ -52,7 +52,7 @@ def test_the_best_k_at_equal_cost_is_doubted_unless_its_lead_is_clear(error, dou
     ).assign(partition_part=[3, 0.6], partition_part_mcse=0.0, replicates=500, metric="mse")
     parts = parts.assign(mse_mcse=2 * error, mse_floor_mcse=2 * error)
     lead, _ = findings.on_equal_cost(ranked_at_budget(parts, 60, ["metric"]), ["metric"])
-    assert "was repeated 2-fold" in lead and ("may be chance" in lead) == doubted
+    assert "2-fold with repeats" in lead and ("may be chance" in lead) == doubted
 
 
 def test_an_interval_is_faulted_only_with_the_schemes_that_clearly_fall_short():
@@ -60,7 +60,7 @@ def test_an_interval_is_faulted_only_with_the_schemes_that_clearly_fall_short():
         interval="fold_t", target="conditional", level=0.95, coverage_mcse=0.01, replicates=500
     )
     (both,), (close,) = findings.on_coverage(rows), findings.on_coverage(rows[1:])
-    assert "can miss" in both.lead and both.detail.endswith("clear with 2-fold.")
+    assert both.lead.endswith("can miss the true error too often with 2-fold.")
     assert "not shown to miss" in close.lead
 
 
@@ -98,7 +98,7 @@ def test_with_few_replicates_the_report_cannot_tell_and_draws_every_figure():
     assert len(answers) == 6 and all("cannot tell" in answer for answer in answers.values())
     cautions = next(element for element in elements if isinstance(element, Bullets)).items
     assert "6 of 326 estimates failed" in as_plain(cautions)
-    assert len([element for element in elements if isinstance(element, Picture)]) == 15
+    assert len([element for element in elements if isinstance(element, Picture)]) == 16
     assert not any("not drawn" in as_plain(b.text) for b in elements if isinstance(b, Paragraph))
 
 

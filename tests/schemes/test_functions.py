@@ -274,7 +274,7 @@ def test_an_edited_function_is_noticed(tmp_path):
     ],
 )
 def test_a_wrong_function_is_refused_with_a_right_one(changes, message):
-    with pytest.raises(InputError, match=f"(?s){message}.*A right one is:\n\ndef "):
+    with pytest.raises(InputError, match=f"(?s){message}.*Here is one that works:\n\ndef "):
         study(**changes).run(1)
 
 

@@ -161,8 +161,8 @@ def zip_plot(view: View, /, **filters: Any) -> Chart:
         ax.grid(False)
     grid.label("Interval −\nconditional truth", "Percentile")
     note = (
-        "Each line is one sample's interval, with that sample's true error at zero. Those that "
-        "come closest to missing are drawn highest. Misses should start at the dashed line."
+        "Each line is one sample's interval, with that sample's true error at zero. The worst are "
+        "drawn highest. Misses should start at the dashed line."
     )
     return grid.finish(["interval", "centile", "lower", "upper", "covers"], note, totals)
 

@@ -106,7 +106,7 @@ def _on_gaps(rows: pd.DataFrame, keys: list[str]) -> str:
     widths = (rows["q975"] - rows["q025"]).rename("width")
     spreads = [part["width"] for part in split_by(rows.join(widths), keys) if len(part) > 1]
     times = pd.Series([w.max() / w.min() for w in spreads if w.min() > 0], dtype=float)
-    sentence = "The misses of the least steady scheme spread {} times as widely as the steadiest's."
+    sentence = "The widest spread of misses is {} times the narrowest."
     return sized(sentence, times, ".1f")
 
 

@@ -111,8 +111,8 @@ def on_equal_cost(ranked: pd.DataFrame, keys: list[str]) -> Answer:
         first = part.iloc[0]
         if not first["lowest"]:
             return f"{UNSETTLED} which K is best at equal cost"
-        repeated = "repeated " * int(first["repeats"] > 1)
-        return f"the most accurate in this study was {repeated}{spelled(first['scheme'])}"
+        repeated = " with repeats" * int(first["repeats"] > 1)
+        return f"the lowest RMSE measured is that of {spelled(first['scheme'])}{repeated}"
 
     rows = enough(ranked[ranked["repeats"] > 1], "rmse")
     once = rmse_at(rows, 1)["rmse"]
@@ -160,15 +160,9 @@ def _signs(rows: pd.DataFrame, share: str, method: str) -> pd.Series:
 
 
 def _under(rows: pd.DataFrame) -> str:
-    """Say with which schemes a method is clearly off."""
-    off = rows[rows["off"]]
-    if off.empty or len(rows) == 1:
-        return ""
-    if len(off) == len(rows):
-        return "The fault is clear wherever it was measured."
-    always = rows.loc[rows["scheme"].isin(off["scheme"]), "off"].all()
-    schemes = listed(map(spelled, off["scheme"].unique()))
-    return f"The fault is clear with {schemes}{'' if always else ', in some scenarios or all'}."
+    """Name the schemes with which a method is clearly off, unless that is all or none."""
+    off = rows.loc[rows["off"], "scheme"].unique()
+    return f" with {listed(map(spelled, off))}" if 0 < len(off) < rows["scheme"].nunique() else ""
 
 
 def on_coverage(coverage: pd.DataFrame) -> list[Answer]:
@@ -179,9 +173,8 @@ def on_coverage(coverage: pd.DataFrame) -> list[Answer]:
         detail = joined(
             f"It should contain the true error {100 * level:g}% of the time.",
             f"It did so {span(part['coverage'], '.0%')} of the time.",
-            _under(part),
         )
-        answers.append(Answer(f"The {name} interval {verdict} too often.", detail))
+        answers.append(Answer(f"The {name} interval {verdict} too often{_under(part)}.", detail))
     return answers or [Answer(f"{UNSETTLED.capitalize()} how often the intervals miss.")]
 
 
@@ -193,13 +186,12 @@ def on_rejections(rejections: pd.DataFrame) -> list[Answer]:
             lead = f"{UNSETTLED.capitalize()} whether the {name} test gives too many false alarms."
         else:
             verdict = "can give" if size["off"].any() else "is not shown to give"
-            lead = f"The {name} test {verdict} too many false alarms."
+            lead = f"The {name} test {verdict} too many false alarms{_under(size)}."
         detail = joined(
             "Between equally good learners, it should report a difference at most "
             f"{100 * level:g}% of the time.",
             sized("It did so {} of the time.", size["rejected"], ".0%")
             or "No two learners here are shown to be equally good.",
-            _under(size),
             sized(
                 "Where the learners do differ, it noticed {} of the time.",
                 part.loc[part["measures"] == POWER, "rejected"],

@@ -117,7 +117,7 @@ REFUSED = {
     "open quotation": (CLEAN.replace("5.5,G", '5.5,"G'), "row 5 is never closed"),
     "misspelt target": (CLEAN.replace("price", "prices"), "nearest are 'prices'"),
     "empty": ("\n\n", "empty"),
-    "header alone": ("price,weight\n", "no header with data below"),
+    "header alone": ("price,weight\n", "must be a row with data below"),
     "target alone": ("price\n1\n2\n", "No column is left"),
     "not text": (bytes(range(256)) * 9, "not text|not the name"),
 }

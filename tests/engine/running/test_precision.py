@@ -33,7 +33,7 @@ def test_the_stopping_point_depends_on_neither_workers_nor_what_is_saved(tmp_pat
 
 
 def test_those_that_hit_the_cap_are_named():
-    with pytest.warns(StudyWarning, match=r"(?s)cap of 300 .*n=30: reached.*n=100: reached"):
+    with pytest.warns(StudyWarning, match=r"(?s)All 300 .*n=30: reached.*n=100: reached"):
         summary = capped_at(300).run(1, precision=0.001).summary()
     assert set(summary["replicates"]) == {300}
 
@@ -41,5 +41,5 @@ def test_those_that_hit_the_cap_are_named():
 def test_an_rmse_that_does_not_exist_is_never_called_precise():
     learners = {"ols": LinearRegression(fit_intercept=False)}
     study = small(generators={"g": Linear(p=9)}, learners=learners, schemes=k_sweep([2]))
-    with pytest.warns(StudyWarning, match="no usable error"):
+    with pytest.warns(StudyWarning, match="cannot be measured"):
         study.with_replicates(400).run(1, precision=0.9)

@@ -132,9 +132,9 @@ def test_failures_and_warnings_are_counted_in_one_warning():
     with pytest.warns(StudyWarning) as caught:
         small(learners={"picky": Picky(10), "loud": Witness()}).run(1)
     (message,) = (str(warning.message) for warning in caught)
-    assert "'picky' on 'linear' at n=20: 40 of 80 rows failed" in message
+    assert "'picky' on 'linear' at n=20: 40 of 80 estimates failed" in message
     assert "too few rows" in message
-    assert "'loud' on 'linear' at n=20: 80 of 80 rows warned" in message
+    assert "'loud' on 'linear' at n=20: 80 of 80 estimates warned" in message
     assert caught[0].filename == __file__
 
 

@@ -76,7 +76,9 @@ def test_other_code_adds_nothing_unless_it_repeats_a_saved_cell(tmp_path, change
     small(replicates=2).run(1, tmp_path)
     as_if_saved_by(tmp_path, *changed)
     before = contents(tmp_path)
-    with pytest.raises(StaleRecordsError, match=f"(?s){changed[1]} was 0.0.1.*no saved cell with"):
+    with pytest.raises(
+        StaleRecordsError, match=f"(?s){changed[1]} was 0.0.1.*no saved result that uses"
+    ):
         small(replicates=2, **new).run(1, tmp_path)
     assert contents(tmp_path) == before
     small(replicates=2, n=[20, 30]).run(1, tmp_path)
@@ -89,7 +91,7 @@ def test_one_learner_does_not_speak_for_another(tmp_path):
     small(replicates=2, n=[30]).run(1, tmp_path)
     as_if_saved_by(tmp_path, "versions", "numpy")
     small(replicates=3, n=[30]).run(1, tmp_path)
-    with pytest.raises(StaleRecordsError, match="no saved cell with learner 'mean'"):
+    with pytest.raises(StaleRecordsError, match="no saved result that uses learner 'mean'"):
         small(replicates=3, n=[30], learners=both).run(1, tmp_path)
 
 
@@ -101,7 +103,7 @@ def test_the_library_of_a_learner_is_watched_too(tmp_path, monkeypatch):
     learners = {"boosted": type("Boosted", (Mean,), {"__module__": "boosting"})()}
     small(replicates=2, learners=learners).run(1, tmp_path / "out")
     library.__version__ = "2.0"
-    with pytest.raises(StaleRecordsError, match="no saved cell with learner 'boosted'"):
+    with pytest.raises(StaleRecordsError, match="no saved result that uses learner 'boosted'"):
         small(replicates=2, learners=learners, generators={"b": Linear(2)}).run(1, tmp_path / "out")
 
 

@@ -39,7 +39,7 @@ from tests.fitting.contract import (
 )
 from tests.fitting.problems import TRAPS, classification, regression
 
-KNOWN, BY_LIBRARY = "steps fitted in the fold", "steps fitted by scikit-learn"
+KNOWN, BY_LIBRARY = "fast preprocessing in each fold", "preprocessing by scikit-learn"
 NUMBERS, TEXTS = ["age", "dose", "visits"], ["site", "grade"]
 NUMERIC_STEPS = [
     pre.StandardScaler(with_mean=False),
