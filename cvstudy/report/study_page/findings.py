@@ -89,7 +89,7 @@ def sweep_ends(summary: pd.DataFrame, keys: list[str]) -> Iterator[pd.DataFrame]
 
 def on_variance(verdicts: pd.DataFrame, summary: pd.DataFrame, keys: list[str]) -> Answer:
     def say(part: pd.DataFrame) -> str:
-        verdict = part["variance"].iloc[0]
+        verdict: str = part["variance"].iloc[0]
         extent = " over at least part of the range of K" * verdict.endswith(IN_PLACES)
         return _TRENDS[verdict.removesuffix(IN_PLACES)] + extent
 

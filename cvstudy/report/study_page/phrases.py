@@ -12,6 +12,7 @@ from cvstudy.report.text import Bold, Text
 
 UNSETTLED = f"these replicates {CANNOT_TELL}"
 EVERYWHERE = "The finding holds in every scenario."
+_SOME = "In some scenarios"
 # Past this many outcomes, the rest are left to the table.
 MOST_OUTCOMES = 3
 # How a sentence names a factor's values. These are tried after those of grids, in this order.
@@ -82,7 +83,7 @@ def _where(some: pd.DataFrame, every: pd.DataFrame, keys: list[str]) -> str:
     if len(some) == 1:
         first, *others = name_parts(some.iloc[0], keys)
         return f"For {first} ({', '.join(others)})"
-    return f"In {'most' if 2 * len(some) > len(every) else 'some'} scenarios"
+    return "In most scenarios" if 2 * len(some) > len(every) else _SOME
 
 
 def by_outcome(
@@ -100,6 +101,9 @@ def by_outcome(
     said = [(say(part), part) for part in (cases.loc[rows.index] for _, rows in groups)]
     said.sort(key=lambda one: (one[0].startswith(UNSETTLED), -len(one[1])))
     sentences = [placed(clause, part, cases, keys) for clause, part in said[:MOST_OUTCOMES]]
+    vague = [at for at, sentence in enumerate(sentences) if sentence.startswith(_SOME)]
+    for at in vague[1:]:
+        sentences[at] = sentences[at].replace(_SOME, "In others", 1)
     settled = sum(not clause.startswith(UNSETTLED) for clause, _ in said)
     leading, where = max(settled, 1), ""
     if len(said) > MOST_OUTCOMES:
