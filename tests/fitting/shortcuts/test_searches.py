@@ -96,7 +96,7 @@ SEARCHES = {
     ),
     "Monte Carlo": search(cv=ms.ShuffleSplit(2, random_state=0), scoring="neg_mean_absolute_error"),
     "forward": search(cv=ms.TimeSeriesSplit(2), scoring="neg_root_mean_squared_error"),
-    "follows a scaler": make_pipeline(StandardScaler(), search()),
+    "scaler outside": make_pipeline(StandardScaler(), search()),
     "steps inside": search(
         make_pipeline(PolynomialFeatures(), StandardScaler(), Ridge(10.0)),
         {"polynomialfeatures__degree": [1, 2]},
@@ -162,7 +162,7 @@ def test_groups_reach_the_inner_splitter():
 
 
 def test_batching_changes_no_bit():
-    for learner in (RidgeCV(ALPHAS), SEARCHES["shuffled"], SEARCHES["follows a scaler"]):
+    for learner in (RidgeCV(ALPHAS), SEARCHES["shuffled"], SEARCHES["scaler outside"]):
         check_batching(learner, regression("tall", size=3), kinds=[*FEW, "ragged"])
 
 
