@@ -76,7 +76,7 @@ class Call:
         self.also_saved = scores_a_split * SCORER_COST
         work = self.estimator, self.X, self.count, self.also_saved
         if not any(repays(listing, *work) for listing in listed):
-            raise Declined(f"{self.count} fits of this size take less time than a shortcut's start")
+            raise Declined(f"{self.count} fits of this size are quicker than setting up a shortcut")
 
     def keep_splitter(self) -> None:
         """Keep a copy of the splitter for scikit-learn, before its random state is drawn from."""
