@@ -76,7 +76,7 @@ def reasons(advice: Advice) -> list[str]:
             f"kind of metric and learner ({advice.family})."
         )
     if advice.k > start:
-        moved = "On these data, smaller training sets clearly change the score, so K was raised."
+        moved = "On these data, the score seems to depend on the training size, so K was raised."
     elif advice.k < start:
         moved = "These data or this metric allow only fewer folds."
     else:

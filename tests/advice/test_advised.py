@@ -88,7 +88,8 @@ def test_its_interval_in_a_study_is_the_one_that_advise_gives():
     row = study.run(n_jobs=1, progress=False).intervals.query("replicate == 0").squeeze()
     advice = cvstudy.advise(LinearRegression(), sample.X, sample.y)
     # Their evidence comes from other partitions.
-    assert (row.lower, row.upper) == pytest.approx(advice.interval, rel=0.25)
+    reaches = advice.estimate - row.lower, row.upper - advice.estimate
+    assert reaches == pytest.approx(np.abs(np.subtract(advice.interval, advice.estimate)), rel=0.25)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -71,7 +71,7 @@ def test_the_page_holds_the_advice_and_keeps_names_as_text(tmp_path, capsys):
     table.to_csv("data.csv", index=False)
     advise_command(tmp_path / "data.csv", "<b>y</b>", time="day", out=tmp_path / "new/page.html")
     page, printed = (tmp_path / "new/page.html").read_text("utf-8"), capsys.readouterr().out
-    for text in ("Measured on these data", "Assumed or simulated", "SimpleImputer", "row 5"):
+    for text in ("Measured on these data", "How far to trust it", "SimpleImputer", "row 5"):
         assert text in page
         assert text in printed
     assert "data:image/png" in page
@@ -126,12 +126,17 @@ def test_categories_are_as_if_encoded_within_each_fold(model):
     chosen = named_model(model, None, data)
     encoder = OneHotEncoder(drop=None if model == "knn" else "first", handle_unknown="ignore")
     by_fold = make_column_transformer((encoder, ["site"]), remainder="passthrough")
+    advice = cvstudy.advise(chosen.estimator, chosen.X, chosen.y)
     with warnings.catch_warnings(action="ignore"):
-        predicted = cross_val_predict(
-            make_pipeline(by_fold, chosen.estimator), data.X, data.y, cv=LeaveOneOut()
+        scores = cross_val_score(
+            make_pipeline(by_fold, chosen.estimator),
+            data.X,
+            data.y,
+            cv=advice.recommended,
+            scoring="neg_mean_squared_error",
         )
-    table = cvstudy.advise(chosen.estimator, chosen.X, chosen.y).schemes.set_index("scheme")
-    assert table.loc["loo", "estimate"] == pytest.approx(((predicted - data.y) ** 2).mean())
+    sizes = [len(test) for _, test in advice.recommended.split(data.X)]
+    assert advice.estimate == pytest.approx(-np.average(scores, weights=sizes))
 
 
 @pytest.mark.parametrize(
