@@ -12,56 +12,58 @@ LADDER = (2, 3, 5, 10, 20)
 # The pessimism that is put up with, in standard errors. studies/atlas/threshold.py set the first.
 # Splits that cannot be repeated gain nothing from few folds, so they get the second.
 TOLERANCE, TOLERANCE_OF_ONE_RUN = 1.0, 0.1
+# The atlas measured these metrics, or one that they follow from. Others start no lower than this.
+MEASURED, LEAST_UNMEASURED = ("mse", "rmse", "r2", "error", "accuracy", "brier", "auc"), 5
 # The report's recommendations for 60 fits. A test keeps them in step with the atlas's table.
 # A family that is not listed gets the K whose worst loss, over those that are, is least.
 STARTS = {
     "mse": {
         "linear": 20,
         "penalised": 20,
-        "tuned": 20,
+        "tuned": 10,
         "selection": 10,
-        "neighbours": 5,
+        "neighbours": 10,
         "SVM": 20,
-        "tree": 3,
+        "tree": 5,
         "forest": 10,
         "boosting": 10,
-        UNKNOWN: 5,
+        UNKNOWN: 10,
     },
     "error": {
         "linear": 5,
-        "penalised": 3,
-        "tuned": 2,
-        "selection": 2,
-        "naive Bayes": 3,
-        "neighbours": 2,
-        "SVM": 2,
-        "tree": 2,
-        "forest": 2,
-        "boosting": 2,
-        UNKNOWN: 3,
-    },
-    "brier": {
-        "linear": 20,
-        "penalised": 20,
-        "selection": 5,
+        "penalised": 5,
+        "tuned": 5,
+        "selection": 3,
         "naive Bayes": 5,
         "neighbours": 2,
+        "SVM": 3,
         "tree": 2,
         "forest": 2,
         "boosting": 3,
         UNKNOWN: 3,
     },
-    "auc": {
+    "brier": {
         "linear": 10,
-        "penalised": 3,
-        "tuned": 2,
-        "selection": 2,
-        "naive Bayes": 3,
+        "penalised": 10,
+        "selection": 5,
+        "naive Bayes": 10,
         "neighbours": 2,
-        "SVM": 2,
         "tree": 2,
         "forest": 3,
-        "boosting": 2,
+        "boosting": 5,
+        UNKNOWN: 3,
+    },
+    "auc": {
+        "linear": 10,
+        "penalised": 10,
+        "tuned": 5,
+        "selection": 3,
+        "naive Bayes": 5,
+        "neighbours": 2,
+        "SVM": 3,
+        "tree": 2,
+        "forest": 3,
+        "boosting": 3,
         UNKNOWN: 3,
     },
 }
@@ -73,7 +75,8 @@ def starting_k(trial: Trial, structure: Structure) -> int:
         return USUAL_K
     (scorer,) = trial.scorers
     starts = STARTS[atlas_metric(scorer, trial.block.samples.n_classes > 0)]
-    return starts.get(family_of(trial.fitter.learner), starts[UNKNOWN])
+    start = starts.get(family_of(trial.fitter.learner), starts[UNKNOWN])
+    return start if scorer.kind in MEASURED else max(start, LEAST_UNMEASURED)
 
 
 def choose(evidence: Evidence, effort: Effort, start: int) -> list[Choice]:
@@ -81,7 +84,9 @@ def choose(evidence: Evidence, effort: Effort, start: int) -> list[Choice]:
     structure, ks = evidence.structure, _ladder(evidence, effort, start)
     tolerance = TOLERANCE if structure.can_repeat else TOLERANCE_OF_ONE_RUN
     limit = tolerance * evidence.standard_error
-    too_few = np.stack([np.abs(evidence.pessimism(k)) > limit for k in ks])
+    excess = np.stack([np.abs(evidence.pessimism(k)) - limit for k in ks])
+    # Where the data cannot tell, the usual ten folds are the safe choice.
+    too_few = np.where(np.isnan(excess), np.less(ks, USUAL_K)[:, None], excess > 0)
     steps = np.minimum(too_few.sum(axis=0), len(ks) - 1)
     return [effort.repeated(ks[step], structure) for step in steps.tolist()]
 

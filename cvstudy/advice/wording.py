@@ -66,14 +66,11 @@ def reasons(advice: Advice) -> list[str]:
     if advice.structure != "independent":
         origin = f"These splits cannot be repeated, so the advice starts from {start} folds."
     elif advice.family == UNKNOWN:
-        origin = (
-            f"This kind of learner was not in our simulations. There, {start} folds were never "
-            "much worse than the best, for any kind."
-        )
+        origin = f"Our simulations lack this kind of learner, and {start} folds are a safe start."
     else:
         origin = (
-            f"In our simulations, {start} folds were the most accurate at equal cost for this "
-            f"kind of metric and learner ({advice.family})."
+            f"Our simulations suggest {start} folds, repeated, for this metric and this family of "
+            f"learner ({advice.family})."
         )
     if advice.k > start:
         moved = "On these data, the score seems to depend on the training size, so K was raised."

@@ -3,18 +3,32 @@
 import numpy as np
 import pandas as pd
 
-from studies.atlas.means import USUAL_K, at_folds, geometric_mean, repeated
+from studies.atlas.means import SCENARIO, USUAL_K, at_folds, geometric_mean, repeated
 
 # One problem in ten does worse than this quantile.
 UNLUCKY = 0.9
 
 
-def best_folds(cells: pd.DataFrame, fits: int, by: list[str]) -> pd.Series:
+def lowest_folds(cells: pd.DataFrame, fits: int, by: list[str]) -> pd.Series:
     """Return the K with the lowest geometric mean RMSE at this cost, for each level of `by`."""
     rows = repeated(cells, fits)
     ratios = geometric_mean(rows, rows.rmse / at_folds(rows, "rmse"), [*by, "folds"])
     lowest = ratios.reset_index().sort_values("value", kind="stable").drop_duplicates(by)
     return lowest.set_index(by).folds
+
+
+def best_folds(cells: pd.DataFrame, fits: int, by: list[str]) -> pd.Series:
+    """Return the K nearest to ten that is within one paired standard error of the lowest.
+
+    Fewer folds have far worse worst cases, so they must earn their place.
+    """
+    rows = repeated(cells, fits)
+    lowest = rows[rows.folds == rows[by].join(lowest_folds(cells, fits, by), on=by).folds]
+    least = rows[SCENARIO].join(lowest.set_index(SCENARIO).rmse, on=SCENARIO).rmse
+    ratios = geometric_mean(rows, rows.rmse / least, [*by, "folds"]).reset_index()
+    near = ratios[ratios.value - ratios.se.fillna(0) <= 1]
+    near = near.sort_values("folds", key=lambda k: abs(np.log(k / (USUAL_K + 0.5))), kind="stable")
+    return near.drop_duplicates(by).set_index(by).folds
 
 
 def following(cells: pd.DataFrame, fits: int, chosen: pd.Series) -> pd.DataFrame:

@@ -99,7 +99,9 @@ def rows(name: str, problem: Problem, results: cvstudy.Results) -> pd.DataFrame:
     table = cells.frame(
         replicates=cells.segments.sizes,
         fits=cells.trait("fits"),
-        **with_errors(rmse=mse(cells, "conditional").sqrt()),
+        **with_errors(
+            truth=cells.segments.mean(cells["truth"]), rmse=mse(cells, "conditional").sqrt()
+        ),
     )
     ratios = pd.concat(compare(cells, a, USUAL) for a in table.scheme.unique() if a != USUAL)
     ratio = np.sqrt(ratios.mse_ratio)
@@ -110,4 +112,9 @@ def rows(name: str, problem: Problem, results: cvstudy.Results) -> pd.DataFrame:
     table = table.merge(ratios[[*keys, "ratio", "ratio_mcse"]], how="left", on=keys).merge(
         covered[[*keys, "coverage", "coverage_mcse", "width"]], how="left", on=keys
     )
-    return tabulate.labelled(name, problem, tabulate.with_family(problem, table, "scheme"))
+    table = tabulate.with_family(problem, table, "scheme")
+    classes = {
+        "classes": problem.classes or np.nan,
+        "rarest": problem.factors.get("rarest", np.nan),
+    }
+    return tabulate.labelled(name, problem, table.assign(**classes))

@@ -63,6 +63,7 @@ def test_it_makes_the_choice_that_advise_makes_on_a_clear_case():
         (Independent(1000, 500, False), 2, 0.9, Choice(2, 60)),
         (Independent(1000, 500, False), 2, 1.1, Choice(3, 40)),
         (Independent(1000, 500, False), 2, -4.1, Choice(10, 12)),
+        (Independent(1000, 500, False), 2, np.nan, Choice(10, 12)),
         (Independent(1000, 500, False), 10, 0.0, Choice(10, 12)),
         (Independent(1000, 500, False), 2, 50.0, Choice(20, 6)),
         (Independent(100, 50, False), 2, 50.0, Choice(100)),
