@@ -12,7 +12,7 @@ from cvstudy.report import Chart
 from cvstudy.report.drawing import GREY, PALETTE, PERCENT, labelled_ticks
 from studies.atlas.design import PARTITIONS, REPLICATES
 from studies.atlas.means import LEAVE_ONE_OUT
-from studies.atlas.saved import FAMILIES, MANY_FITS, METRICS, Atlas
+from studies.atlas.saved import FAMILIES, FAMILY_NAMES, MANY_FITS, METRICS, Atlas
 
 # Paul Tol's muted colours, which colour-blind readers can tell apart, and black.
 COLOURS = [
@@ -37,7 +37,7 @@ LOO_AT = 55
 BY = ["metric", "family"]
 NOTE = (
     "are ±1.96 standard errors over problems, each of which has "
-    f"{REPLICATES} replicates. The truth is the true error of the model fitted to each sample."
+    f"{REPLICATES} samples. The truth is each fitted model's own error on new rows."
 )
 
 
@@ -47,12 +47,12 @@ def tradeoff(atlas: Atlas) -> Chart:
         "Bias, one run": atlas.curves("bias", BY),
         "Standard deviation,\none run": atlas.curves("sd", BY),
         "RMSE, one run": atlas.curves("rmse", BY),
-        f"RMSE, repeated\nto {MANY_FITS} fits": atlas.at_equal_cost(MANY_FITS, BY),
+        f"RMSE, all repeated\nto {MANY_FITS} fits": atlas.at_equal_cost(MANY_FITS, BY),
     }
     chart, axes = _by_task(panels)
     for of_bias, *of_ratios in axes:
         report.target(of_bias, y=0)
-        of_bias.set_ylabel("Bias / RMSE of 10-fold")
+        of_bias.set_ylabel("In units of 10-fold's RMSE")
         of_ratios[0].set_ylabel("Ratio to 10-fold")
         for ax in of_ratios:
             report.target(ax, y=1)
@@ -66,14 +66,14 @@ def tradeoff(atlas: Atlas) -> Chart:
 @report.style()
 def variance_parts(atlas: Atlas) -> Chart:
     panels = {
-        "From the partition": atlas.variance_part("partition", BY),
-        "From the sample": atlas.variance_part("sample", BY),
+        "Luck in the split": atlas.variance_part("partition", BY),
+        "Luck in the sample": atlas.variance_part("sample", BY),
         "Spread of the fold scores": atlas.curves("fold_sd", BY),
     }
     chart, axes = _by_task(panels)
     for of_partition, _, of_spread in axes:
-        of_partition.set_ylabel("Variance / that of 10-fold")
-        of_spread.set_ylabel("SD / that of 10-fold")
+        of_partition.set_ylabel("Variance ÷ that of 10-fold")
+        of_spread.set_ylabel("SD ÷ that of 10-fold")
         _ratio_axis(of_spread, [0.3, 0.5, 1, 2, 3, 5])
         report.target(of_spread, y=1)
     _share(axes[:, :2].ravel())
@@ -94,7 +94,9 @@ def _by_task(panels: dict[str, pd.DataFrame]) -> tuple[Chart, np.ndarray]:
                 _along_k(ax, line.reset_index(), **LOOKS[family])
             _k_axis(ax, measured.index.get_level_values("folds"))
             ax.set_title(title)
-    report.legend(chart, {family: report.key(**look) for family, look in LOOKS.items()})
+    report.legend(
+        chart, {FAMILY_NAMES[family]: report.key(**look) for family, look in LOOKS.items()}
+    )
     chart.note = f"LOO is leave-one-out. Bands {NOTE}"
     return chart, axes
 
@@ -113,7 +115,7 @@ def recommendations(atlas: Atlas) -> Chart:
         report.dots(ax, 1 / own.equal_cost - 1, place + 0.15, se, **equal)
         report.target(ax, x=0)
         ax.set(title=title[0].upper() + title[1:], ylim=(len(FAMILIES) - 0.5, -0.5))
-        ax.set_yticks(range(len(FAMILIES)), FAMILIES)
+        ax.set_yticks(range(len(FAMILIES)), FAMILY_NAMES.values())
         ax.xaxis.set_major_formatter(PERCENT)
         ax.locator_params(axis="x", nbins=4, steps=[1, 2, 5])
         ax.grid(axis="y")
@@ -144,7 +146,7 @@ def typical_miss(atlas: Atlas) -> Chart:
         report.log_axis(ax, "y")
         ax.yaxis.set_major_formatter(PERCENT)
         ax.grid(axis="y")
-    axes[0].set_ylabel("RMSE / true error")
+    axes[0].set_ylabel("RMSE ÷ true error")
     keys = {
         "10-fold, run once": looks["once"],
         f"recommended, {MANY_FITS} fits": looks["advised"],
@@ -166,9 +168,9 @@ def choosing_a_learner(atlas: Atlas) -> Chart:
             _along_k(ax, rows.loc[metric, repeats].reset_index(), **look)
         report.target(ax, y=1)
         _k_axis(ax, rows.index.get_level_values("folds"))
-        _ratio_axis(ax, [0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.5])
         ax.set_title(title[0].upper() + title[1:])
-    axes[0].set_ylabel("Regret / that of one 10-fold")
+    _ratio_axis(axes[0], [0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.5])
+    axes[0].set_ylabel("Regret ÷ that of one 10-fold")
     names = {1: "one run", PARTITIONS: f"{PARTITIONS} repeats"}
     report.legend(chart, {names[at]: report.key(**look) for at, look in looks.items()})
     chart.note = f"LOO is leave-one-out. Bands {NOTE}"

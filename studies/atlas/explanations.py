@@ -1,4 +1,4 @@
-"""Two attempts to predict what K does. Both were written down before the atlas was read."""
+"""Two attempts to predict what K does. Unless said, they were fixed before the atlas was read."""
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,14 @@ def bias_against_law(cells: pd.DataFrame, by: list[str]) -> dict[str, pd.DataFra
         "predicted": mean(rows, rows.predicted, by),
         "ratio": ratio_of_means(rows, rows.gap, rows.predicted, by),
     }
+
+
+def bias_from_few_folds(cells: pd.DataFrame, by: list[str]) -> dict[str, pd.DataFrame]:
+    """Extend the line in 1/(K − 1) through the biases of 2 and 3 folds. This came afterwards."""
+    rows = cells.assign(bias=cells.bias / at_folds(cells, "rmse"))
+    two, three = (at_folds(rows, "bias", k) for k in (2, 3))
+    predicted, by = two + 2 * (three - two) * (1 - 1 / (rows.k - 1)), [*by, "folds"]
+    return {"predicted": mean(rows, predicted, by), "miss": mean(rows, rows.bias - predicted, by)}
 
 
 def variance_from_stability(cells: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import vl_convert
 from studies.atlas import choices
 from studies.atlas.design import REPLICATES
 from studies.atlas.means import at_folds, geometric_mean, repeated
-from studies.atlas.saved import FAMILIES, MANY_FITS, METRICS, SIZES, Atlas
+from studies.atlas.saved import FAMILY_NAMES, MANY_FITS, METRICS, SIZES, Atlas
 
 FITS = (10, 20, 60, 200)
 ANY = "any"
@@ -41,7 +41,7 @@ def page(atlas: Atlas) -> str:
     return jinja.from_string(template).render(
         views=views,
         metrics=METRICS,
-        families=FAMILIES,
+        families=FAMILY_NAMES,
         sizes=SIZES,
         fits=FITS,
         usual_fits=MANY_FITS,

@@ -17,13 +17,25 @@ from studies.atlas.means import (
     ratio_of_means,
     repeated,
 )
+from studies.atlas.real_tables import TABLES
 
 COMMITTED = Path(__file__).parents[2] / "results" / "atlas"
-FAMILIES = [
-    *("linear", "penalised", "tuned", "selection", "naive Bayes"),
-    *("neighbours", "SVM", "tree", "forest", "boosting"),
-]
-METRICS = {"mse": "squared error", "error": "error rate", "brier": "Brier score", "auc": "AUC"}
+# Each family's name in the tables, and as a reader sees it.
+FAMILY_NAMES = {
+    "linear": "least squares, LDA",
+    "penalised": "logistic, ridge, lasso",
+    "tuned": "tuned ridge",
+    "selection": "feature selection",
+} | {name: name for name in ("naive Bayes", "neighbours", "SVM", "tree", "forest", "boosting")}
+FAMILIES = list(FAMILY_NAMES)
+# By the share of a guesser's errors that a classifier avoids: the most for each name.
+SKILLS = {"weak": 0.25, "fair": 0.5, "strong": 1.0}
+METRICS = {
+    "mse": "squared error",
+    "error": "error rate",
+    "brier": "Brier score",
+    "auc": "pooled AUC",
+}
 FEW_FITS, MANY_FITS = 10, 60
 SIZES = {
     "30 to 60": (30, 60),
@@ -33,6 +45,14 @@ SIZES = {
 }
 # A cell counts if at least this share of its replicates gave an estimate.
 SOUND = 0.95
+
+
+def with_skill(rows: pd.DataFrame) -> pd.DataFrame:
+    """Compare each true error rate with that of always guessing the largest class."""
+    guessing = 1 - (1 - rows.rarest) / (rows.classes - 1)
+    avoided = (1 - rows.truth / guessing).where(rows.metric == "error")
+    skill = pd.cut(avoided, [-float("inf"), *SKILLS.values()], labels=list(SKILLS))
+    return rows.assign(skill=skill.astype(object))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +79,7 @@ class Atlas:
     @cached_property
     def cells(self) -> pd.DataFrame:
         """Those of the simulated problems, for the four main metrics."""
-        return self.sound[~self.sound.is_real & self.sound.metric.isin(METRICS)]
+        return with_skill(self.sound[~self.sound.is_real & self.sound.metric.isin(METRICS)])
 
     @cached_property
     def misses(self) -> pd.DataFrame:
@@ -121,6 +141,15 @@ class Atlas:
             cells, cells.fold_sd / (cells.k * cells.variance) ** 0.5, [*by, "folds"]
         )
 
+    def per_row_standard_error(self, by: list[str]) -> pd.DataFrame:
+        """Return the same share for the losses' SD over √n."""
+        cells = self.cells[self.cells.metric != "auc"]
+        shares = (cells.loss_variance / (cells.n * cells.variance)) ** 0.5
+        return geometric_mean(cells, shares, [*by, "folds"])
+
+    def bias_from_few_folds(self, by: list[str]) -> dict[str, pd.DataFrame]:
+        return explanations.bias_from_few_folds(self.cells[self.cells.metric != "auc"], by)
+
     def bias_law(self, by: list[str]) -> dict[str, pd.DataFrame]:
         return explanations.bias_against_law(self.cells[self.cells.metric != "auc"], by)
 
@@ -130,7 +159,10 @@ class Atlas:
 
     def on_real_tables(self, fits: int, by: list[str]) -> pd.DataFrame:
         real = self.sound[self.sound.is_real & self.sound.metric.isin(["mse", "error"])]
-        return choices.judged(self.following(fits, real), by)
+        rows = self.following(fits, real)
+        # Problems from one source share their rows, so they count as one.
+        sources = rows.problem.str.split(",").str[0].map(lambda name: TABLES[name].credit)
+        return choices.judged(rows.assign(problem=sources), by)
 
     def on_fold_auc(self, fits: int) -> pd.DataFrame:
         """Judge the recommendations for the pooled AUC on the mean of the folds' own."""
@@ -141,7 +173,7 @@ class Atlas:
     def trial(self) -> pd.DataFrame:
         """The advice on fresh problems. `width` is over ±1.96 RMSE, which would just suffice."""
         rows = pd.read_csv(self.folder / "advice.csv")
-        return rows.assign(width=rows.width / (2 * 1.96 * rows.rmse))
+        return with_skill(rows).assign(width=rows.width / (2 * 1.96 * rows.rmse))
 
     def advised(self, column: str, by: list[str]) -> pd.DataFrame:
         rows = self.trial[self.trial.scheme == "advised"].dropna(subset=column)
@@ -155,6 +187,14 @@ class Atlas:
         advised = rows[rows.scheme == "advised"].set_index(keys).rmse
         rows = rows[rows.scheme.isin([".632+", "Burman", "smoothed"])]
         return geometric_mean(rows, rows.rmse / rows[keys].join(advised, on=keys).rmse, by)
+
+    def as_first_planned(self, fits: int, by: list[str]) -> pd.DataFrame:
+        """Judge the K with the lowest mean, with no preference for ten, over all families."""
+        chosen = choices.lowest_folds(self.cells[self.cells.chooses], fits, ["metric", "family"])
+        return choices.judged(choices.following(self.cells[~self.cells.chooses], fits, chosen), by)
+
+    def as_recommended(self, fits: int, by: list[str]) -> pd.DataFrame:
+        return choices.judged(self.following(fits, self.cells[~self.cells.chooses]), by)
 
     def recommendations(self, fits: int, by: list[str]) -> pd.DataFrame:
         return choices.recommendations(self.cells, fits, by)

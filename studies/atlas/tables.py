@@ -7,7 +7,7 @@ import pandas as pd
 from studies.atlas import design
 from studies.atlas.means import LEAVE_ONE_OUT
 from studies.atlas.real_tables import TABLES
-from studies.atlas.saved import FAMILIES, METRICS, SIZES, Atlas
+from studies.atlas.saved import FAMILIES, FAMILY_NAMES, METRICS, SIZES, SKILLS, Atlas
 from studies.report.evidence import percent
 
 NOT_RUN = "–"
@@ -79,13 +79,15 @@ def beside(
 
 
 def _named(texts: pd.DataFrame) -> pd.DataFrame:
-    order = [*FAMILIES, *METRICS, *SIZES, *design.KS, LEAVE_ONE_OUT]
+    order = [*FAMILIES, *METRICS, *SIZES, *SKILLS, *design.KS, LEAVE_ONE_OUT]
 
     def place(names: pd.Index) -> pd.Index:
         return names.map(lambda name: order.index(name) if name in order else len(order))
 
     def name_of(level: object) -> str:
-        return METRICS.get(level, level) if isinstance(level, str) else scheme(level)
+        return (
+            (METRICS | FAMILY_NAMES).get(level, level) if isinstance(level, str) else scheme(level)
+        )
 
     texts = texts.sort_index(key=place, kind="stable").sort_index(axis=1, key=place, kind="stable")
     return texts.rename(index=name_of, columns=name_of).rename_axis(columns=None).reset_index()
@@ -101,10 +103,10 @@ def worst_cases(atlas: Atlas, judged: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Metric": rows.metric.map(METRICS),
-            "Family": rows.family,
+            "Family": rows.family.map(FAMILY_NAMES),
             "Scheme": list(map(scheme, rows.folds, rows.repeats)),
             "Mean": column(rows, "equal_cost").apply(two_places, axis=1),
-            "Nine in ten below": rows.unlucky.map("{:.2f}".format),
+            "90th percentile": rows.unlucky.map("{:.2f}".format),
             "Worst": column(rows, "worst").apply(two_places, axis=1),
             "Worst problem": [f"{r.form}, {r.n}×{r.p}" for r in rows.itertuples()],
         }
@@ -120,4 +122,4 @@ def learners(atlas: Atlas) -> pd.DataFrame:
 
 def credits() -> pd.DataFrame:
     rows = [[name, table.task, table.credit] for name, table in TABLES.items()]
-    return pd.DataFrame(rows, columns=["Table", "Task", "Source"])
+    return pd.DataFrame(rows, columns=["Data set", "Task", "Source"])
