@@ -198,7 +198,11 @@ def _auc(
 ) -> FloatArray:
     if multi_class == "ovo" and len(classes) > 2:
         raise ValueError("only one class against the rest is covered")
-    return AucScorer(name="auc", kind="auc", n_classes=len(classes)).score(y, p, starts)
+    found = AucScorer(name="auc", kind="auc", n_classes=len(classes)).score(y, p, starts)
+    if len(classes) > 2:
+        # scikit-learn then takes only probabilities, and not a decision function's values.
+        found[segment_sums(~np.isclose(1, p.sum(axis=1)), starts) > 0] = np.nan
+    return found
 
 
 def _average_precision(

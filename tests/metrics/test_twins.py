@@ -57,7 +57,7 @@ def awkward_rows(needs, classes):
     """Few distinct values give ties, constant sets and absent classes."""
     rng, rows = np.random.default_rng(0), SIZES.sum()
     if classes is None:
-        return rng.choice([0, 0.5, 2], rows), rng.choice([-1, 0, 0.5, 2, 2], rows)
+        return rng.choice([-0.5, 0, 0.5, 2], rows), rng.choice([-1, 0, 0.5, 2, 2], rows)
     y, labels = rng.integers(len(classes), size=(2, rows))
     if needs == "probabilities":
         weights = rng.integers(3, size=(rows, len(classes))) + np.eye(len(classes))[labels]
@@ -112,6 +112,17 @@ def test_a_twin_equals_scikit_learn_on_awkward_sets(function, classes):
 )
 def test_what_no_twin_covers_is_left_to_the_function(function, classes):
     assert bound(function, classes).is_slow
+
+
+def test_the_auc_of_three_classes_is_undefined_on_scores_that_are_not_probabilities():
+    function, y = partial(sk.roc_auc_score, multi_class="ovr"), np.arange(12) % 3
+    scores = np.random.default_rng(0).dirichlet(np.ones(3), 12)
+    scores[6:] = np.log(scores[6:])
+    expected = [theirs(function, "scores", THREE, y[:6], part) for part in (scores[:6], scores[6:])]
+    assert np.isnan(expected).tolist() == [False, True]
+    scorer = bound(function, THREE)
+    assert not scorer.is_slow
+    np.testing.assert_allclose(scorer.score(y, scores, np.array([0, 6, 12])), expected)
 
 
 def test_an_empty_set_or_a_failed_fit_spoils_no_other_set():
