@@ -16,6 +16,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 import cvstudy
 from cvstudy import InputError
+from cvstudy.advice.rule import LEAST_UNMEASURED, STARTS
 from cvstudy.generators import Clustered, GaussianClasses, Linear
 
 X, Y = (values[:100] for values in load_diabetes(return_X_y=True))
@@ -64,10 +65,11 @@ def test_a_steep_learning_curve_gets_more_folds_and_a_flat_one_keeps_the_atlass(
     noise = GaussianClasses(5, 0.0)
     flat = [
         cvstudy.advise(KNeighborsClassifier(1), *noise.draw(300, np.random.default_rng(seed)))
-        for seed in range(10)
+        for seed in range(30)
     ]
     kept = [one for one in flat if one.scheme == "stratified 60x2-fold"]
-    assert len(kept) > 5
+    # By chance, about one flat curve in four looks steep.
+    assert len(kept) > len(flat) / 2
     assert (kept[0].family, kept[0].fits) == ("neighbours", 188)
     assert "Nothing measured" in " ".join(str(kept[0]).split())
     # Each class is many small clusters, which half of the rows are too few to meet.
@@ -77,6 +79,15 @@ def test_a_steep_learning_curve_gets_more_folds_and_a_flat_one_keeps_the_atlass(
     steep = cvstudy.advise(KNeighborsClassifier(1), X, cluster % 2)
     assert (steep.starting_k, steep.k > 3) == (2, True)
     assert "K was raised" in " ".join(str(steep).split())
+
+
+def test_a_metric_that_the_atlas_lacks_starts_higher():
+    X, y = draw(GaussianClasses(2, 1.0), 40)
+    measured, other = (
+        cvstudy.advise(KNeighborsClassifier(1), X, y, metric=metric).starting_k
+        for metric in ("accuracy", "f1")
+    )
+    assert measured == STARTS["error"]["neighbours"] < other == LEAST_UNMEASURED
 
 
 def test_folds_too_few_to_fit_are_not_recommended():

@@ -1,12 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier
 
 import cvstudy
+from cvstudy.analysis.budget import ranked_at_budget
 from cvstudy.generators import GaussianClasses, Linear, NoSignal
 from tests.analysis.recordings import cell, results_of
 
@@ -96,3 +98,22 @@ def test_it_names_what_is_missing(swept):
         results_of(cell([1.0, 2, 3])).budget()
     with pytest.raises(cvstudy.InputError, match="fits"):
         swept.run(n_jobs=1).budget("60")
+
+
+def test_each_k_has_its_own_repeats_and_the_truths_noise_is_taken_off():
+    moments = {"partition_mean": 2.0, "partition_var": 2.0, "truth_se": 1.0}
+    cells = [cell([1.0, 2, 3], scheme=f"{k}-fold", k=k, folds=k, **moments) for k in (2, 10)]
+    table = results_of(*cells, bounded=True).budget(20)
+    # 2² + (1/r − 1/2)·2 − 1², at r = 10 and r = 2.
+    assert list(table.rmse**2) == pytest.approx([2.2, 3])
+    assert list(table.rmse_ratio**2) == pytest.approx([2.2 / 3, 1])
+
+
+@pytest.mark.parametrize(("lead", "is_clear"), [(2.3, False), (2.5, True)])
+def test_a_lead_among_three_shares_its_risk_among_three_pairs(lead, is_clear):
+    # The normal quantile at 1 − 0.05/6 is 2.39, and the two RMSEs' errors add up to 0.01.
+    rmse = np.array([1, 1 + lead / 100, 2])
+    parts = pd.DataFrame({"mse_floor": rmse**2, "mse_mcse": rmse / 100, "fits": [2, 5, 10]})
+    parts = parts.assign(partition_part=0.0, partition_part_mcse=0.0, replicates=500, metric="m")
+    ranked = ranked_at_budget(parts.assign(mse_floor_mcse=parts.mse_mcse), 60, ["metric"])
+    assert list(ranked["clear lead"]) == [is_clear, False, False]

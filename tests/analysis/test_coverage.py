@@ -65,3 +65,13 @@ def test_a_truth_noisier_than_the_estimate_judges_no_single_interval():
     assert np.isnan(table.loc["conditional", "coverage"])
     assert_near(table.loc["expected"], "coverage", 0.9)
     assert results.notes()["note"].str.contains("Raise Study(test_points", regex=False).any()
+
+
+def test_a_truth_with_no_recorded_error_is_as_noisy_as_those_that_have_one():
+    estimate, truth = np.random.default_rng(0).normal(0, [[1], [0.2]], size=(2, 500))
+    sparse = np.where(np.arange(500) < 10, 0.2, np.nan)
+    found, expected = (
+        results_of(cell(estimate, truth, truth_se=errors), reach=1.5).coverage().coverage[0]
+        for errors in (sparse, 0.2)
+    )
+    assert found == pytest.approx(expected)

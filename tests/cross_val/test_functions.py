@@ -15,15 +15,18 @@ from sklearn import config_context, datasets
 from sklearn import model_selection as ms
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge, RidgeClassifier
-from sklearn.metrics import fbeta_score, get_scorer_names, make_scorer
+from sklearn.metrics import average_precision_score, fbeta_score, get_scorer_names, make_scorer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
-from sklearn.tree import ExtraTreeRegressor
+from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
 import cvstudy
+from cvstudy.core.samples import Samples
+from cvstudy.cross_val.formulas import formula_for
 from cvstudy.fitting.refit import Refit
 from cvstudy.learners import BestSubset
 from tests.fitting.problems import ORDINARY, TRAPS, regression
@@ -293,3 +296,26 @@ def test_few_labels_of_a_nearly_separable_problem_are_refitted(agree, monkeypatc
 
 def test_leave_one_out_on_a_full_one_hot_encoding(agree):
     agree(PREDICT, LinearRegression(), np.column_stack([X, np.eye(6)[GROUPS]]), Y, cv=LOO)
+
+
+def test_average_precision_does_not_tie_rows_of_different_splits():
+    y, scores = np.array([1, 0, 1, 0, 0, 1]), np.array([3.0, 2, 2, 2, 1, 1])
+    formula = formula_for("average_precision", Samples(None, y[None], np.arange(2)))
+    expected = [average_precision_score(y[at : at + 3], scores[at : at + 3]) for at in (0, 3)]
+    assert formula(y, scores, np.array([0, 3, 6])) == pytest.approx(expected)
+
+
+def test_a_binary_score_fails_on_three_classes_though_the_first_fold_has_two(agree):
+    rows, apart = np.arange(36), X + 9 * THREE[:, None]
+    cv = [(rows, rows[THREE < 2]), (rows, rows)]
+    agree(SCORE, LDA(), apart, THREE, scoring="f1", cv=cv, fast=False)
+
+
+def test_negative_row_numbers_count_from_the_end(agree):
+    cv = [(np.arange(24), np.arange(-12, 0)), (np.arange(12, 36), np.arange(-36, -24))]
+    agree(SCORE, DecisionTreeRegressor(random_state=0), X, Y, cv=cv, fast=None)
+
+
+def test_balanced_bags_count_only_the_classes_that_training_holds(agree):
+    forest = RandomForestClassifier(5, class_weight="balanced", max_samples=0.8, random_state=0)
+    agree(PREDICT, forest, X, np.sort(THREE), cv=ms.KFold(3))

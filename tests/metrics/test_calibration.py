@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 import cvstudy
 from cvstudy import InputError, Metric
 from cvstudy.advice.advised import Advised
+from cvstudy.core.samples import Points
 from cvstudy.generators import Logistic
 from cvstudy.metrics import scorer_for
 from cvstudy.metrics.resolve import named_scorer
@@ -69,6 +70,17 @@ def test_weights_are_those_of_a_weighted_fit():
     (y, p), weights = fold(rng, 50, 2, 1), rng.dirichlet(np.ones(54))
     found = [s.weighted(y, np.column_stack([1 - p, p])[None], weights) for s in (SLOPE, INTERCEPT)]
     assert np.ravel(found) == pytest.approx(by_hand(y, p, weights))
+
+
+def test_the_slopes_error_is_that_of_the_information_matrix():
+    rng = np.random.default_rng(0)
+    # Rare events put the log odds far from 0, which ties the slope to the intercept.
+    x = rng.normal(-2, 1, 20_000)
+    p, design = expit(x), np.column_stack([np.ones(len(x)), x])
+    covariance = np.linalg.inv(design.T * p * (1 - p) @ design)
+    points = Points(None, 1 * (rng.random(len(x)) < p))
+    _, error = SLOPE.risk(points, np.column_stack([1 - p, p])[None])
+    assert error.item() == pytest.approx(np.sqrt(covariance[1, 1]), rel=0.05)
 
 
 @pytest.mark.parametrize(

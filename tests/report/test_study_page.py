@@ -9,8 +9,11 @@ from cvstudy.analysis.tables import Tables
 from cvstudy.analysis.verdicts import verdicts_of
 from cvstudy.generators import Linear
 from cvstudy.report import Bullets, Paragraph, Picture, Plots, write_report
+from cvstudy.report.display import plus_minus
+from cvstudy.report.elements import Table
 from cvstudy.report.figures.view import View
 from cvstudy.report.study_page import findings
+from cvstudy.report.study_page.questions import questions
 from cvstudy.report.study_page.write import sections
 from cvstudy.report.text import as_plain
 from cvstudy.schemes import Resubstitution
@@ -151,3 +154,18 @@ def test_a_file_is_not_a_folder(tmp_path):
     (tmp_path / "notes").write_text("keep", encoding="utf-8")
     with pytest.raises(InputError, match="is a file"):
         studies.majority().report(tmp_path / "notes")
+
+
+def test_the_tables_under_the_questions_hold_the_results_own_numbers():
+    results = small_study(schemes=k_sweep([2, 5]), partitions=3, replicates=100).run(1)
+    elements = questions(View(results.tables), verdicts_of(results.tables))
+    tables = [one.frame for one in elements if isinstance(one, Table)]
+    shown = {name: list(column) for table in tables for name, column in table.items()}
+    two, five = (plus_minus(row.sd, row.sd_mcse) for row in results.summary().itertuples())
+    assert shown["SD, fewest folds"] == [f"2-fold: {two}"]
+    assert shown["SD, most folds"] == [f"5-fold: {five}"]
+    for name, rows in {
+        "RMSE": results.budget().itertuples(),
+        "RMSE of one run": (results.budget(k).iloc[-1] for k in (2, 5)),
+    }.items():
+        assert shown[name] == [plus_minus(row.rmse, row.rmse_mcse) for row in rows]

@@ -64,7 +64,8 @@ def test_random_pairs_are_distinct_unbiased_and_at_most_all():
         n=12,
         replicates=300,
     )
-    assert len({tuple(test) for _, test in study.sample("g", 12, 0).splits("few")}) == 8
+    for replicate in range(10):
+        assert len({tuple(test) for _, test in study.sample("g", 12, replicate).splits("few")}) == 8
     found = records_of(study).pivot(index="replicate", columns="scheme", values="estimate")
     assert found["many"].equals(found["all"])
     gaps = found["few"] - found["all"]

@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 
 from cvstudy.core.splits import Splits
 from cvstudy.fitting import in_parts
-from cvstudy.generators import Autoregressive
-from cvstudy.schemes import BiasCorrected, cross_validation
+from cvstudy.generators import Autoregressive, GaussianClasses
+from cvstudy.schemes import BiasCorrected, Rebalanced, cross_validation
 from tests.by_hand import records_of, small_study
 
 SLIDING = TimeSeriesSplit(11, test_size=2, gap=1, max_train_size=25)
@@ -39,3 +40,15 @@ def test_fitting_in_parts_changes_no_number(learner, monkeypatch):
     monkeypatch.setattr(cross_validation, "MANY_FORWARD_ROWS", 0)
     monkeypatch.setattr(in_parts, "ROWS_AT_ONCE", 4 * 40)
     np.testing.assert_allclose(records_of(study)[expected.columns].astype(float), expected, 1e-8)
+
+
+def test_rebalancing_sees_the_rows_that_windows_leave_out(monkeypatch):
+    study = small_study(
+        generators={"g": GaussianClasses(2, 1)},
+        learners={"m": DummyClassifier()},
+        schemes={"s": Rebalanced(TimeSeriesSplit(3, test_size=4))},
+        n=40,
+    )
+    expected = list(study.sample("g", 40, 0).splits("s"))
+    monkeypatch.setattr(cross_validation, "MANY_FORWARD_ROWS", 0)
+    np.testing.assert_equal(list(study.sample("g", 40, 0).splits("s")), expected)

@@ -283,9 +283,10 @@ def test_a_wrong_function_is_refused_with_a_right_one(changes, message):
     [
         ({"tests": ["paired_t"]}, "only 'ridge'; add another"),
         ({"learners": TWO, "tests": ["t"]}, "Unknown test 't'"),
-        ({"learners": TWO, "tests": ["5x2_f"]}, "can serve the test '5x2_f'"),
+        ({"learners": TWO, "tests": ["5x2_f"]}, "test '5x2_f' works with no scheme"),
+        ({"learners": TWO, "tests": ["5x2_t"], "schemes": k_sweep([10])}, "test '5x2_t' works"),
         ({"learners": TWO, "tests": ["paired_t"], "alpha": 5}, "alpha=5"),
-        ({"intervals": ["pointwise"], "metrics": "r2"}, "can serve the interval 'pointwise'"),
+        ({"intervals": ["pointwise"], "metrics": "r2"}, "interval 'pointwise' works with no"),
         ({"intervals": [t_interval], "schemes": {"b": Bootstrap(2)}}, "interval 't_interval'"),
         ({"schemes": {"s": OutOfBag()}}, "OutOfBag a forest with bootstrap=True"),
         ({"intervals": [Nested(2), Nested(3)]}, "its own name in a dict"),

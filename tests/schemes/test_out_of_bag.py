@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 import cvstudy
 from cvstudy.fitting.refit import steps_of
-from cvstudy.generators import GaussianClasses, Linear
+from cvstudy.generators import Custom, GaussianClasses, Linear
 from cvstudy.schemes import OutOfBag
 
 N = 40
@@ -81,3 +81,13 @@ def test_it_takes_no_refit_and_skips_other_learners():
     assert study.plan().refitted.tolist() == [0, 0, 0]
     records = study.run(n_jobs=1, progress=False).records
     assert set(records.query("scheme == 'oob'").learner) == {"forest"}
+
+
+def test_a_class_that_the_sample_lacks_gets_no_votes():
+    def draw(n, rng):
+        y = rng.integers(1, 3, n)
+        return rng.normal(size=(n, 2)) + y[:, None], y
+
+    generator = Custom(draw, "classification", [0, 1, 2])
+    estimates, _, forest = by_both_paths(RandomForestClassifier(20), generator, ["accuracy"])
+    assert estimates["accuracy"] == pytest.approx(forest.oob_score_)

@@ -222,10 +222,12 @@ def test_the_no_information_rate_is_taken_over_all_pairs(metric, monkeypatch):
     n_classes = 2 * (metric in ("error", "brier", "f1"))
     y = np.sort(rng.integers(2, size=n) if n_classes else rng.normal(size=n))
     predicted = np.eye(2)[y] * 0.8 + 0.1 if metric == "brier" else 1.0 * y
+    if not n_classes:
+        predicted = 0.8 * predicted + 0.3
     sample = Samples(np.zeros((1, n, 1)), y[None], np.arange(2) if n_classes else None)
     scorer = scorer_for(mean_absolute_error if metric == "own" else metric, sample)
     every_pair = scorer.score(np.tile(y, n), predicted.repeat(n, axis=0), np.array([0, n * n]))
-    # Ten partners a row, one of them the row itself, would be 10% too low.
+    # Ten partners a row, one of them the row itself, would be too low.
     assert bootstrap._over_pairs(scorer, y, predicted, n_classes) == pytest.approx(
         every_pair[0], rel=0.02 if metric == "own" else 1e-10
     )

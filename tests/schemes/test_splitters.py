@@ -10,6 +10,7 @@ from cvstudy.core.randomness import Stream, seeded
 from cvstudy.core.samples import Block, Samples
 from cvstudy.generators import Custom, GaussianClasses
 from cvstudy.schemes.cross_validation import CrossValidation
+from cvstudy.schemes.splitters import obstacle
 from tests.by_hand import fold_losses, grouped_classes, pooled, records_of, small_study
 
 
@@ -157,3 +158,13 @@ def test_sweep_names():
     names = cvstudy.k_sweep([2, "loo"]) | cvstudy.k_sweep([10], stratify=True)
     names |= cvstudy.k_sweep([10], repeats=5)
     assert list(names) == ["2-fold", "loo", "stratified 10-fold", "5x10-fold"]
+
+
+def test_many_classes_leave_room_for_fewer_splits():
+    def sample(n_classes):
+        y = np.arange(10_000)[None] % n_classes
+        return Samples(np.zeros((1, 10_000, 1)), y, np.arange(n_classes))
+
+    assert obstacle(ms.ShuffleSplit(201), sample(2)) is None
+    assert obstacle(ms.ShuffleSplit(200), sample(100)) is None
+    assert "limit is 2,000,000 rows" in obstacle(ms.ShuffleSplit(201), sample(100))

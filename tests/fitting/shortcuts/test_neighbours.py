@@ -214,3 +214,19 @@ def test_fold_truths_from_shared_orderings_equal_refitting(labels):
         fold_truth=True,
     )
     assert_equals_refitting(study)
+
+
+def test_an_ordering_is_not_kept_for_other_points_of_the_same_shape():
+    samples, learner = regression("tall"), KNeighborsRegressor(3)
+    models = fitter_for(learner, samples).full
+    learner.fit(samples.X[0], samples.y[0])
+    for points in np.random.default_rng(0).normal(size=(2, 10, samples.p)):
+        np.testing.assert_allclose(models.predict(0, points)["labels"][0], learner.predict(points))
+
+
+def test_copies_of_a_row_take_all_the_weight_when_further_neighbours_tie():
+    times = np.repeat(np.arange(30.0), 2).reshape(1, -1, 1)
+    samples = Samples(times, np.random.default_rng(0).standard_normal((1, 60)))
+    learner = KNeighborsRegressor(3, weights="distance")
+    found = fitter_for(learner, samples).full.held_out["labels"]
+    np.testing.assert_allclose(found, samples.y.reshape(-1, 2).mean(axis=1).repeat(2))
