@@ -2,7 +2,8 @@
 
 from cvstudy.errors import InputError
 
-MAX_REPLICATES = 2**32
+# As a cap for `precision`, and the last replicate that can be asked for by its number.
+MAX_REPLICATES, LAST_REPLICATE = 10**18, 2**32
 MAX_SCENARIOS = 100_000
 # The members of a grid, or of any list or dict that a study takes.
 MAX_ENTRIES = 10_000

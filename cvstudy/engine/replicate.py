@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn import clone
 
-from cvstudy.core.limits import MAX_REPLICATES
+from cvstudy.core.limits import LAST_REPLICATE
 from cvstudy.core.randomness import seeded
 from cvstudy.core.samples import Points
 from cvstudy.core.splits import IndexPair
@@ -26,7 +26,7 @@ class Replicate:
         require_choice("sample size", n, design.sizes)
         self._design, self._generator = design, design.generators[generator]
         source = Source(str(generator), self._generator, int(n), design.settings.seed)
-        self._block = source.replicate(require_count("replicate", replicate, 0, MAX_REPLICATES))
+        self._block = source.replicate(require_count("replicate", replicate, 0, LAST_REPLICATE))
         samples = self._block.samples.copied()
         self.X, self.y, self.groups = samples.X[0], samples.targets(0), samples.groups_of(0)
 

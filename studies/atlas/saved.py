@@ -17,7 +17,6 @@ from studies.atlas.means import (
     ratio_of_means,
     repeated,
 )
-from studies.atlas.real_tables import TABLES
 
 COMMITTED = Path(__file__).parents[2] / "results" / "atlas"
 # Each family's name in the tables, and as a reader sees it.
@@ -157,12 +156,13 @@ class Atlas:
         by_metric = self.cells[self.cells.metric != "auc"].groupby("metric")
         return pd.concat(explanations.variance_from_stability(cells) for _, cells in by_metric)
 
-    def on_real_tables(self, fits: int, by: list[str]) -> pd.DataFrame:
+    def on_real_tables(self, fits: int) -> pd.DataFrame:
+        """Return, by problem, the RMSE of the recommendations and of 5-fold over 10-fold's."""
         real = self.sound[self.sound.is_real & self.sound.metric.isin(["mse", "error"])]
-        rows = self.following(fits, real)
-        # Problems from one source share their rows, so they count as one.
-        sources = rows.problem.str.split(",").str[0].map(lambda name: TABLES[name].credit)
-        return choices.judged(rows.assign(problem=sources), by)
+        real = real.assign(data=real.problem)
+        five = self.at_equal_cost(fits, ["data"], real).value.xs(5, level="folds")
+        judged = choices.judged(self.following(fits, real), ["data"])
+        return judged.assign(five=five, task=real.groupby("data").task.first())
 
     def on_fold_auc(self, fits: int) -> pd.DataFrame:
         """Judge the recommendations for the pooled AUC on the mean of the folds' own."""

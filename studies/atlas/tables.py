@@ -113,6 +113,13 @@ def worst_cases(atlas: Atlas, judged: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def real_data(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.sort_values("task", kind="stable")
+    ratios = {"The recommendations": rows.equal_cost, "12×5-fold": rows.five}
+    texts = {name: values.map("{:.2f}".format) for name, values in ratios.items()}
+    return pd.DataFrame({"Task": rows.task, **texts}).rename_axis("Data set").reset_index()
+
+
 def learners(atlas: Atlas) -> pd.DataFrame:
     counts = atlas.cells.groupby(["task", "family"]).problem.nunique()
     names = atlas.cells.groupby(["task", "family"]).learner.unique().map(", ".join)

@@ -47,7 +47,9 @@ def test_estimates_are_scikit_learns():
     assert advice.estimate == pytest.approx(pooled_mse(Ridge(), X, Y, advice.recommended))
     assert advice.interval[0] < advice.estimate < advice.interval[1]
     table = advice.schemes.set_index("scheme")
-    assert table.loc["2-fold", "pessimism"] == table.estimate["2-fold"] - advice.estimate > 0
+    assert (
+        table.loc["2-fold", "pessimism"] == table.estimate["2-fold"] - table.estimate["10-fold"] > 0
+    )
     assert_code_gives_the_same_splits(advice, X, Y)
 
 
