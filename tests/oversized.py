@@ -70,7 +70,7 @@ REFUSED = {
     "draw(23, rng) holds 23,000,000,000": lambda: run(columns(10**9)),
     "returned X of shape (1000000000000, 1)": lambda: run(g.Custom(too_long, "regression")),
     "1,001 classes": lambda: run(g.Custom(g.NoSignal(2).draw, "classification", list(range(1001)))),
-    "replicates=1,000,000,000,000": lambda: run(replicates=HUGE),
+    "replicates=1,000,000,000,000": lambda: run(replicates=HUGE**2),
     "limit is 100,000,000": lambda: run(replicates=10**9),
     "replicate=1,000,000,000,000": lambda: small_study().sample("g", 23, HUGE),
     "test_points=1,000,000,000,000": lambda: run(test_points=HUGE),

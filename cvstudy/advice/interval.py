@@ -10,10 +10,11 @@ from cvstudy.metrics import Scorer
 
 SHARES = ("error", "accuracy", "balanced_accuracy", "f1", "f1_macro", "auc")
 
-# Measured by tests/advice/coverage.py, for "mse" and "error", on 500 samples a setting.
+# From the report's trial of the advice, and for groups and time from tests/advice/coverage.py.
 COVERAGE = {
     "independent": (
-        "On simulated independent rows it held the true mse or error rate 96% to 99% of the time."
+        "On simulated independent rows it held the true mse or error rate 98% to 99% of the time "
+        "on average, but under 90% on a few problems."
     ),
     "groups": (
         "On simulated groups, 4 to 40 of equal size, it held the true mse 95% to 99% of the time; "

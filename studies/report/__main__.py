@@ -24,7 +24,7 @@ def run(out: Path = RESULTS, replicates: int | None = None, only: str = "", jobs
 def figures(out: Path = RESULTS) -> None:
     """Redraw the figures and pages from the saved tables."""
     write.report(out, readme=Path("README.md") if out == RESULTS else None)
-    print(f"Wrote {out / 'report.md'} and {out / 'report.html'}.")
+    print(f"Wrote {out / 'report.md'}, with report.html and explorer.html beside it.")
 
 
 @app.command()

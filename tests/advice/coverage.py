@@ -1,7 +1,7 @@
 """How often the advice's interval holds the conditional truth: `python -m tests.advice.coverage`.
 
-The ranges that the advice quotes, in cvstudy/advice/interval.py, come from here. It also counts
-how often the interval is withheld, and how often a caution is given.
+The ranges that the advice quotes for groups and time come from here. It also counts how often the
+interval is withheld, and how often a caution is given.
 """
 
 from dataclasses import replace
