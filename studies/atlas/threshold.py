@@ -63,7 +63,7 @@ def main(folder: Path = Path("results/atlas/records")) -> None:
     table = pd.DataFrame(rows)
     for by in ["metric", "family"], ["metric"]:
         print(geometric_mean(table, table.ratio, [*by, "tolerance"]).value.unstack().round(3))
-    print(table.groupby(["metric", "tolerance"]).ratio.quantile(0.98).unstack().round(3))
+    print(table.groupby(["metric", "tolerance"]).ratio.quantile([0.98, 1]).unstack(1).round(3))
 
 
 if __name__ == "__main__":
