@@ -77,7 +77,13 @@ def reasons(advice: Advice) -> list[str]:
     elif advice.k < start:
         moved = "These data or this metric allow only fewer folds."
     else:
-        moved = "Nothing measured on these data calls for more."
+        moved = "A few trial runs on these data gave no reason for more."
+    own = advice.schemes[advice.schemes["scheme"] == advice.scheme]
+    if (own["pessimism"] > advice.standard_error).any():
+        moved += (
+            " But the full run looks worse than 10-fold by over a standard error, so its estimate "
+            "is probably pessimistic; check it with repeated 10-fold."
+        )
     purpose = "This advice is for estimating one model's error."
     if advice.structure == "independent":
         purpose += " To choose between models, use repeated 5-fold, with the same splits for all."

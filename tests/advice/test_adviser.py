@@ -1,5 +1,6 @@
 import json
 import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -73,7 +74,7 @@ def test_a_steep_learning_curve_gets_more_folds_and_a_flat_one_keeps_the_atlass(
     # By chance, about one flat curve in four looks steep.
     assert len(kept) > len(flat) / 2
     assert (kept[0].family, kept[0].fits) == ("neighbours", 188)
-    assert "Nothing measured" in " ".join(str(kept[0]).split())
+    assert "no reason for more" in " ".join(str(kept[0]).split())
     # Each class is many small clusters, which half of the rows are too few to meet.
     rng = np.random.default_rng(0)
     cluster = np.arange(400) % 100
@@ -90,6 +91,14 @@ def test_a_metric_that_the_atlas_lacks_starts_higher():
         for metric in ("accuracy", "f1")
     )
     assert measured == STARTS["error"]["neighbours"] < other == LEAST_UNMEASURED
+
+
+def test_a_pessimism_that_only_the_full_run_shows_is_mentioned():
+    advice = cvstudy.advise(Ridge(), X, Y)
+    for size, is_mentioned in (0.9, False), (1.1, True):
+        table = advice.schemes.assign(pessimism=size * advice.standard_error)
+        text = " ".join(str(replace(advice, schemes=table)).split())
+        assert ("probably pessimistic" in text) == is_mentioned
 
 
 def test_folds_too_few_to_fit_are_not_recommended():
