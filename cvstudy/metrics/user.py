@@ -1,16 +1,13 @@
-"""A user's own metric."""
+"""A user's own metric, and the trial calls that show what kind it is."""
 
 import inspect
-import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice, pairwise, product
+from itertools import product
 from numbers import Real
 from typing import Any, get_args
 
 import numpy as np
-from sklearn import config_context
-from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import log_loss
 
 from cvstudy.core.arrays import (
@@ -18,21 +15,13 @@ from cvstudy.core.arrays import (
     FloatArray,
     IntArray,
     Output,
-    segment_sums,
-    sizes_of,
-    starts_of,
 )
 from cvstudy.core.black_box import isolated
-from cvstudy.core.samples import Points
 from cvstudy.errors import InputError, cause_of, require_choice, require_flag, require_text
+from cvstudy.metrics.functions import UNDEFINED, Call, FunctionScorer, TwinScorer, in_batches
 from cvstudy.metrics.means import MeansScorer
-from cvstudy.metrics.scorer import Scorer, jackknife_error, unit_numbers
-from cvstudy.metrics.twins import Twin, twin_of
-
-JACKKNIFE_BLOCKS = 20
-VALUES_AT_ONCE = 2**14
-# How a function says that it has no value for these rows.
-UNDEFINED = (ValueError, ArithmeticError, UndefinedMetricWarning)
+from cvstudy.metrics.scorer import Scorer
+from cvstudy.metrics.twins import twin_of
 
 
 @dataclass(frozen=True)
@@ -71,134 +60,9 @@ class Metric:
             )
 
 
-@dataclass(frozen=True, eq=False)
-class _Call:
-    """Calls the user's function with the user's own labels."""
-
-    function: Callable[[Any, Any], Any]
-    needs: Output
-    classes: Array | None
-
-    def __call__(self, y: Array, predicted: FloatArray) -> FloatArray:
-        if self.classes is not None:
-            y = self.classes[y]
-            if self.needs == "labels":
-                predicted = self.classes[predicted.astype(np.int64)]
-        # Other metrics read the same arrays, so the function gets its own to change.
-        return np.array(self.function(y.copy(), predicted.copy()), dtype=np.float64)
-
-    def terms(self, y: Array, predicted: FloatArray) -> FloatArray:
-        """Return per-row losses for one model's predictions, or for a stack of them."""
-        n_classes = 0 if self.classes is None else len(self.classes)
-        has_columns = self.needs == "probabilities" or (self.needs == "scores" and n_classes > 2)
-        # A failed fit's row is marked elsewhere; its NaN must not reach the user's code.
-        predicted = np.nan_to_num(predicted)
-        if predicted.ndim == 1 + has_columns:
-            return self._losses(y, predicted)[None]
-        return np.stack([self._losses(y, of_model) for of_model in predicted])[None]
-
-    def _losses(self, y: Array, predicted: FloatArray) -> FloatArray:
-        """The rows come from many samples, so one with no loss must not spoil the others."""
-        try:
-            losses = self(y, predicted)
-        except UNDEFINED:
-            if len(y) <= 1:
-                return np.full(len(y), np.nan)
-            halves = (slice(len(y) // 2), slice(len(y) // 2, None))
-            return np.concatenate([self._losses(y[half], predicted[half]) for half in halves])
-        if losses.size != len(y):
-            raise InputError(
-                f"A metric returned shape {losses.shape} for {len(y)} rows; return one number "
-                "always, or one for each row always."
-            )
-        return losses.reshape(len(y))
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class FunctionScorer(Scorer):
-    """A function of whole sets of rows.
-
-    The score is undefined where it is not finite, or where the function raises one of `UNDEFINED`.
-    """
-
-    call: _Call
-
-    def score(self, y: Array, predicted: FloatArray, starts: IntArray) -> FloatArray:
-        if (np.diff(starts) == 1).all():
-            # Single rows of a classifier repeat a few pairs, and each call can take a millisecond.
-            rows = np.column_stack([y, predicted])
-            _, first, same = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-            return self._on_each((y[[row]], predicted[[row]]) for row in first)[same.ravel()]
-        return self._on_each((y[a:b], predicted[a:b]) for a, b in pairwise(starts.tolist()))
-
-    def risk(self, points: Points, predicted: FloatArray) -> tuple[FloatArray, FloatArray]:
-        block = unit_numbers(points) % JACKKNIFE_BLOCKS
-        kept = (
-            (points.y.compress(rows), one.compress(rows, axis=0))
-            for one in predicted
-            for rows in (block != left_out for left_out in range(block.max() + 1))
-        )
-        errors = jackknife_error(self._on_each(kept).reshape(len(predicted), -1))
-        return self.risk_value(points, predicted), errors
-
-    def risk_value(self, points: Points, predicted: FloatArray) -> FloatArray:
-        return self._on_each((points.y, one) for one in predicted)
-
-    def _on_each(self, sets: Iterable[tuple[Array, FloatArray]]) -> FloatArray:
-        # The trial call has checked the arguments and shown any other warning once.
-        with (
-            warnings.catch_warnings(action="ignore"),
-            config_context(skip_parameter_validation=True),
-        ):
-            warnings.simplefilter("error", UndefinedMetricWarning)
-            return np.array([self._on(y, predicted) for y, predicted in sets])
-
-    def _on(self, y: Array, predicted: FloatArray) -> float:
-        if len(y) == 0 or np.isnan(predicted).any():
-            return np.nan
-        try:
-            value = float(self.call(y, predicted))
-        except UNDEFINED:
-            return np.nan
-        return value if np.isfinite(value) else np.nan
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class TwinScorer(FunctionScorer):
-    """One of scikit-learn's functions, which its twin computes for many sets at once."""
-
-    twin: Twin
-
-    def score(self, y: Array, predicted: FloatArray, starts: IntArray) -> FloatArray:
-        is_missing = sizes_of(starts) == 0
-        if (gaps := np.isnan(predicted)).any():
-            is_missing |= segment_sums(gaps.reshape(len(y), -1).sum(axis=1), starts) > 0
-            predicted = np.where(gaps, 0.0, predicted)
-        if is_missing.all():
-            return np.full(len(is_missing), np.nan)
-        with np.errstate(all="ignore"):
-            values = self.twin(y, predicted, starts)
-        return np.where(is_missing | ~np.isfinite(values), np.nan, values)
-
-    def _on_each(self, sets: Iterable[tuple[Array, FloatArray]]) -> FloatArray:
-        return np.concatenate([self.score(*joined) for joined in _in_batches(sets)])
-
-
-def _in_batches(
-    sets: Iterable[tuple[Array, FloatArray]],
-) -> Iterator[tuple[Array, FloatArray, IntArray]]:
-    """Lay sets of about one size end to end, as many at a time as stay in the cache."""
-    remaining = iter(sets)
-    for first in remaining:
-        more = islice(remaining, VALUES_AT_ONCE // max(1, first[1].size))
-        ys, predictions = zip(first, *more, strict=True)
-        starts = starts_of(np.array([len(y) for y in ys]))
-        yield np.concatenate(ys), np.concatenate(predictions), starts
-
-
 def user_scorer(metric: Metric, name: str, y: Array, classes: Array | None) -> Scorer:
     """Bind a user's metric, trying it on `y`, one sample's responses, to learn its kind."""
-    call = _Call(metric.function, _needs(metric, name, is_regression=classes is None), classes)
+    call = Call(metric.function, _needs(metric, name, is_regression=classes is None), classes)
     on_good, on_bad = _trial(call, name, y)
     greater_is_better = metric.greater_is_better
     if greater_is_better is None:
@@ -227,13 +91,13 @@ def _agree(fast: Scorer, slow: Scorer, sets: list[tuple[Array, FloatArray]]) -> 
     try:
         return all(
             np.allclose(fast.score(*rows), slow.score(*rows), 1e-10, 1e-12, equal_nan=True)
-            for rows in _in_batches(sets)
+            for rows in in_batches(sets)
         )
     except (TypeError, ValueError):
         return False
 
 
-def _awkward_sets(call: _Call) -> list[tuple[Array, FloatArray]]:
+def _awkward_sets(call: Call) -> list[tuple[Array, FloatArray]]:
     """Return ordinary rows, and rows whose responses or predictions are all alike."""
     if call.classes is None:
         values = [np.array([0.5, 2, 1, 4]), np.array([1.5, 1, 3, 0]), np.ones(4)]
@@ -276,7 +140,7 @@ def _arguments(function: Callable[..., Any], name: str) -> list[str]:
         ) from None
 
 
-def _trial(call: _Call, name: str, y: Array) -> tuple[FloatArray, FloatArray]:
+def _trial(call: Call, name: str, y: Array) -> tuple[FloatArray, FloatArray]:
     """Return the function's values for good predictions and for bad ones.
 
     Those are perfect and wrong; or, for a function such as an odds ratio, which has no value
@@ -311,7 +175,7 @@ def _trial(call: _Call, name: str, y: Array) -> tuple[FloatArray, FloatArray]:
     return found[-1]
 
 
-def _check_shape(call: _Call, name: str, y: Array, predicted: FloatArray, values: Array) -> None:
+def _check_shape(call: Call, name: str, y: Array, predicted: FloatArray, values: Array) -> None:
     if values.shape not in ((), y.shape):
         raise InputError(
             f"Metric {name!r} returned shape {values.shape} for {len(y)} rows; "
@@ -344,7 +208,7 @@ def _direction(name: str, on_good: FloatArray, on_bad: FloatArray) -> bool:
     return good > bad
 
 
-def _confident(labels: IntArray, call: _Call) -> FloatArray:
+def _confident(labels: IntArray, call: Call) -> FloatArray:
     """Return predictions of the needed kind that favour these labels."""
     if call.needs == "labels" or call.classes is None:
         return labels.astype(np.float64)

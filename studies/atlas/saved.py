@@ -35,7 +35,7 @@ METRICS = {
     "brier": "Brier score",
     "auc": "pooled AUC",
 }
-FEW_FITS, MANY_FITS = 10, 60
+MANY_FITS = 60
 SIZES = {
     "30 to 60": (30, 60),
     "61 to 120": (61, 120),
